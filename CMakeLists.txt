@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.22)
+project(jobwake VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(FATAL_ERROR "jobwake supports Linux on x86-64 only, not ${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
+option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(JOBWAKE_WERROR "Treat compiler warnings as errors" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# The header-only libraries cost seconds in every file that uses them, so each folder is compiled as one.
+option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+# The build tree has the installed layout, because the parts find each other by relative path.
+set(JOBWAKE_PRIVATE_DIR lib/jobwake)
+set(JOBWAKE_STAGE ${PROJECT_BINARY_DIR}/stage)
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(config)
+add_subdirectory(spank_plugin)
+add_subdirectory(analyzer)
+
+install(FILES config/jobwake.example.toml DESTINATION share/jobwake)
+install(FILES LICENSE README.md DESTINATION share/doc/jobwake)
+install(DIRECTORY docs DESTINATION share/doc/jobwake)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

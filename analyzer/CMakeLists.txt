@@ -1,0 +1,5 @@
+add_subdirectory(jobs)
+add_subdirectory(symbols)
+add_subdirectory(profile)
+add_subdirectory(render)
+add_subdirectory(cli)

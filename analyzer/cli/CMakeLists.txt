@@ -1,0 +1,7 @@
+jobwake_folder(jobwake_cli
+  SOURCES command_line.cpp read_commands.cpp run_command.cpp site.cpp
+  USES jobwake_config jobwake_render headers::CLI11)
+
+add_executable(jobwake main.cpp)
+target_link_libraries(jobwake PRIVATE jobwake_cli)
+jobwake_install(jobwake bin)

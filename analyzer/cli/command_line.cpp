@@ -1,0 +1,161 @@
+#include "analyzer/cli/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+
+#include "analyzer/cli/commands.hpp"
+#include "config/options.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+using Command = void (*)(const Arguments&);
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "jobwake " JOBWAKE_VERSION);
+    app_.footer(
+        "Examples:\n  srun --profile-calls ./app && jobwake report last\n  jobwake run -- ./app input.txt");
+    app_.require_subcommand(0, 1);
+    add_site_options(app_);
+    add_run();
+    add_list();
+    add_report();
+    add_export();
+    add_job(add("summary", "Print the few lines that srun prints when a step ends", summary_command));
+  }
+
+  int run(int argc, char** argv) {
+    // What follows `--` is the user's command, and no parser should touch it.
+    char** const end = argv + argc;
+    char** const dashes = std::find(argv, end, std::string_view("--"));
+    try {
+      app_.parse(static_cast<int>(dashes - argv), argv);
+      if (!command_) throw CLI::CallForHelp();
+      if (command_ == run_command) take_command(dashes == end ? end : dashes + 1, end);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() == 0) return app_.exit(error);
+      fmt::print(stderr, "jobwake: {}\nRun with --help for the options.\n", printable(error.what()));
+      return 2;
+    }
+    command_(arguments_);
+    return 0;
+  }
+
+ private:
+  void add_site_options(CLI::App& app) {
+    app.add_option("--config", arguments_.site.config,
+                   "The settings; by default $JOBWAKE_CONFIG or the site's")
+        ->type_name("FILE");
+    app.add_option("--store", arguments_.site.store,
+                   "The store; by default $JOBWAKE_STORE or that of the settings")
+        ->type_name("DIR");
+  }
+
+  CLI::App& add(const std::string& name, const std::string& description, Command command) {
+    CLI::App& app = *app_.add_subcommand(name, description);
+    app.footer("");
+    app.callback([this, command] { command_ = command; });
+    add_site_options(app);
+    return app;
+  }
+
+  void add_job(CLI::App& app) {
+    app.add_option("JOB", arguments_.job, "123, 123.0, 123.batch, 123_4, 123+1, run-PID, last, or a path")
+        ->required();
+    app.add_option("--run", arguments_.run,
+                   "Which run of a requeued or reused job id, from 1; by default the latest")
+        ->type_name("N");
+  }
+
+  void add_ranks(CLI::App& app) {
+    app.add_option("--ranks", arguments_.ranks, "Only these ranks, as in 0-3,7")->type_name("LIST");
+  }
+
+  void add_output(CLI::App& app, const std::vector<std::string>& formats) {
+    app.add_option("--format", arguments_.format, "By default " + formats.front())
+        ->transform(CLI::IsMember(formats, CLI::ignore_case));
+    app.add_option("-o,--output", arguments_.output, "Write to this file")->type_name("FILE");
+  }
+
+  /// An option of `run` that stands for one of --profile-calls.
+  void add_profile_option(CLI::App& app, const std::string& name, const std::string& type,
+                          const std::string& description) {
+    const auto take = [this, name](const std::string& value) {
+      try {
+        parse_options(name + "=" + value);
+      } catch (const std::runtime_error& error) {
+        throw CLI::ValidationError(error.what());
+      }
+      arguments_.options += name + "=" + value + ",";
+    };
+    app.add_option_function<std::string>("--" + name, take, description)->type_name(type);
+  }
+
+  void add_run() {
+    run_ = &add("run", "Profile a command here, without Slurm: jobwake run [OPTIONS] -- COMMAND...",
+                run_command);
+    add_profile_option(*run_, "hz", "N", "Samples per second of CPU time");
+    add_profile_option(*run_, "source", "SOURCE", "auto or perf");
+    run_->prefix_command();
+  }
+
+  /// The `--` may be left out, and may then be the command's own.
+  void take_command(char** first, char** last) {
+    std::vector<std::string>& words = arguments_.command = run_->remaining();
+    if (!words.empty() && words.front().starts_with('-'))
+      throw CLI::ValidationError("run has no option " + words.front());
+    if (!words.empty() && std::string_view(first[-1]) == "--") --first;
+    words.insert(words.end(), first, last);
+    if (words.empty()) throw CLI::ValidationError("run needs a command, as in: jobwake run -- ./app");
+  }
+
+  void add_list() {
+    CLI::App& app = add("list", "List the recorded jobs that you may read, the latest first", list_command);
+    add_output(app, {"text", "json"});
+    app.add_option("-n,--limit", arguments_.limit, "At most this many; by default 50")
+        ->check(CLI::Range(1, 100'000'000).description(""))
+        ->type_name("N");
+  }
+
+  void add_report() {
+    CLI::App& app = add("report", "Show where a job's time went", report_command);
+    add_job(app);
+    add_output(app, {"text", "json"});
+    add_ranks(app);
+    app.add_option("--min-percent", arguments_.min_percent,
+                   "Leave out what has less of the time; by default 1 in text, 0.01 in JSON")
+        ->check(CLI::Range(0.0, 100.0).description(""))
+        ->type_name("P");
+  }
+
+  void add_export() {
+    CLI::App& app = add("export", "Write a job's call paths for other tools", export_command);
+    add_job(app);
+    add_output(app, {"folded"});
+    add_ranks(app);
+    app.add_option("--metric", arguments_.metric, "By default wall")
+        ->transform(CLI::IsMember({"wall", "cpu"}, CLI::ignore_case));
+  }
+
+  CLI::App app_{"Shows where a Slurm job spent its time.", "jobwake"};
+  CLI::App* run_ = nullptr;
+  Arguments arguments_;
+  Command command_ = nullptr;
+};
+
+}  // namespace
+
+int run_command_line(int argc, char** argv) {
+  try {
+    return CommandLine().run(argc, argv);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "jobwake: {}\n", printable(error.what()));
+    return 1;
+  }
+}
+
+}  // namespace jobwake

@@ -1,0 +1,32 @@
+// The subcommands, with their arguments already parsed. Each throws what the user should read.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analyzer/cli/site.hpp"
+
+namespace jobwake {
+
+struct Arguments {
+  SiteArguments site;
+  std::string job;
+  std::optional<size_t> run;
+  std::string format;
+  std::string output;  ///< Empty or "-" for standard output.
+  std::string metric = "wall";
+  std::optional<std::string> ranks;
+  std::optional<double> min_percent;
+  size_t limit = 50;
+  std::string options;  ///< As for --profile-calls.
+  std::vector<std::string> command;
+};
+
+void list_command(const Arguments& arguments);
+void report_command(const Arguments& arguments);
+void summary_command(const Arguments& arguments);
+void export_command(const Arguments& arguments);
+/// Replaces this process.
+[[noreturn]] void run_command(const Arguments& arguments);
+
+}  // namespace jobwake

@@ -1,0 +1,85 @@
+#include <fcntl.h>
+
+#include "analyzer/cli/commands.hpp"
+#include "analyzer/profile/build_profile.hpp"
+#include "analyzer/render/folded.hpp"
+#include "analyzer/render/headline.hpp"
+#include "analyzer/render/list.hpp"
+#include "analyzer/render/report_json.hpp"
+#include "analyzer/render/report_text.hpp"
+#include "lib/recording/store.hpp"
+#include "lib/sys/error.hpp"
+#include "lib/sys/ranges.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+void warn(const std::string& message) { fmt::print(stderr, "jobwake: {}\n", printable(message)); }
+
+/// The file is opened only now, so that a failed command leaves an earlier one as it was.
+void write_output(const Arguments& arguments, std::string_view text) {
+  if (arguments.output.empty() || arguments.output == "-")
+    return write_all(Fd(::dup(STDOUT_FILENO)), text, "the output");
+  if (arguments.output.ends_with(recording_extension))
+    fail("will not write to {}: that is a recording's name", arguments.output);
+  const Fd file(::open(arguments.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) fail_errno("cannot create {}", arguments.output);
+  write_all(file, text, arguments.output);
+}
+
+Profile profile_of(const Arguments& arguments, bool read_dwarf) {
+  ProfileOptions options{read_dwarf};
+  if (arguments.ranks) options.ranks = parse_ranges(*arguments.ranks);
+  Profile profile = build_profile(
+      find_job({arguments.job, arguments.run}, [&] { return arguments.site.store_path(); }), options);
+  if (arguments.ranks && profile.ranks.empty()) {
+    fail("none of the ranks {} was recorded; job {} has ranks 0-{}", *arguments.ranks, profile.job.job,
+         profile.job.task_count - 1);
+  }
+  return profile;
+}
+
+bool is_default_store(const fs::path& store) {
+  try {
+    return SiteArguments().store_path() == store;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void list_command(const Arguments& arguments) {
+  const fs::path store = arguments.site.store_path();
+  const FoundRuns found = latest_runs(store, arguments.limit);
+  for (const std::string& message : found.unreadable) warn(message);
+  if (found.runs.empty()) warn(fmt::format("there are no recordings in {}", store.native()));
+  std::vector<JobOutline> jobs;
+  jobs.reserve(found.runs.size());
+  for (const Run& run : found.runs) jobs.push_back(outline_of(run));
+  write_output(arguments, arguments.format == "json" ? list_json(jobs) : list_text(jobs));
+}
+
+void report_command(const Arguments& arguments) {
+  const Profile profile = profile_of(arguments, true);
+  write_output(arguments, arguments.format == "json"
+                              ? report_json(profile, arguments.min_percent.value_or(0.01) / 100)
+                              : report_text(profile, arguments.min_percent.value_or(1) / 100));
+}
+
+void summary_command(const Arguments& arguments) {
+  const Profile profile = profile_of(arguments, false);
+  const fs::path store = arguments.site.store_path();
+  const std::string command = "jobwake report " + shell_word(job_title(profile.job)) +
+                              (is_default_store(store) ? "" : " --store " + shell_word(store.native()));
+  write_output(arguments, summary_text(profile, command));
+}
+
+void export_command(const Arguments& arguments) {
+  const Profile profile = profile_of(arguments, true);
+  for (const Gap& gap : profile.coverage.gaps) warn(gap_sentence(gap));
+  write_output(arguments, folded_text(profile, arguments.metric == "cpu" ? Metric::cpu : Metric::wall));
+}
+
+}  // namespace jobwake

@@ -1,0 +1,28 @@
+#include "analyzer/cli/site.hpp"
+
+#include "config/settings_file.hpp"
+#include "config/store_location.hpp"
+#include "lib/sys/file.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+
+fs::path SiteArguments::settings_file() const {
+  const std::string named = config.empty() ? environment_value("JOBWAKE_CONFIG") : config;
+  return named.empty() ? site_settings_file() : fs::path(named);
+}
+
+fs::path SiteArguments::store_override() const {
+  const std::string named = store.empty() ? environment_value("JOBWAKE_STORE") : store;
+  return named.empty() ? fs::path() : fs::absolute(named);
+}
+
+fs::path SiteArguments::store_path() const {
+  fs::path named = store_override();
+  // A file that was asked for by name is checked even if none of its settings is needed.
+  if (!named.empty() && config.empty()) return named;
+  const Settings settings = load_settings(settings_file());
+  return named.empty() ? store_of_caller(settings) : named;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,3 @@
+jobwake_folder(jobwake_jobs
+  SOURCES job_name.cpp lookup.cpp outline.cpp runs.cpp store_index.cpp
+  USES jobwake_recording)

@@ -1,0 +1,114 @@
+#include "analyzer/jobs/lookup.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "analyzer/jobs/job_name.hpp"
+#include "analyzer/jobs/store_index.hpp"
+#include "lib/sys/error.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+constexpr int store_depth = 3;
+
+void add_recordings(std::vector<fs::path>& paths, const fs::path& directory) {
+  for (fs::path& path : list_recordings(directory)) paths.push_back(std::move(path));
+}
+
+std::vector<fs::path> recordings_of_job(const fs::path& store, Whose whose, const std::string& job) {
+  std::vector<fs::path> paths;
+  for (const auto& [date, days] : list_days(store, whose)) {
+    for (const fs::path& day : days) {
+      for (const JobDirectory& directory : list_jobs(day)) {
+        if (directory.name.job == job || directory.name.job_id == job) add_recordings(paths, directory.path);
+      }
+    }
+  }
+  return paths;
+}
+
+/// Whole days, the latest first, until they hold `limit` jobs; and those jobs' steps of earlier days.
+std::vector<fs::path> latest_recordings(const fs::path& store, Whose whose, size_t limit) {
+  std::vector<fs::path> paths;
+  std::set<std::string> jobs;
+  for (const auto& [date, days] : list_days(store, whose)) {
+    const bool enough = jobs.size() >= limit;
+    for (const fs::path& day : days) {
+      for (const JobDirectory& directory : list_jobs(day)) {
+        if (enough && !jobs.contains(directory.name.job)) continue;
+        const size_t before = paths.size();
+        add_recordings(paths, directory.path);
+        if (paths.size() > before) jobs.insert(directory.name.job);
+      }
+    }
+  }
+  return paths;
+}
+
+void check_store(const fs::path& store) {
+  if (::access(store.c_str(), R_OK | X_OK) != 0 && errno != ENOENT)
+    fail_errno("cannot read the store {}", store.native());
+}
+
+FoundRuns runs_named(const JobName& name, const fs::path& store) {
+  check_store(store);
+  for (const Whose whose : {Whose::own, Whose::everyones}) {
+    const bool last = name.job == "last";
+    FoundRuns found =
+        find_runs(last ? latest_recordings(store, whose, 1) : recordings_of_job(store, whose, name.job));
+    if (last && !found.runs.empty()) found.runs.erase(found.runs.begin(), found.runs.end() - 1);
+    if (!found.runs.empty() || !found.unreadable.empty()) return found;
+  }
+  if (name.job == "last")
+    fail("there are no recordings in {}; make one with `srun --profile-calls` or `jobwake run`",
+         store.native());
+  fail("there is no recording of job {} in {}; `jobwake list` shows the jobs that ran with --profile-calls",
+       name.job, store.native());
+}
+
+FoundRuns runs_at(const std::string& text) {
+  std::error_code error;
+  const fs::path path = fs::canonical(text, error);
+  if (error)
+    fail("'{}' is neither a job (such as 123, 123.0, 123_4 or last) nor a path: {}", text, error.message());
+  FoundRuns found =
+      find_runs(fs::is_directory(path) ? list_recordings(path, store_depth) : std::vector{path});
+  if (found.runs.empty() && found.unreadable.empty()) fail("there is no recording (*.jwk) in {}", text);
+  return found;
+}
+
+void keep_step(Run& run, const JobName& name) {
+  std::vector<std::string> steps;
+  for (const NodeRecording& file : run.files) {
+    if (std::find(steps.begin(), steps.end(), file.step.id) == steps.end()) steps.push_back(file.step.id);
+  }
+  std::erase_if(run.files, [&](const NodeRecording& file) { return file.step.id != name.step; });
+  if (run.files.empty())
+    fail("job {} has no recording of step {}, only of {}", name.job, name.step, join(steps, ", "));
+}
+
+}  // namespace
+
+FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store) {
+  const auto name = parse_job_name(query.job);
+  FoundRuns found = name ? runs_named(*name, store()) : runs_at(query.job);
+  if (found.runs.empty()) fail("{}", found.unreadable.front());
+  const size_t number = query.run.value_or(found.runs.size());
+  if (number == 0 || number > found.runs.size())
+    fail("{} has no run {}; it has {}", query.job, number, found.runs.size());
+  FoundJob job{std::move(found.runs[number - 1]), number, found.runs.size()};
+  if (name && !name->step.empty()) keep_step(job.run, *name);
+  return job;
+}
+
+FoundRuns latest_runs(const fs::path& store, size_t limit) {
+  check_store(store);
+  FoundRuns found = find_runs(latest_recordings(store, Whose::everyones, limit));
+  std::reverse(found.runs.begin(), found.runs.end());
+  if (found.runs.size() > limit) found.runs.resize(limit);
+  return found;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,29 @@
+// Finds the runs that a command's arguments mean.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "analyzer/jobs/runs.hpp"
+
+namespace jobwake {
+
+struct JobQuery {
+  std::string job;            ///< A job's name or a path.
+  std::optional<size_t> run;  ///< Counted from 1, the earliest; by default the latest.
+};
+
+struct FoundJob {
+  Run run;
+  size_t run_number = 1;
+  size_t run_count = 1;
+};
+
+/// Prefers the caller's own jobs. `store` is called only if the job is not given by its path.
+/// Throws, saying where it looked.
+FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store);
+
+/// Up to `limit` of the latest runs that the caller may read, the latest first.
+FoundRuns latest_runs(const fs::path& store, size_t limit);
+
+}  // namespace jobwake

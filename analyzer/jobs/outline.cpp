@@ -1,0 +1,72 @@
+#include "analyzer/jobs/outline.hpp"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <map>
+
+#include "lib/sys/user.hpp"
+
+namespace jobwake {
+namespace {
+
+/// Keeps the earliest of the worst kind. A task that Slurm kills is mostly a consequence of another's
+/// failure.
+void combine(Ending& all, const Ending& more) {
+  const auto weight = [](const Ending& ending) {
+    const bool torn_down = ending.signal == SIGKILL || ending.signal == SIGTERM;
+    if (ending.state == Ending::State::killed) return torn_down ? 2 : 4;
+    return ending.state == Ending::State::failed ? 3 : static_cast<int>(ending.state);
+  };
+  if (weight(more) > weight(all)) all = more;
+}
+
+void add_node(StepOutline& step, const NodeRecording& file) {
+  uint64_t until_us = file.progress.recorded_until_us;
+  for (const TaskExit& exit : file.exits) {
+    until_us = std::max(until_us, exit.time_us);
+    combine(step.ending, Ending::of_wait_status(exit.wait_status));
+  }
+  if (file.exits.size() < std::max<size_t>(1, file.task_count))
+    combine(step.ending, {Ending::State::unfinished});
+  step.elapsed_us = std::max(step.elapsed_us, until_us);
+}
+
+}  // namespace
+
+Ending Ending::of_wait_status(uint32_t status) {
+  if (WIFSIGNALED(status)) return {.state = State::killed, .signal = static_cast<int>(WTERMSIG(status))};
+  const auto code = static_cast<int>(WEXITSTATUS(status));
+  return {code == 0 ? State::completed : State::failed, code};
+}
+
+JobOutline outline_of(const Run& run) {
+  const NodeRecording& first = run.files.front();
+  JobOutline job{.job = first.step.job,
+                 .job_id = first.step.job_id,
+                 .name = first.step.job_name,
+                 .user = user_name(first.owner),
+                 .cluster = first.step.cluster,
+                 .partition = first.step.partition,
+                 .account = first.step.account,
+                 .directory = first.path.parent_path(),
+                 .started_unix_us = run.started_unix_us()};
+  std::map<std::string, size_t> positions;
+  for (const NodeRecording& file : run.files) {
+    const Step& step = file.step;
+    const auto [position, is_new] = positions.try_emplace(step.id, job.steps.size());
+    if (is_new)
+      job.steps.push_back(
+          {step.id, step.command, step.node_list, step.node_count, step.task_count, step.started_unix_us});
+    add_node(job.steps[position->second], file);
+  }
+  for (const StepOutline& step : job.steps) {
+    job.elapsed_us = std::max(job.elapsed_us, step.started_unix_us - job.started_unix_us + step.elapsed_us);
+    job.node_count = std::max(job.node_count, step.node_count);
+    job.task_count = std::max(job.task_count, step.task_count);
+    combine(job.ending, step.ending);
+  }
+  return job;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,50 @@
+// The plain facts of a run: what ran, where, for how long, and how it ended.
+#pragma once
+
+#include <optional>
+
+#include "analyzer/jobs/runs.hpp"
+
+namespace jobwake {
+
+/// How tasks ended, by their exit statuses alone.
+struct Ending {
+  /// `unfinished`: some tasks have no exit status, because they still run or their node was lost.
+  enum class State { completed, unfinished, failed, killed } state = State::completed;
+  int exit_code = 0;
+  int signal = 0;
+
+  static Ending of_wait_status(uint32_t status);
+};
+
+struct StepOutline {
+  std::string id;
+  std::vector<std::string> command;
+  std::string node_list;
+  uint32_t node_count = 0;
+  uint32_t task_count = 0;
+  uint64_t started_unix_us = 0;
+  uint64_t elapsed_us = 0;
+  Ending ending;
+};
+
+struct JobOutline {
+  std::string job;
+  uint32_t job_id = 0;
+  std::string name;
+  std::string user;
+  std::string cluster;
+  std::string partition;
+  std::string account;
+  fs::path directory;
+  uint64_t started_unix_us = 0;
+  uint64_t elapsed_us = 0;
+  uint32_t node_count = 0;  ///< Of its widest step, as is the next.
+  uint32_t task_count = 0;
+  Ending ending;
+  std::vector<StepOutline> steps;
+};
+
+JobOutline outline_of(const Run& run);
+
+}  // namespace jobwake

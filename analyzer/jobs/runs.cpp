@@ -1,0 +1,89 @@
+#include "analyzer/jobs/runs.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "lib/recording/reader.hpp"
+#include "lib/sys/error.hpp"
+
+namespace jobwake {
+namespace {
+
+/// The latest run of one job, as far as it has been seen.
+class OpenRun {
+ public:
+  OpenRun(size_t index, const Step& first) : index_(index), restart_count_(first.restart_count) {}
+
+  size_t index() const { return index_; }
+
+  /// False if the step cannot be part of this run.
+  bool admit(const Step& step) {
+    const bool same_launch = launches_.try_emplace(step.id, step.launch).first->second == step.launch;
+    // Only some releases of Slurm give every step the count.
+    const bool restarted = step.restart_count > restart_count_;
+    return same_launch && !restarted && nodes_.emplace(step.id, step.node).second;
+  }
+
+ private:
+  size_t index_;
+  uint32_t restart_count_;
+  std::map<std::string, std::string> launches_;
+  std::set<std::pair<std::string, std::string>> nodes_;
+};
+
+}  // namespace
+
+NodeRecording open_node_recording(const fs::path& path) {
+  const OpenFile file = open_regular(path, O_NOFOLLOW);
+  Recording head = read_recording_head(file, path);
+  if (!head.step)
+    fail("{} is cut off or damaged before its first record: nothing is readable", path.native());
+  return {path,
+          file.status.st_uid,
+          std::move(*head.step),
+          head.progress.value_or(Progress()),
+          head.tasks.size(),
+          std::move(head.exits)};
+}
+
+FoundRuns find_runs(const std::vector<fs::path>& paths) {
+  FoundRuns found;
+  std::vector<NodeRecording> files;
+  std::multimap<fs::path, std::string> unreadable_by_directory;
+  for (const fs::path& path : paths) {
+    try {
+      files.push_back(open_node_recording(path));
+    } catch (const std::runtime_error& error) {
+      found.unreadable.emplace_back(error.what());
+      unreadable_by_directory.emplace(path.parent_path(), error.what());
+    }
+  }
+  std::stable_sort(files.begin(), files.end(), [](const NodeRecording& a, const NodeRecording& b) {
+    return a.step.started_unix_us < b.step.started_unix_us;
+  });
+
+  std::map<std::tuple<uid_t, std::string, std::string>, OpenRun> open_runs;
+  std::set<std::pair<size_t, fs::path>> directories_of_runs;
+  for (NodeRecording& file : files) {
+    const auto job = std::tuple(file.owner, file.step.cluster, file.step.job);
+    auto run = open_runs.find(job);
+    if (run == open_runs.end() || !run->second.admit(file.step)) {
+      run = open_runs.insert_or_assign(job, OpenRun(found.runs.size(), file.step)).first;
+      run->second.admit(file.step);
+      found.runs.emplace_back();
+    }
+    if (!unreadable_by_directory.empty())
+      directories_of_runs.emplace(run->second.index(), file.path.parent_path());
+    found.runs[run->second.index()].files.push_back(std::move(file));
+  }
+  for (const auto& [index, directory] : directories_of_runs) {
+    const auto [first, last] = unreadable_by_directory.equal_range(directory);
+    for (auto each = first; each != last; ++each) found.runs[index].unreadable.push_back(each->second);
+  }
+  return found;
+}
+
+}  // namespace jobwake

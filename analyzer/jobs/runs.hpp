@@ -1,0 +1,38 @@
+// Groups recordings into runs. A job id can be used again, and a requeued job runs twice under one id.
+#pragma once
+
+#include <vector>
+
+#include "lib/recording/recording.hpp"
+#include "lib/sys/file.hpp"
+
+namespace jobwake {
+
+/// What the start of one file says.
+struct NodeRecording {
+  fs::path path;
+  uid_t owner = 0;  ///< The file system's word; a file cannot claim another.
+  Step step;
+  Progress progress;
+  size_t task_count = 0;  ///< On this node.
+  std::vector<TaskExit> exits;
+};
+
+struct Run {
+  std::vector<NodeRecording> files;     ///< By time of start; never empty.
+  std::vector<std::string> unreadable;  ///< A message for each file beside them that is of no use.
+
+  uint64_t started_unix_us() const { return files.front().step.started_unix_us; }
+};
+
+/// Throws, naming the file, unless it is a recording that says what step it is of.
+NodeRecording open_node_recording(const fs::path& path);
+
+struct FoundRuns {
+  std::vector<Run> runs;  ///< The earliest first.
+  std::vector<std::string> unreadable;
+};
+
+FoundRuns find_runs(const std::vector<fs::path>& paths);
+
+}  // namespace jobwake

@@ -1,0 +1,3 @@
+jobwake_folder(jobwake_profile
+  SOURCES build_profile.cpp call_tree.cpp coverage.cpp findings.cpp rank_sums.cpp rankings.cpp thread_time.cpp
+  USES jobwake_jobs jobwake_symbols)

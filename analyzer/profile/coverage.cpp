@@ -1,0 +1,86 @@
+#include "analyzer/profile/coverage.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/sys/ranges.hpp"
+
+namespace jobwake {
+namespace {
+
+/// What a cut or damage may have taken, judged by what the file still has.
+std::string lost_parts(const Recording& recording) {
+  if (recording.threads.empty()) return "the ranks' times and call paths are missing";
+  if (recording.weights.empty() || recording.paths.size() <= first_path) return "the call paths are missing";
+  if (recording.symbols.empty() || recording.modules.empty())
+    return "function names are missing, and perhaps some call paths";
+  return "some call paths, names or the timeline may be missing";
+}
+
+std::vector<std::string> nodes_of(const StepOutline& step) {
+  try {
+    return expand_node_list(step.node_list);
+  } catch (const std::runtime_error&) {
+    return {};  // The count of ranks still shows that some are missing.
+  }
+}
+
+}  // namespace
+
+void CoverageLedger::add_node_gap(const Step& step, const std::string& text, bool printed) {
+  Where& where = gaps_[text];
+  where.nodes.push_back(step.node);
+  where.printed |= printed;
+}
+
+void CoverageLedger::add_file(const NodeRecording& file, const ReadRecording& read, Coverage& coverage,
+                              Cost& cost) {
+  const Recording& recording = read.recording;
+  const Progress progress = recording.progress.value_or(Progress());
+  nodes_with_file_[file.step.id].insert(file.step.node);
+  cost.collector_cpu_us += progress.collector_cpu_us;
+  cost.collector_peak_rss_bytes = std::max(cost.collector_peak_rss_bytes, progress.collector_peak_rss_bytes);
+  coverage.lost_samples += progress.lost_samples;
+
+  for (const Problem& problem : recording.problems) add_node_gap(file.step, problem.text, problem.printed);
+  if (read.cut_off) add_gap(fmt::format("{} is truncated: {}", file.path.native(), lost_parts(recording)));
+  if (read.damaged_bytes > 0) {
+    add_gap(fmt::format("{} is damaged, and {} bytes were skipped: {}", file.path.native(),
+                        read.damaged_bytes, lost_parts(recording)));
+  }
+  if (recording.threads.empty()) return;
+
+  nodes_with_ranks_[file.step.id].insert(file.step.node);
+  coverage.source = coverage.source.empty() || coverage.source == progress.source ? progress.source : "mixed";
+  coverage.hz = std::max(coverage.hz, ratio(1'000'000'000, progress.sample_period_ns));
+  coverage.kernel_time_sampled &= progress.kernel_time_sampled;
+  if (progress.finished) return;
+  if (recording.exits.size() < recording.tasks.size()) {
+    add_node_gap(file.step,
+                 "the step had not ended when this was written: it still runs, or the node was lost");
+  } else if (recording.problems.empty()) {
+    add_node_gap(
+        file.step,
+        "the collector was killed with the ranks, so their last moments are missing (under a second)");
+  }
+}
+
+void CoverageLedger::finish(const std::vector<StepOutline>& steps, Coverage& coverage) {
+  std::vector<std::string> missing;
+  for (const StepOutline& step : steps) {
+    coverage.ranks_expected += step.task_count;
+    for (const std::string& node : nodes_of(step)) {
+      if (!nodes_with_ranks_[step.id].contains(node)) missing.push_back(node);
+      if (!nodes_with_file_[step.id].contains(node)) {
+        gaps_["no recording: the node may lack the plugin or the store; its slurmd log has the cause"]
+            .nodes.push_back(node);
+      }
+    }
+  }
+  coverage.missing_nodes = format_node_list(missing);
+  for (const auto& [text, where] : gaps_)
+    coverage.gaps.push_back({text, format_node_list(where.nodes), where.printed});
+}
+
+}  // namespace jobwake

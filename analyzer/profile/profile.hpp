@@ -1,0 +1,133 @@
+// Where a job's time went: the model behind `report` and `export`.
+//
+// "Rank time" is the wall time of the ranks' threads, less their idle time: the sleep of helper threads,
+// and a process's wait for its children. Those would otherwise outweigh all that a program does.
+#pragma once
+
+#include <array>
+
+#include "analyzer/jobs/outline.hpp"
+#include "analyzer/symbols/symbolizer.hpp"
+
+namespace jobwake {
+
+/// Zero if the whole is.
+inline double ratio(uint64_t part, uint64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+/// One measure across the recorded ranks. Each rank of each step counts once.
+struct Spread {
+  uint64_t total = 0;
+  uint64_t min = 0;
+  uint64_t max = 0;
+  uint32_t max_rank = 0;
+  double mean = 0;
+};
+
+constexpr uint32_t no_location = UINT32_MAX;
+constexpr uint32_t root_node = 0;
+
+/// A function, as called from one line of its parent.
+struct CallNode {
+  uint32_t parent = root_node;
+  uint32_t call_site = no_location;
+  uint32_t location = no_location;  ///< The line of its own function that has the most time.
+  Activity activity = Activity::compute;
+  uint64_t self_cpu_us = 0;
+  uint64_t self_other_us = 0;  ///< Rank time off the CPU.
+  uint64_t self_idle_us = 0;
+  Spread total_us;                 ///< Rank time, with its callees'.
+  std::vector<uint32_t> children;  ///< The longest first.
+};
+
+struct HotFunction {
+  uint32_t location = 0;  ///< Its hottest line.
+  Spread self_us;         ///< CPU time. An MPI call has that of everything below it.
+  Spread total_us;        ///< Rank time, with its callees'.
+};
+
+/// The line of the program from which threads blocked in one system call.
+struct BlockingPlace {
+  uint32_t location = 0;
+  std::string wait;
+  uint64_t time_us = 0;
+};
+
+struct RankProfile {
+  std::string step;
+  uint32_t rank = 0;
+  std::string node;
+  std::vector<uint32_t> cpus;
+  std::optional<Ending> ending;
+  uint64_t process_count = 0;
+  uint64_t thread_count = 0;
+  uint64_t peak_rss_bytes = 0;  ///< Of its largest process.
+  uint64_t read_bytes = 0;
+  uint64_t written_bytes = 0;
+  ThreadTimes times;  ///< Of all its threads, idle time included.
+  std::array<uint64_t, activity_count> activity_us{};
+  uint64_t idle_us = 0;
+};
+
+/// Something that a report lacks, and why.
+struct Gap {
+  std::string text;
+  std::string nodes;     ///< Where, if it is a matter of nodes.
+  bool printed = false;  ///< It went to the job's standard error when it happened.
+};
+
+struct Coverage {
+  uint64_t ranks_expected = 0;
+  uint64_t ranks_recorded = 0;
+  uint64_t samples = 0;
+  uint64_t lost_samples = 0;
+  uint64_t complete_samples = 0;
+  std::string source;
+  double hz = 0;
+  bool kernel_time_sampled = true;
+  std::string missing_nodes;
+  std::vector<Gap> gaps;
+
+  double complete_path_share() const { return samples == 0 ? 1 : ratio(complete_samples, samples); }
+};
+
+struct Cost {
+  uint64_t collector_cpu_us = 0;          ///< Of all nodes.
+  uint64_t collector_peak_rss_bytes = 0;  ///< The highest on any node.
+  uint64_t recording_bytes = 0;
+};
+
+struct Finding {
+  std::string id;
+  std::string summary;
+  std::string next_step;
+};
+
+struct Profile {
+  JobOutline job;
+  Names names;
+  std::vector<CallNode> nodes;  ///< A parent comes before its children.
+  std::array<Spread, activity_count> activity_us;
+  uint64_t cpu_us = 0;
+  uint64_t idle_us = 0;
+  std::vector<HotFunction> functions;  ///< The hottest first, as are the next two.
+  std::vector<BlockingPlace> blocking_places;
+  std::vector<BlockingPlace> idle_places;
+  std::vector<RankProfile> ranks;
+  Spread peak_rss_bytes;
+  Spread read_bytes;
+  Spread written_bytes;
+  Coverage coverage;
+  Cost cost;
+  std::vector<Finding> findings;
+
+  uint64_t rank_time_us() const { return nodes[root_node].total_us.total; }
+  double share(uint64_t time_us) const { return ratio(time_us, rank_time_us()); }
+  const Spread& time_in(Activity activity) const { return activity_us[static_cast<size_t>(activity)]; }
+  const Function& function_at(uint32_t location) const {
+    return names.functions[names.locations[location].function];
+  }
+};
+
+}  // namespace jobwake

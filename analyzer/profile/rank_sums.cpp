@@ -1,0 +1,66 @@
+#include "analyzer/profile/rank_sums.hpp"
+
+#include <algorithm>
+
+namespace jobwake {
+
+void SpreadTable::add(size_t measure, uint32_t rank, uint64_t amount) {
+  if (measure >= sums_.size()) sums_.resize(measure + 1);
+  Spread& spread = sums_[measure].spread;
+  const bool first = sums_[measure].ranks++ == 0;
+  spread.total += amount;
+  spread.min = first ? amount : std::min(spread.min, amount);
+  if (first || amount > spread.max || (amount == spread.max && rank < spread.max_rank)) {
+    spread.max = amount;
+    spread.max_rank = rank;
+  }
+}
+
+std::vector<Spread> SpreadTable::finish(size_t measure_count, size_t rank_count) const {
+  std::vector<Spread> spreads(measure_count);
+  for (size_t measure = 0; measure < sums_.size(); ++measure) {
+    Spread& spread = spreads[measure] = sums_[measure].spread;
+    if (sums_[measure].ranks < rank_count) spread.min = 0;
+    spread.mean = ratio(spread.total, rank_count);
+  }
+  return spreads;
+}
+
+void TreeSums::Amounts::add(uint32_t id, uint64_t amount) {
+  if (id >= amounts_.size()) amounts_.resize(id + 1);
+  if (amounts_[id] == 0) used_.push_back(id);
+  amounts_[id] += amount;
+}
+
+void TreeSums::Amounts::move_to(SpreadTable& table, uint32_t rank) {
+  for (const uint32_t id : used_) table.add(id, rank, std::exchange(amounts_[id], 0));
+  used_.clear();
+}
+
+void TreeSums::add(uint32_t node, uint64_t time_us, bool on_cpu) {
+  if (time_us == 0) return;
+  if (node >= node_us_.size()) node_us_.resize(tree_.node_count()), listed_.resize(tree_.node_count());
+  node_us_[node] += time_us;
+  if (on_cpu) selfs_.add(tree_.traits(tree_.traits(node).credited_node).function, time_us);
+
+  const auto chain_start = static_cast<ptrdiff_t>(listed_nodes_.size());
+  for (; !std::exchange(listed_[node], 1); node = tree_.traits(node).parent) listed_nodes_.push_back(node);
+  std::reverse(listed_nodes_.begin() + chain_start, listed_nodes_.end());
+}
+
+void TreeSums::end_rank(uint32_t rank) {
+  for (auto each = listed_nodes_.rbegin(); each != listed_nodes_.rend(); ++each) {
+    const uint32_t node = *each;
+    const uint64_t time_us = std::exchange(node_us_[node], 0);
+    listed_[node] = 0;
+    node_totals.add(node, rank, time_us);
+    if (node == root_node) continue;
+    node_us_[tree_.traits(node).parent] += time_us;
+    if (tree_.traits(node).outermost) totals_.add(tree_.traits(node).function, time_us);
+  }
+  listed_nodes_.clear();
+  selfs_.move_to(function_selfs, rank);
+  totals_.move_to(function_totals, rank);
+}
+
+}  // namespace jobwake

@@ -1,0 +1,29 @@
+// Deals one thread's wall time out to the call tree, so that all of it is somewhere.
+#pragma once
+
+#include "analyzer/profile/rank_sums.hpp"
+
+namespace jobwake {
+
+class ThreadTimeDealer {
+ public:
+  /// For the threads of one recording.
+  ThreadTimeDealer(const Recording& recording, CallTree& tree, TreeSums& sums, Coverage& coverage);
+
+  void deal(const Thread& thread, RankProfile& rank);
+
+ private:
+  enum class Kind { cpu, off_cpu, idle };
+
+  uint64_t deal_samples(const PathAmounts& samples, uint64_t running_us, RankProfile& rank);
+  uint64_t deal_blocked(const PathAmounts& blocked_us, bool helper, RankProfile& rank);
+  void add(uint32_t spot_id, uint64_t time_us, Kind kind, RankProfile& rank);
+
+  const Recording& recording_;
+  CallTree& tree_;
+  TreeSums& sums_;
+  Coverage& coverage_;
+  std::vector<uint32_t> spots_;
+};
+
+}  // namespace jobwake

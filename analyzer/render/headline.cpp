@@ -1,0 +1,108 @@
+#include "analyzer/render/headline.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/render/wording.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+std::vector<Activity> longest_activities(const Profile& profile) {
+  std::vector<Activity> activities;
+  for (size_t i = 0; i < activity_count; ++i) activities.push_back(static_cast<Activity>(i));
+  std::stable_sort(activities.begin(), activities.end(), [&](Activity a, Activity b) {
+    return profile.time_in(a).total > profile.time_in(b).total;
+  });
+  return activities;
+}
+
+std::string function_and_place(const Profile& profile, uint32_t location) {
+  const std::string line = line_text(profile.names, location);
+  return short_function_name(profile.function_at(location).name) + (line.empty() ? "" : " (" + line + ")");
+}
+
+bool has_hot_function(const Profile& profile) {
+  return !profile.functions.empty() && profile.share(profile.functions.front().self_us.total) >= 0.01;
+}
+
+}  // namespace
+
+std::string job_title(const JobOutline& job) {
+  return job.steps.size() == 1 && job.job_id != 0 ? job.job + "." + job.steps.front().id : job.job;
+}
+
+std::string job_sentence(const Profile& profile) {
+  const JobOutline& job = profile.job;
+  const Coverage& coverage = profile.coverage;
+  std::string extent =
+      fmt::format("{} on {}", count_of(job.task_count, "rank"), count_of(job.node_count, "node"));
+  if (job.steps.size() > 1) extent = fmt::format("{}, up to {}", count_of(job.steps.size(), "step"), extent);
+  if (coverage.ranks_recorded < coverage.ranks_expected) {
+    extent += fmt::format("; {} of {} recorded", count_text(coverage.ranks_recorded),
+                          count_of(coverage.ranks_expected, "rank"));
+  }
+  return printable(fmt::format("Job {} ({}) {} after {}: {}.", job_title(job), job.name,
+                               ending_text(job.ending), duration_text(static_cast<double>(job.elapsed_us)),
+                               extent));
+}
+
+std::string time_sentence(const Profile& profile) {
+  if (profile.rank_time_us() == 0) return "No time was recorded.";
+  constexpr size_t most_named = 3;
+  constexpr double least_named_share = 0.05;
+  std::vector<std::string> parts;
+  for (const Activity activity : longest_activities(profile)) {
+    const double share = profile.share(profile.time_in(activity).total);
+    if (parts.size() == most_named || share < least_named_share) break;
+    parts.push_back(fmt::format("{} {}", percent_text(share, 0), words_for(activity).phrase));
+  }
+  std::string sentence = "Time: " + join(parts, ", ") + ".";
+  if (has_hot_function(profile)) {
+    const HotFunction& hottest = profile.functions.front();
+    sentence += fmt::format(" Hottest: {}, {}.", function_and_place(profile, hottest.location),
+                            percent_text(profile.share(hottest.self_us.total), 0));
+  }
+  return printable(sentence);
+}
+
+std::string next_step_sentence(const Profile& profile) {
+  if (profile.ranks.empty()) return "See under Coverage why no rank was recorded.";
+  if (!profile.findings.empty()) return profile.findings.front().next_step;
+  const bool blocks_most = !profile.blocking_places.empty() &&
+                           (!has_hot_function(profile) || profile.blocking_places.front().time_us >
+                                                              profile.functions.front().self_us.total);
+  if (blocks_most) {
+    const BlockingPlace& place = profile.blocking_places.front();
+    return printable(fmt::format("Look at what {} waits for in {}.",
+                                 function_and_place(profile, place.location), place.wait));
+  }
+  if (longest_activities(profile).front() == Activity::mpi) {
+    return "Compare min and max in the call tree: ranks wait in MPI for those that compute longest.";
+  }
+  if (!has_hot_function(profile)) return "Follow the call tree to where the time spreads out.";
+  const uint32_t hottest = profile.functions.front().location;
+  return printable(
+      fmt::format("To speed it up, start with {}{}.", function_and_place(profile, hottest),
+                  line_text(profile.names, hottest).empty() ? "; build with -g to see its lines" : ""));
+}
+
+std::string gap_sentence(const Gap& gap) {
+  return printable(gap.nodes.empty() ? gap.text : gap.nodes + ": " + gap.text);
+}
+
+std::string summary_text(const Profile& profile, const std::string& report_command) {
+  const std::vector<Gap>& gaps = profile.coverage.gaps;
+  const auto news = std::find_if(gaps.begin(), gaps.end(),
+                                 [](const Gap& gap) { return !gap.nodes.empty() && !gap.printed; });
+  const std::string gap_line = news == gaps.end() ? "" : "jobwake: " + gap_sentence(*news) + "\n";
+  if (profile.ranks.empty()) return gap_line;
+  const bool too_short = !profile.findings.empty() && profile.findings.front().id == "too_short";
+  const std::string time = too_short ? profile.findings.front().summary : time_sentence(profile);
+  return fmt::format("jobwake: {}{}{}\n{}jobwake: For the report, run: {}\n", job_sentence(profile),
+                     gap_line.empty() ? "\njobwake: " : " ", time, gap_line, printable(report_command));
+}
+
+}  // namespace jobwake

@@ -1,0 +1,24 @@
+// The sentences that open a report, and that srun prints when a step ends.
+#pragma once
+
+#include <string>
+
+#include "analyzer/profile/profile.hpp"
+
+namespace jobwake {
+
+/// JOB, or JOB.STEP if the profile is of one step of a Slurm job.
+std::string job_title(const JobOutline& job);
+
+/// What ran, and how it ended.
+std::string job_sentence(const Profile& profile);
+/// Where the time went.
+std::string time_sentence(const Profile& profile);
+std::string next_step_sentence(const Profile& profile);
+std::string gap_sentence(const Gap& gap);
+
+/// Two or three lines for standard error, the last with `report_command`. None if nothing was recorded
+/// and the user has been told why.
+std::string summary_text(const Profile& profile, const std::string& report_command);
+
+}  // namespace jobwake

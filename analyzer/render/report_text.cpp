@@ -1,0 +1,203 @@
+#include "analyzer/render/report_text.hpp"
+
+#include <fmt/format.h>
+
+#include "analyzer/render/headline.hpp"
+#include "analyzer/render/table.hpp"
+#include "analyzer/render/wording.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+class TextReport {
+ public:
+  TextReport(const Profile& profile, double min_share) : profile_(profile), min_share_(min_share) {}
+
+  std::string text() const {
+    std::string page = job_sentence(profile_) + "\n" + time_sentence(profile_) + "\n";
+    for (const Finding& finding : profile_.findings) page += finding.summary + "\n";
+    page += "Next: " + next_step_sentence(profile_) + "\n";
+    if (!profile_.ranks.empty()) page += activities() + functions() + blocking() + call_tree() + resources();
+    return page + steps() + coverage();
+  }
+
+ private:
+  bool shown(uint64_t time_us) const { return time_us > 0 && profile_.share(time_us) >= min_share_; }
+  bool several_ranks() const { return profile_.ranks.size() > 1; }
+  std::string name_at(uint32_t location) const {
+    return short_function_name(profile_.function_at(location).name);
+  }
+
+  Table spread_table(const Cells& last_headings) const {
+    Cells headings =
+        several_ranks() ? Cells{"share", "min", "mean", "max", "at rank"} : Cells{"share", "time"};
+    Table table(std::string(headings.size(), 'r') + std::string(last_headings.size(), 'l'));
+    headings.insert(headings.end(), last_headings.begin(), last_headings.end());
+    table.add(headings);
+    return table;
+  }
+
+  Cells spread_row(const Spread& time_us, const Cells& last_cells) const {
+    Cells cells{percent_text(profile_.share(time_us.total)), duration_text(static_cast<double>(time_us.min))};
+    if (several_ranks()) {
+      cells.insert(cells.end(), {duration_text(time_us.mean), duration_text(static_cast<double>(time_us.max)),
+                                 std::to_string(time_us.max_rank)});
+    }
+    cells.insert(cells.end(), last_cells.begin(), last_cells.end());
+    return cells;
+  }
+
+  std::string activities() const {
+    Table table = spread_table({""});
+    for (size_t i = 0; i < activity_count; ++i) {
+      const auto activity = static_cast<Activity>(i);
+      const Spread& time_us = profile_.time_in(activity);
+      const bool negligible_gap = activity >= Activity::unsampled && profile_.share(time_us.total) < 0.0005;
+      if (!negligible_gap) table.add(spread_row(time_us, {std::string(words_for(activity).label)}));
+    }
+    std::string section = "\nTime per rank\n" + table.text();
+    if (shown(profile_.idle_us)) {
+      section += fmt::format(
+          "  Not counted: {} per rank of helper threads asleep and of processes waiting for their "
+          "children.\n",
+          duration_text(ratio(profile_.idle_us, profile_.ranks.size())));
+    }
+    return section;
+  }
+
+  std::string functions() const {
+    Table table = spread_table({"function", "hottest line"});
+    size_t count = 0;
+    for (const HotFunction& function : profile_.functions) {
+      if (!shown(function.self_us.total)) break;
+      const bool inlined = profile_.names.locations[function.location].inlined;
+      table.add(spread_row(function.self_us, {name_at(function.location) + (inlined ? " (inlined)" : ""),
+                                              place_text(profile_, function.location)}));
+      ++count;
+    }
+    return count == 0 ? "" : "\nHottest functions, by their own CPU time\n" + table.text();
+  }
+
+  std::string blocking() const {
+    Table table("rrlll");
+    table.add({"share", "mean", "blocked in", "from", ""});
+    size_t count = 0;
+    for (const BlockingPlace& place : profile_.blocking_places) {
+      if (!shown(place.time_us)) break;
+      table.add({percent_text(profile_.share(place.time_us)),
+                 duration_text(ratio(place.time_us, profile_.ranks.size())), place.wait,
+                 name_at(place.location), place_text(profile_, place.location)});
+      ++count;
+    }
+    return count == 0 ? "" : "\nWhere threads blocked\n" + table.text();
+  }
+
+  /// The C library's frames before main or a thread's start routine tell the reader nothing.
+  bool is_startup(const CallNode& node) const {
+    const Function& function = profile_.function_at(node.location);
+    const bool by_name = function.name == "_start" || function.name.starts_with("__libc_start") ||
+                         function.name == "start_thread" || function.name == "clone3" ||
+                         function.name == "clone";
+    const bool unnamed = function.name.find("+0x") != std::string::npos;
+    const bool calls_libc =
+        !node.children.empty() &&
+        profile_.function_at(profile_.nodes[node.children.front()].location).name.starts_with("__libc_start");
+    return (by_name || (unnamed && (function.role == FrameRole::system || calls_libc))) &&
+           !shown(node.self_cpu_us);
+  }
+
+  void add_calls(Table& table, const CallNode& parent, size_t depth) const {
+    constexpr size_t max_indent = 40;
+    for (const uint32_t id : parent.children) {
+      const CallNode& node = profile_.nodes[id];
+      if (!shown(node.total_us.total)) break;
+      if (depth == 0 && is_startup(node)) {
+        add_calls(table, node, 0);
+        continue;
+      }
+      const bool inlined = profile_.names.locations[node.location].inlined;
+      table.add(spread_row(node.total_us, {std::string(std::min(depth, max_indent), ' ') +
+                                               name_at(node.location) + (inlined ? " (inlined)" : ""),
+                                           depth == 0 ? "" : line_text(profile_.names, node.call_site)}));
+      if (node.activity != Activity::mpi) add_calls(table, node, depth + 1);
+    }
+  }
+
+  std::string call_tree() const {
+    Table table = spread_table({"function", "called at"});
+    add_calls(table, profile_.nodes[root_node], 0);
+    return fmt::format("\nCall tree, down to {:g}% of the time and to MPI's calls\n{}", min_share_ * 100,
+                       table.text());
+  }
+
+  std::string resources() const {
+    Table table("rrrrl");
+    table.add({"min", "mean", "max", "at rank"});
+    const auto add = [&](const Spread& bytes, const char* label) {
+      table.add({bytes_text(static_cast<double>(bytes.min)), bytes_text(bytes.mean),
+                 bytes_text(static_cast<double>(bytes.max)), std::to_string(bytes.max_rank), label});
+    };
+    add(profile_.peak_rss_bytes, "peak memory");
+    add(profile_.read_bytes, "read");
+    add(profile_.written_bytes, "written");
+    return "\nMemory and I/O per rank\n" + table.text();
+  }
+
+  std::string steps() const {
+    constexpr size_t most_listed = 20;
+    constexpr size_t most_command_bytes = 200;
+    const std::vector<StepOutline>& all = profile_.job.steps;
+    Table table("lrlrll");
+    table.add({"step", "ranks", "nodes", "elapsed", "state", "command"});
+    for (const StepOutline& step : std::span(all).first(std::min(all.size(), most_listed))) {
+      std::string command;
+      for (const std::string& word : step.command)
+        command += command.size() < most_command_bytes ? shell_word(word) + " " : "";
+      table.add({step.id, count_text(step.task_count), step.node_list,
+                 duration_text(static_cast<double>(step.elapsed_us)), ending_text(step.ending), command});
+    }
+    const std::string more =
+        all.size() > most_listed ? fmt::format("  and {} more\n", count_text(all.size() - most_listed)) : "";
+    return fmt::format("\nSteps of {}, from {}\n{}{}", printable(profile_.job.user),
+                       local_time_text(profile_.job.started_unix_us), table.text(), more);
+  }
+
+  std::string coverage() const {
+    const Coverage& has = profile_.coverage;
+    const Cost& cost = profile_.cost;
+    std::string section =
+        fmt::format("\nCoverage\n  {} of {} recorded{}.\n", count_text(has.ranks_recorded),
+                    count_of(has.ranks_expected, "rank"),
+                    has.missing_nodes.empty() ? "" : "; none on " + printable(has.missing_nodes));
+    if (!profile_.ranks.empty()) {
+      section += fmt::format(
+          "  {} ({}, {:.0f} Hz), {} lost; {} have complete paths. {} of the CPU time is unsampled{}.\n",
+          count_of(has.samples, "sample"), printable(has.source), has.hz, count_text(has.lost_samples),
+          percent_text(has.complete_path_share()),
+          percent_text(ratio(profile_.time_in(Activity::unsampled).total, profile_.cpu_us)),
+          has.kernel_time_sampled ? "" : ", the kernel's among it");
+      section +=
+          fmt::format("  Cost: {} of CPU time ({} of the job's), {} per node at most, {} of recordings.\n",
+                      duration_text(static_cast<double>(cost.collector_cpu_us)),
+                      percent_text(ratio(cost.collector_cpu_us, profile_.cpu_us), 2),
+                      bytes_text(static_cast<double>(cost.collector_peak_rss_bytes)),
+                      bytes_text(static_cast<double>(cost.recording_bytes)));
+    }
+    for (const Gap& gap : has.gaps) section += "  Note: " + gap_sentence(gap) + ".\n";
+    return section;
+  }
+
+  const Profile& profile_;
+  double min_share_;
+};
+
+}  // namespace
+
+std::string report_text(const Profile& profile, double min_share) {
+  return TextReport(profile, min_share).text();
+}
+
+}  // namespace jobwake

@@ -1,0 +1,164 @@
+#include "analyzer/symbols/debug_info.hpp"
+
+#include <dwarf.h>
+
+#include <algorithm>
+
+#include "lib/sys/error.hpp"
+#include "lib/sys/file.hpp"
+
+namespace jobwake {
+namespace {
+
+constexpr int max_nesting = 256;
+
+bool is_recorded_file(const OpenFile& file, const Module& module) {
+  const auto elf = ElfFile::open(file.fd);
+  if (!elf) return false;
+  if (!module.build_id.empty()) return elf->build_id() == module.build_id;
+  return static_cast<uint64_t>(file.status.st_size) == module.size_bytes &&
+         modified_ns(file.status) == module.modified_ns;
+}
+
+const char* text_attribute(Dwarf_Die& die, unsigned name) {
+  Dwarf_Attribute attribute;
+  return dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
+}
+
+std::optional<Dwarf_Word> number_attribute(Dwarf_Die& die, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word value = 0;
+  return dwarf_formudata(dwarf_attr(&die, name, &attribute), &value) == 0 ? std::optional(value)
+                                                                          : std::nullopt;
+}
+
+std::string symbol_of(Dwarf_Die& die) {
+  const char* mangled = text_attribute(die, DW_AT_linkage_name);
+  const char* plain = text_attribute(die, DW_AT_name);
+  // A C function's linkage name is an alias such as __GI___libc_read.
+  const bool use_mangled = mangled && (!plain || std::string_view(mangled).starts_with("_Z") ||
+                                       std::string_view(mangled).find("_MOD_") != std::string::npos);
+  return use_mangled ? mangled : plain ? plain : "";
+}
+
+std::string full_path(Dwarf_Die& unit, const char* file) {
+  if (!file) return "";
+  const char* directory = text_attribute(unit, DW_AT_comp_dir);
+  return (directory && *directory == '/' ? fs::path(directory) / file : fs::path(file)).lexically_normal();
+}
+
+/// Moves to the child that holds the address, if there is one.
+bool enter_scope(Dwarf_Die& scope, uint64_t address) {
+  Dwarf_Die child;
+  for (int status = dwarf_child(&scope, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+    const int tag = dwarf_tag(&child);
+    if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+        dwarf_haspc(&child, address) == 1) {
+      scope = child;
+      return true;
+    }
+  }
+  return false;
+}
+
+void set_call_site(Dwarf_Die& unit, Dwarf_Die& inlined, SourceFrame& caller) {
+  Dwarf_Files* files = nullptr;
+  const auto index = number_attribute(inlined, DW_AT_call_file);
+  if (!index || dwarf_getsrcfiles(&unit, &files, nullptr) != 0) return;
+  caller.file = full_path(unit, dwarf_filesrc(files, *index, nullptr, nullptr));
+  caller.line = static_cast<uint32_t>(number_attribute(inlined, DW_AT_call_line).value_or(0));
+}
+
+}  // namespace
+
+DebugInfo::DebugInfo(const Module& module) {
+  OpenFile file = open_regular(module.path);
+  if (!is_recorded_file(file, module)) fail("{} has changed since the job ran", module.path);
+
+  static const Dwfl_Callbacks callbacks{.find_debuginfo = dwfl_standard_find_debuginfo,
+                                        .section_address = dwfl_offline_section_address};
+  session_.reset(dwfl_begin(&callbacks));
+  Dwfl_Module* loaded =
+      dwfl_report_elf(session_.get(), module.path.c_str(), module.path.c_str(), file.fd.get(), 0, true);
+  if (!loaded) return;
+  file.fd.release();
+  dwfl_report_end(session_.get(), nullptr, nullptr);
+  Dwarf* dwarf = dwfl_module_getdwarf(loaded, &bias_);
+
+  // libdw finds a unit only through .debug_aranges, which clang does not write.
+  Dwarf_Die unit;
+  for (Dwarf_CU* each = nullptr;
+       dwarf && dwarf_get_units(dwarf, each, &each, nullptr, nullptr, &unit, nullptr) == 0;) {
+    add_ranges(unit, units_);
+  }
+  sort(units_);
+}
+
+void DebugInfo::add_ranges(Dwarf_Die die, Scopes& scopes) {
+  Dwarf_Addr base = 0;
+  AddressRange range;
+  for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &range.start, &range.end)) > 0;) {
+    // The linker leaves the code that it discards at address 0.
+    if (range.start != 0 && range.start < range.end) scopes.push_back({range, die});
+  }
+}
+
+void DebugInfo::add_functions(Dwarf_Die parent, int depth, Scopes& scopes) {
+  Dwarf_Die child;
+  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+    const int tag = dwarf_tag(&child);
+    if (tag == DW_TAG_subprogram) add_ranges(child, scopes);
+    // Lambdas, OpenMP regions and Fortran's internal procedures lie inside other functions.
+    const bool local_type = (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) &&
+                            dwarf_tag(&parent) != DW_TAG_namespace && depth > 0;
+    const bool may_hold_functions = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+                                    tag == DW_TAG_namespace || tag == DW_TAG_module || local_type;
+    if (may_hold_functions && depth < max_nesting) add_functions(child, depth + 1, scopes);
+  }
+}
+
+void DebugInfo::sort(Scopes& scopes) {
+  std::stable_sort(scopes.begin(), scopes.end(),
+                   [](const Scope& a, const Scope& b) { return a.start < b.start; });
+}
+
+const DebugInfo::Scope* DebugInfo::find(const Scopes& scopes, uint64_t address) {
+  const Scope* scope = last_starting_by(scopes, address);
+  return scope && scope->contains(address) ? scope : nullptr;
+}
+
+const DebugInfo::Scopes& DebugInfo::functions_of(Dwarf_Die unit) {
+  const auto [entry, is_new] = functions_by_unit_.try_emplace(dwarf_dieoffset(&unit));
+  if (is_new) {
+    add_functions(unit, 0, entry->second);
+    sort(entry->second);
+  }
+  return entry->second;
+}
+
+std::vector<SourceFrame> DebugInfo::frames_at(uint64_t address) {
+  address -= bias_;
+  const Scope* found_unit = find(units_, address);
+  if (!found_unit) return {};
+  Dwarf_Die unit = found_unit->die;
+
+  std::vector<SourceFrame> frames(1);
+  if (const Scope* function = find(functions_of(unit), address)) {
+    Dwarf_Die scope = function->die;
+    frames.back().symbol = symbol_of(scope);
+    for (int depth = 0; depth < max_nesting && enter_scope(scope, address); ++depth) {
+      if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
+      set_call_site(unit, scope, frames.back());
+      frames.push_back({symbol_of(scope)});
+    }
+  }
+  int number = 0;
+  if (Dwarf_Line* line = dwarf_getsrc_die(&unit, address);
+      line && dwarf_lineno(line, &number) == 0 && number > 0) {
+    frames.back().file = full_path(unit, dwarf_linesrc(line, nullptr, nullptr));
+    frames.back().line = number;
+  }
+  return frames;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,49 @@
+// Source lines and inlined functions of one module, from its DWARF or from its separate debug file.
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lib/binary/elf_file.hpp"
+#include "lib/recording/path_records.hpp"
+
+namespace jobwake {
+
+struct SourceFrame {
+  std::string symbol;  ///< Mangled, where the language mangles. Empty if unknown, as is the file.
+  std::string file;
+  uint32_t line = 0;
+};
+
+class DebugInfo {
+ public:
+  /// Throws unless the file at the module's path is the very one that the job ran.
+  explicit DebugInfo(const Module& module);
+
+  /// The function that holds the address, then those inlined there, outermost first. None without DWARF.
+  std::vector<SourceFrame> frames_at(uint64_t address);
+
+ private:
+  struct Scope : AddressRange {
+    Dwarf_Die die;
+  };
+  /// Sorted by start.
+  using Scopes = std::vector<Scope>;
+
+  static void add_ranges(Dwarf_Die die, Scopes& scopes);
+  static void add_functions(Dwarf_Die parent, int depth, Scopes& scopes);
+  static void sort(Scopes& scopes);
+  static const Scope* find(const Scopes& scopes, uint64_t address);
+  const Scopes& functions_of(Dwarf_Die unit);
+
+  Owned<Dwfl, dwfl_end> session_;
+  Dwarf_Addr bias_ = 0;
+  Scopes units_;
+  std::map<Dwarf_Off, Scopes> functions_by_unit_;
+};
+
+}  // namespace jobwake

@@ -1,0 +1,127 @@
+#include "analyzer/symbols/symbolizer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/symbols/demangle.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+std::string_view symbol_at(const Recording& recording, uint32_t module, uint64_t start) {
+  const auto found = std::partition_point(
+      recording.symbols.begin(), recording.symbols.end(),
+      [&](const Symbol& each) { return std::pair(each.module, each.start) < std::pair(module, start); });
+  const bool exists = found != recording.symbols.end() && found->module == module && found->start == start;
+  return exists ? std::string_view(found->name) : "";
+}
+
+Function wait_marker(std::string_view system_call) {
+  const std::string wait(system_call.empty() ? "unknown" : system_call);
+  const std::string name = wait == "unknown"   ? "[blocked]"
+                           : wait == "stopped" ? "[stopped]"
+                                               : "[blocked in " + wait + "]";
+  return {name, "", role_of_wait(wait), wait};
+}
+
+}  // namespace
+
+uint32_t Symbolizer::function_id(Function function) {
+  const auto [entry, is_new] =
+      function_ids_.try_emplace(function.name + '\0' + function.module, names_.functions.size());
+  if (is_new) names_.functions.push_back(std::move(function));
+  return entry->second;
+}
+
+uint32_t Symbolizer::file_id(const std::string& file) {
+  const auto [entry, is_new] = file_ids_.try_emplace(file, names_.files.size());
+  if (is_new) names_.files.push_back(file);
+  return entry->second;
+}
+
+uint32_t Symbolizer::location_id(Location location) {
+  const auto [entry, is_new] = location_ids_.try_emplace(
+      {location.function, location.file, location.line, location.inlined}, names_.locations.size());
+  if (is_new) names_.locations.push_back(location);
+  return entry->second;
+}
+
+Symbolizer::KnownModule& Symbolizer::known(const Module& module) {
+  // Each node's copy of a file has its own time.
+  const uint64_t version = module.build_id.empty() ? module.modified_ns : 0;
+  const auto [entry, is_new] = modules_.try_emplace({module.path, module.build_id, version});
+  if (is_new) {
+    entry->second.record = module;
+    if (module.modified_ns == 0 && module.path != "[vdso]") {
+      problems_.push_back(
+          fmt::format("{} could not be read while the job ran, so its functions have no names and no callers",
+                      module.path));
+    }
+  }
+  return entry->second;
+}
+
+std::vector<SourceFrame> Symbolizer::source_frames(KnownModule& module, uint64_t address) {
+  if (!read_dwarf_ || module.record.modified_ns == 0) return {};
+  if (!module.debug_info) {
+    try {
+      module.debug_info = std::make_unique<DebugInfo>(module.record);
+    } catch (const std::runtime_error& error) {
+      module.debug_info = nullptr;
+      problems_.push_back(fmt::format("no source lines: {}", error.what()));
+    }
+  }
+  return *module.debug_info ? (*module.debug_info)->frames_at(address) : std::vector<SourceFrame>();
+}
+
+std::vector<uint32_t> Symbolizer::name_site(KnownModule& module, uint64_t address, uint64_t start,
+                                            std::string_view symbol) {
+  std::vector<SourceFrame> frames = source_frames(module, address);
+  if (frames.empty()) frames.emplace_back();
+  if (!symbol.empty()) frames.front().symbol = symbol;
+
+  const std::string& path = module.record.path;
+  std::vector<uint32_t> locations;
+  for (const SourceFrame& frame : frames) {
+    const bool inlined = !locations.empty();
+    const std::string name =
+        frame.symbol.empty() ? fmt::format("{}+{:#x}", base_name(path), start) : demangle(frame.symbol);
+    const uint32_t function = function_id({name, path, role_of_function(frame.symbol, path)});
+    locations.push_back(location_id({function, file_id(frame.file), frame.line, inlined}));
+  }
+  return locations;
+}
+
+uint32_t Symbolizer::site_of_marker(const Function& marker) {
+  const uint32_t location = location_id({function_id(marker)});
+  return marker_sites_.intern(location, [&] {
+    sites_.push_back({location});
+    return sites_.size() - 1;
+  });
+}
+
+std::vector<uint32_t> Symbolizer::add_sites(const Recording& recording) {
+  std::unordered_map<uint32_t, KnownModule*> modules;
+  for (const Module& module : recording.modules) modules[module.id] = &known(module);
+
+  const Sites& sites = recording.sites;
+  std::vector<uint32_t> numbers(sites.size(), site_of_marker({"[unknown]"}));
+  for (uint32_t site = 0; site < sites.size(); ++site) {
+    const uint32_t module_id = sites.modules[site];
+    const uint64_t address = sites.addresses[site];
+    if (module_id == wait_module) {
+      numbers[site] = site_of_marker(wait_marker(symbol_at(recording, wait_module, address)));
+    } else if (const auto module = modules.find(module_id); module != modules.end()) {
+      numbers[site] = module->second->sites.intern(address, [&] {
+        const uint64_t start = address - sites.offsets[site];
+        sites_.push_back(name_site(*module->second, address, start, symbol_at(recording, module_id, start)));
+        return sites_.size() - 1;
+      });
+    }
+  }
+  return numbers;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,82 @@
+// Names the sites of any number of recordings in one common vocabulary of functions and frames.
+#pragma once
+
+#include <map>
+#include <span>
+#include <unordered_map>
+
+#include "analyzer/symbols/debug_info.hpp"
+#include "lib/recording/activity.hpp"
+#include "lib/recording/recording.hpp"
+#include "lib/sys/id_map.hpp"
+
+namespace jobwake {
+
+struct Function {
+  std::string name;    ///< Demangled; `module+0xSTART` without a symbol; in brackets for what is no code.
+  std::string module;  ///< A path; empty for what is no code.
+  FrameRole role = FrameRole::program;
+  std::string wait;  ///< The system call, if this ends the path of a blocked thread.
+};
+
+/// A line of a function.
+struct Location {
+  uint32_t function = 0;
+  uint32_t file = 0;  ///< 0, whose name is empty, if unknown.
+  uint32_t line = 0;
+  bool inlined = false;
+};
+
+struct Names {
+  std::vector<Function> functions;
+  std::vector<std::string> files{""};
+  std::vector<Location> locations;
+};
+
+class Symbolizer {
+ public:
+  /// Without `read_dwarf` it opens no file, and knows neither lines nor inlined functions.
+  explicit Symbolizer(bool read_dwarf) : read_dwarf_(read_dwarf) {}
+
+  /// For each site of the recording, a number for `locations_of`. Equal sites of different recordings get the
+  /// same.
+  std::vector<uint32_t> add_sites(const Recording& recording);
+  /// The site's own function, then those inlined there.
+  std::span<const uint32_t> locations_of(uint32_t site) const { return sites_[site]; }
+
+  /// The location of something that is no code, such as "[incomplete]".
+  uint32_t marker(const std::string& name) { return location_id({function_id({name})}); }
+
+  const Names& names() const { return names_; }
+  Names take_names() { return std::move(names_); }
+  /// Why some modules have no names or no lines.
+  const std::vector<std::string>& problems() const { return problems_; }
+
+ private:
+  struct KnownModule {
+    Module record;
+    IdMap sites;
+    std::optional<std::unique_ptr<DebugInfo>> debug_info;
+  };
+
+  KnownModule& known(const Module& module);
+  std::vector<SourceFrame> source_frames(KnownModule& module, uint64_t address);
+  std::vector<uint32_t> name_site(KnownModule& module, uint64_t address, uint64_t start,
+                                  std::string_view symbol);
+  uint32_t site_of_marker(const Function& marker);
+  uint32_t function_id(Function function);
+  uint32_t file_id(const std::string& file);
+  uint32_t location_id(Location location);
+
+  bool read_dwarf_;
+  Names names_;
+  std::vector<std::string> problems_;
+  std::vector<std::vector<uint32_t>> sites_;
+  std::map<std::tuple<std::string, std::string, uint64_t>, KnownModule> modules_;
+  std::unordered_map<std::string, uint32_t> function_ids_;
+  std::unordered_map<std::string, uint32_t> file_ids_{{"", 0}};
+  std::map<std::tuple<uint32_t, uint32_t, uint32_t, bool>, uint32_t> location_ids_;
+  IdMap marker_sites_;
+};
+
+}  // namespace jobwake

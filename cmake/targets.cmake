@@ -1,0 +1,35 @@
+# How a folder becomes a target, and how a program is linked and installed.
+
+add_library(jobwake_warnings INTERFACE)
+target_compile_options(jobwake_warnings INTERFACE
+  -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+  $<$<BOOL:${JOBWAKE_WERROR}>:-Werror>)
+
+# jobwake_folder(NAME SOURCES file... USES target...)
+# Makes the current folder a library. Its headers are visible, by their path from the project's
+# root, only to the targets that use it, so an include that crosses the layers does not compile.
+function(jobwake_folder name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES")
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  set(view ${PROJECT_BINARY_DIR}/include/${name})
+  get_filename_component(parent ${view}/${folder} DIRECTORY)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${folder} SYMBOLIC)
+
+  add_library(${name} STATIC ${ARG_SOURCES})
+  target_include_directories(${name} PUBLIC ${view})
+  target_compile_definitions(${name} PRIVATE JOBWAKE_VERSION="${PROJECT_VERSION}")
+  target_compile_options(${name} PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
+  target_link_libraries(${name} PUBLIC ${ARG_USES} PRIVATE jobwake_warnings)
+endfunction()
+
+# jobwake_install(TARGET DIRECTORY): stages and installs a program or a loadable module.
+function(jobwake_install target directory)
+  target_link_libraries(${target} PRIVATE jobwake_warnings)
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed)
+  set_target_properties(${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${JOBWAKE_STAGE}/${directory}
+    LIBRARY_OUTPUT_DIRECTORY ${JOBWAKE_STAGE}/${directory}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${target} DESTINATION ${directory})
+endfunction()

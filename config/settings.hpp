@@ -1,0 +1,39 @@
+// The site's settings. jobwake.example.toml explains each.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace jobwake {
+
+enum class Source : uint8_t { automatic, perf };
+
+constexpr uint32_t max_hz = 2000;
+
+struct Settings {
+  std::string store_path;  ///< Empty: each user's own state directory.
+  std::string spool_path = "/var/tmp";
+  uint32_t checkpoint_seconds = 300;
+
+  uint32_t hz = 101;
+  Source source = Source::automatic;
+  uint32_t stack_copy_kib = 32;
+
+  uint32_t max_events = 16384;
+  uint32_t ring_total_mib = 64;
+  uint32_t max_paths = 200000;
+  uint32_t cpus_per_worker = 4;
+  uint32_t start_timeout_seconds = 5;
+  uint32_t finish_timeout_seconds = 10;
+
+  /// For the message to the collector, in which a zero would give way to the default.
+  static void fields(auto& self, auto&& field) {
+    field(1, self.store_path), field(2, self.spool_path), field(3, self.checkpoint_seconds),
+        field(4, self.hz);
+    field(5, self.source), field(6, self.stack_copy_kib), field(7, self.max_events);
+    field(8, self.ring_total_mib), field(9, self.max_paths), field(10, self.cpus_per_worker);
+    field(11, self.start_timeout_seconds), field(12, self.finish_timeout_seconds);
+  }
+};
+
+}  // namespace jobwake

@@ -1,0 +1,125 @@
+#include "config/settings_file.hpp"
+
+#include <toml++/toml.h>
+
+#include <functional>
+#include <map>
+
+#include "config/options.hpp"
+#include "lib/sys/error.hpp"
+#include "lib/sys/file.hpp"
+#include "lib/sys/installation.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+constexpr size_t max_settings_bytes = 1 << 20;
+
+/// Stores a value, or throws what it should have been.
+using Setter = std::function<void(const toml::node&)>;
+using Section = std::map<std::string, Setter, std::less<>>;
+
+Setter whole_number(uint32_t& setting, uint32_t low, uint32_t high) {
+  return [&setting, low, high](const toml::node& node) {
+    const auto value = node.is_number() ? node.value<int64_t>() : std::nullopt;
+    if (!value || *value < low || *value > high)
+      fail("must be a whole number from {} to {}, without quotes", low, high);
+    setting = static_cast<uint32_t>(*value);
+  };
+}
+
+Setter absolute_path(std::string& setting) {
+  return [&setting](const toml::node& node) {
+    const std::string value = node.value_exact<std::string>().value_or("");
+    if (!value.starts_with('/') || value.find('\0') != std::string::npos)
+      fail("must be an absolute path in quotes");
+    setting = value;
+  };
+}
+
+Setter source_name(Source& setting) {
+  return [&setting](const toml::node& node) {
+    setting = parse_source(node.value_exact<std::string>().value_or(""));
+  };
+}
+
+std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
+  return {
+      {"store",
+       {{"path", absolute_path(settings.store_path)},
+        {"spool", absolute_path(settings.spool_path)},
+        {"checkpoint_seconds", whole_number(settings.checkpoint_seconds, 1, 86400)}}},
+      {"sampling",
+       {{"hz", whole_number(settings.hz, 1, max_hz)},
+        {"source", source_name(settings.source)},
+        {"stack_copy_kib", whole_number(settings.stack_copy_kib, 4, 63)}}},
+      {"collector",
+       {{"max_events", whole_number(settings.max_events, 1, 1'000'000)},
+        {"ring_total_mib", whole_number(settings.ring_total_mib, 1, 4096)},
+        {"max_paths", whole_number(settings.max_paths, 100, 1'000'000)},
+        {"cpus_per_worker", whole_number(settings.cpus_per_worker, 1, 8192)},
+        {"start_timeout_seconds", whole_number(settings.start_timeout_seconds, 1, 15)},
+        {"finish_timeout_seconds", whole_number(settings.finish_timeout_seconds, 1, 20)}}},
+  };
+}
+
+std::string names_in(const auto& table) {
+  std::vector<std::string> names;
+  names.reserve(table.size());
+  for (const auto& entry : table) names.push_back(entry.first);
+  return join(names, ", ");
+}
+
+toml::table parse_toml(std::string_view text, const std::string& file_name) {
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    fail("{}:{}: {}", file_name, error.source().begin.line, error.description());
+  }
+}
+
+}  // namespace
+
+Settings parse_settings(std::string_view toml, const std::string& file_name) {
+  Settings settings;
+  const auto sections = sections_of(settings);
+  const auto place = [&](const toml::key& key) {
+    return fmt::format("{}:{}", file_name, key.source().begin.line);
+  };
+  for (const auto& [section_name, content] : parse_toml(toml, file_name)) {
+    const auto section = sections.find(section_name.str());
+    if (section == sections.end() || !content.is_table()) {
+      fail("{}: unknown key '{}'; settings belong in the sections {}", place(section_name),
+           section_name.str(), names_in(sections));
+    }
+    for (const auto& [key, value] : *content.as_table()) {
+      const auto setter = section->second.find(key.str());
+      if (setter == section->second.end()) {
+        fail("{}: unknown key '{}' in [{}], which has {}", place(key), key.str(), section->first,
+             names_in(section->second));
+      }
+      try {
+        setter->second(value);
+      } catch (const std::runtime_error& error) {
+        fail("{}: '{}' in [{}] {}", place(key), key.str(), section->first, error.what());
+      }
+    }
+  }
+  return settings;
+}
+
+Settings load_settings(const fs::path& file) {
+  if (file.empty()) return {};
+  return parse_settings(read_all(open_regular(file).fd, max_settings_bytes, file), file);
+}
+
+fs::path site_settings_file() {
+  for (const fs::path& prefix : {Installation::of_this_code().prefix, fs::path("/")}) {
+    fs::path file = prefix / "etc/jobwake.toml";
+    if (::access(file.c_str(), F_OK) == 0) return file;
+  }
+  return {};
+}
+
+}  // namespace jobwake

@@ -1,0 +1,3 @@
+add_subdirectory(sys)
+add_subdirectory(binary)
+add_subdirectory(recording)

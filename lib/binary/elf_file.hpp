@@ -1,0 +1,58 @@
+// A 64-bit ELF file mapped for reading: its identity, segments and sections.
+#pragma once
+
+#include <gelf.h>
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/sys/handles.hpp"
+
+namespace jobwake {
+
+/// A range of addresses as the ELF file gives them, before any load bias.
+struct AddressRange {
+  uint64_t start = 0;
+  uint64_t end = 0;
+
+  bool contains(uint64_t address) const { return address >= start && address < end; }
+};
+
+/// Of elements sorted by their `start`; null if all start after the address.
+const auto* last_starting_by(const auto& sorted, uint64_t address) {
+  const auto after = std::partition_point(sorted.begin(), sorted.end(),
+                                          [&](const auto& each) { return each.start <= address; });
+  return after == sorted.begin() ? nullptr : &*(after - 1);
+}
+
+class ElfFile {
+ public:
+  /// Empty unless the file is 64-bit ELF. The descriptor is not needed afterwards.
+  static std::optional<ElfFile> open(const Fd& fd);
+  /// The vDSO of this kernel, which every 64-bit process shares.
+  static std::optional<ElfFile> vdso();
+
+  Elf* handle() const { return elf_.get(); }
+  uint64_t entry_point() const { return entry_point_; }
+  /// In hexadecimal; empty if there is none.
+  std::string build_id() const;
+  Elf_Scn* section(std::string_view name) const;
+  /// The address of the byte at `offset`, for the page-aligned offset of an executable mapping.
+  std::optional<uint64_t> code_address_of_offset(uint64_t offset) const;
+  /// The code from `address` to the end of its segment.
+  std::span<const uint8_t> code_at(uint64_t address) const;
+
+ private:
+  static std::optional<ElfFile> adopt(Elf* elf);
+
+  Owned<Elf, elf_end> elf_;
+  std::span<const uint8_t> image_;
+  std::vector<GElf_Phdr> code_segments_;
+  uint64_t entry_point_ = 0;
+};
+
+}  // namespace jobwake

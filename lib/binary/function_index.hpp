@@ -1,0 +1,39 @@
+// Finds the function that holds an address, and never the one next to it.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "lib/binary/elf_file.hpp"
+
+namespace jobwake {
+
+struct ElfFunction {
+  AddressRange range;
+  /// As the linker spells it. Empty if only the unwind tables know the function.
+  std::string_view symbol;
+};
+
+class FunctionIndex {
+ public:
+  /// `file` must outlive the index and the names that it gives.
+  explicit FunctionIndex(const ElfFile& file);
+
+  std::optional<ElfFunction> find(uint64_t address);
+
+ private:
+  struct Entry {
+    uint64_t start;
+    uint64_t size;
+    const char* name;
+  };
+
+  void add_symbols(Elf_Scn* table);
+
+  const ElfFile& file_;
+  std::vector<Entry> symbols_;
+  std::optional<std::vector<AddressRange>> unwind_ranges_;
+};
+
+}  // namespace jobwake

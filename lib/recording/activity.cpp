@@ -1,0 +1,129 @@
+#include "lib/recording/activity.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <initializer_list>
+
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool is_any(std::string_view text, Words words) {
+  return std::find(words.begin(), words.end(), text) != words.end();
+}
+
+bool starts_with_any(std::string_view text, Words prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(), [&](auto prefix) { return text.starts_with(prefix); });
+}
+
+/// The standard's spelling, as in MPI_Allreduce. A program's own mpi_setup or MPI_SETUP is not MPI.
+bool is_mpi_function(std::string_view symbol) {
+  if (symbol.starts_with('P')) symbol.remove_prefix(1);
+  return symbol.starts_with("MPI_") && symbol.size() > 5 && std::isupper(symbol[4]) &&
+         !std::isupper(symbol[5]);
+}
+
+bool is_io_system_call(std::string_view name) {
+  return is_any(name, {"read",
+                       "write",
+                       "pread64",
+                       "pwrite64",
+                       "readv",
+                       "writev",
+                       "preadv",
+                       "pwritev",
+                       "preadv2",
+                       "pwritev2",
+                       "open",
+                       "openat",
+                       "openat2",
+                       "creat",
+                       "close",
+                       "fsync",
+                       "fdatasync",
+                       "sync",
+                       "syncfs",
+                       "msync",
+                       "stat",
+                       "fstat",
+                       "lstat",
+                       "statx",
+                       "newfstatat",
+                       "access",
+                       "lseek",
+                       "getdents64",
+                       "truncate",
+                       "ftruncate",
+                       "fallocate",
+                       "rename",
+                       "renameat",
+                       "unlink",
+                       "unlinkat",
+                       "mkdir",
+                       "mkdirat",
+                       "rmdir",
+                       "flock",
+                       "fcntl",
+                       "sendfile",
+                       "copy_file_range",
+                       "sync_file_range",
+                       "io_getevents",
+                       "io_uring_enter"});
+}
+
+bool is_io_function(std::string_view symbol) {
+  return is_io_system_call(symbol) ||
+         is_any(symbol, {"pread", "pwrite", "fopen", "fclose", "fread", "fwrite", "fflush", "fgets", "fputs",
+                         "puts", "getline", "printf", "fprintf", "vfprintf", "__printf_chk", "__fprintf_chk",
+                         "__isoc99_fscanf", "fstatat"}) ||
+         starts_with_any(symbol, {"MPI_File_", "PMPI_File_", "mpi_file_", "_gfortran_st_",
+                                  "_gfortran_transfer_", "for_write_", "for_read_", "_ZNSt13basic_filebuf",
+                                  "_ZNSo5write", "_ZNSi4read", "_ZNSo9_M_insert", "_ZNSi10_M_extract"});
+}
+
+}  // namespace
+
+FrameRole role_of_function(std::string_view symbol, std::string_view module_path) {
+  const std::string_view file = base_name(module_path);
+  if (is_io_function(symbol) || starts_with_any(file, {"libhdf5", "libnetcdf", "libpnetcdf", "libadios2"})) {
+    return FrameRole::io;
+  }
+  if (is_mpi_function(symbol) ||
+      starts_with_any(file, {"libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "libopen-pal",
+                             "libopen-rte", "libpmix"})) {
+    return FrameRole::mpi;
+  }
+  if (starts_with_any(file, {"libgomp", "libomp.", "libomp-", "libiomp5", "libnvomp"}) ||
+      starts_with_any(symbol, {"GOMP_", "gomp_", "__kmp"})) {
+    return FrameRole::openmp;
+  }
+  if (starts_with_any(file, {"libc.so", "libc-2", "libpthread", "librt", "ld-linux", "[vdso]"}) ||
+      is_any(symbol, {"sched_yield", "syscall"}) || symbol.starts_with("pthread_")) {
+    return FrameRole::system;
+  }
+  return FrameRole::program;
+}
+
+FrameRole role_of_wait(std::string_view system_call) {
+  return is_io_system_call(system_call) ? FrameRole::io_wait : FrameRole::wait;
+}
+
+Activity activity_within(Activity callers, FrameRole frame) {
+  // The outermost of these decides: MPI's writes to sockets are MPI, and HDF5's use of MPI is I/O.
+  if (callers == Activity::mpi || callers == Activity::io) return callers;
+  switch (frame) {
+    case FrameRole::program: return Activity::compute;
+    case FrameRole::system: return callers;
+    case FrameRole::mpi: return Activity::mpi;
+    case FrameRole::openmp: return Activity::openmp_wait;
+    case FrameRole::io:
+    case FrameRole::io_wait: return Activity::io;
+    case FrameRole::wait: return callers == Activity::openmp_wait ? callers : Activity::other_blocking;
+  }
+  return callers;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,33 @@
+// What kind of work a call path stands for, judged by the names of its functions and modules.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace jobwake {
+
+/// The numbers are part of the recording format.
+enum class Activity : uint8_t {
+  compute,
+  mpi,
+  openmp_wait,
+  io,
+  other_blocking,
+  cpu_wait,
+  unsampled,
+  unobserved
+};
+constexpr size_t activity_count = 8;
+
+/// What one frame says about the paths through it.
+enum class FrameRole : uint8_t { program, system, mpi, openmp, io, wait, io_wait };
+
+FrameRole role_of_function(std::string_view symbol, std::string_view module_path);
+FrameRole role_of_wait(std::string_view system_call);
+
+/// The activity of a path, from that of its callers and the role of its innermost frame.
+/// A root's is `Activity::compute`.
+Activity activity_within(Activity callers, FrameRole frame);
+
+}  // namespace jobwake

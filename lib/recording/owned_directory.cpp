@@ -1,0 +1,74 @@
+#include "lib/recording/owned_directory.hpp"
+
+#include <fcntl.h>
+
+#include <cstdio>
+
+#include "lib/sys/error.hpp"
+
+namespace jobwake {
+
+OwnedDirectory OwnedDirectory::under(const fs::path& root, const std::string& name, Readers readers) {
+  ::mkdir(root.c_str(), 0700);
+  const int mkdir_error = errno;
+  Fd fd(::open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  struct stat status {};
+  if (!fd || ::fstat(fd.get(), &status) != 0) {
+    if (errno != ENOENT) fail_errno("cannot open {}", root.native());
+    errno = mkdir_error;
+    fail_errno("{} is missing and cannot be created", root.native());
+  }
+  const bool group_reads = readers == Readers::owner_and_inherited_group && (status.st_mode & S_ISGID);
+  return OwnedDirectory(std::move(fd), root, group_reads).child(name);
+}
+
+OwnedDirectory OwnedDirectory::child(const std::string& name) const {
+  constexpr int max_attempts = 10000;
+  for (int attempt = 0; attempt < max_attempts; ++attempt) {
+    const std::string candidate = attempt == 0 ? name : fmt::format("{}~{}", name, attempt);
+    if (::mkdirat(fd_.get(), candidate.c_str(), group_reads_ ? 0770 : 0700) != 0 && errno != EEXIST) {
+      fail_errno("cannot create {}", (path_ / candidate).native());
+    }
+    Fd fd(::openat(fd_.get(), candidate.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    struct stat status {};
+    if (fd && ::fstat(fd.get(), &status) == 0 && status.st_uid == ::geteuid()) {
+      return {std::move(fd), path_ / candidate, group_reads_ && (status.st_mode & S_ISGID)};
+    }
+  }
+  fail("cannot create {}: that name and its {} alternatives are taken", (path_ / name).native(),
+       max_attempts);
+}
+
+Fd OwnedDirectory::replace(const std::string& name, std::string_view bytes, Durability durability) const {
+  const std::string temporary = "." + name + ".new";
+  remove(temporary);
+  Fd fd(::openat(fd_.get(), temporary.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC,
+                 group_reads_ ? 0640 : 0600));
+  const fs::path target = path_ / name;
+  if (!fd) fail_errno("cannot create {}", target.native());
+  try {
+    write_all(fd, bytes, target);
+    if ((durability == Durability::on_disk && ::fdatasync(fd.get()) != 0) ||
+        ::renameat(fd_.get(), temporary.c_str(), fd_.get(), name.c_str()) != 0) {
+      fail_errno("cannot write {}", target.native());
+    }
+  } catch (...) {
+    remove(temporary);
+    throw;
+  }
+  return fd;
+}
+
+OpenFile OwnedDirectory::open(const std::string& name) const {
+  const fs::path target = path_ / name;
+  OpenFile file{Fd(::openat(fd_.get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC))};
+  if (!file.fd || ::fstat(file.fd.get(), &file.status) != 0) fail_errno("cannot open {}", target.native());
+  if (!S_ISREG(file.status.st_mode) || file.status.st_uid != ::geteuid()) {
+    fail("{} is not a regular file of this user's", target.native());
+  }
+  return file;
+}
+
+void OwnedDirectory::remove(const std::string& name) const { ::unlinkat(fd_.get(), name.c_str(), 0); }
+
+}  // namespace jobwake

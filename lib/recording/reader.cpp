@@ -1,0 +1,74 @@
+#include "lib/recording/reader.hpp"
+
+#include "lib/recording/framing.hpp"
+#include "lib/recording/merge.hpp"
+#include "lib/recording/wire.hpp"
+#include "lib/sys/error.hpp"
+
+namespace jobwake {
+namespace {
+
+constexpr size_t max_decoded_bytes = size_t{1} << 30;
+constexpr size_t head_bytes = 16384;
+
+void read_frames(FrameReader& frames, Detail detail, ReadRecording& result) {
+  wire::Decoder decoder(max_decoded_bytes);
+  while (frames.next()) {
+    try {
+      append_part(result.recording, detail == Detail::everything
+                                        ? decoder.decode<Recording>(frames.content())
+                                        : Recording{decoder.decode<RecordingCore>(frames.content())});
+    } catch (const std::length_error&) {
+      throw;
+    } catch (const std::exception&) {
+      result.damaged_bytes += frames.frame_bytes();
+    }
+  }
+}
+
+std::optional<Recording> decode_first_frame(std::string_view bytes) {
+  try {
+    FrameReader frames(bytes.substr(file_header_bytes));
+    if (!frames.next()) return std::nullopt;
+    return wire::Decoder(max_decoded_bytes).decode<Recording>(frames.content());
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+ReadRecording decode_recording(std::string_view bytes, const std::string& name, Detail detail) {
+  check_file_header(bytes, name);
+  ReadRecording result;
+  FrameReader frames(bytes.substr(file_header_bytes));
+  try {
+    read_frames(frames, detail, result);
+  } catch (const std::length_error&) {
+    fail("{} unpacks to more than the limit of {} MiB", name, max_decoded_bytes >> 20);
+  }
+  result.damaged_bytes += frames.damaged_bytes();
+  result.cut_off = frames.torn() || (!result.recording.sealed && result.damaged_bytes == 0);
+  settle(result.recording);
+  return result;
+}
+
+ReadRecording read_recording(const OpenFile& file, const fs::path& name, Detail detail) {
+  if (static_cast<size_t>(file.status.st_size) > max_recording_bytes) {
+    fail("{} is not a jobwake recording: it is larger than the limit of {} MiB", name.native(),
+         max_recording_bytes >> 20);
+  }
+  return decode_recording(read_all(file.fd, max_recording_bytes, name), name, detail);
+}
+
+Recording read_recording_head(const OpenFile& file, const fs::path& name) {
+  std::string bytes(head_bytes, '\0');
+  const ssize_t count = ::pread(file.fd.get(), bytes.data(), bytes.size(), 0);
+  if (count < 0) fail_errno("cannot read {}", name.native());
+  bytes.resize(count);
+  check_file_header(bytes, name);
+  if (auto head = decode_first_frame(bytes); head && head->step) return std::move(*head);
+  return read_recording(file, name, Detail::core).recording;
+}
+
+}  // namespace jobwake

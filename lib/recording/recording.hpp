@@ -1,0 +1,48 @@
+// What one node recorded of one step. A file is a series of partial recordings, of which the later
+// ones update the earlier: see docs/recording-format.md.
+#pragma once
+
+#include <optional>
+
+#include "lib/recording/path_records.hpp"
+#include "lib/recording/step_records.hpp"
+
+namespace jobwake {
+
+constexpr uint32_t max_table_rows = 4'000'000;
+
+/// Everything but the histories and timelines, which a profile does not need and which are slow to decode.
+struct RecordingCore {
+  std::optional<Step> step;
+  std::optional<Progress> progress;
+  std::vector<Task> tasks;
+  std::vector<TaskExit> exits;
+  std::vector<Problem> problems;
+  std::vector<Process> processes;
+  std::vector<Thread> threads;
+  std::vector<Module> modules;
+  Sites sites;
+  Paths paths;
+  std::vector<ThreadWeights> weights;
+  std::vector<Symbol> symbols;
+  bool sealed = false;  ///< Set in the last part of each write, so that a cut between parts shows.
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.step), field(2, self.progress), field(3, self.tasks), field(4, self.exits);
+    field(5, self.problems), field(6, self.processes), field(7, self.threads), field(8, self.modules);
+    field(9, self.sites), field(10, self.paths), field(11, self.weights), field(12, self.symbols);
+    field(15, self.sealed);
+  }
+};
+
+struct Recording : RecordingCore {
+  std::vector<Sighting> sightings;
+  std::vector<Timeline> timelines;
+
+  static void fields(auto& self, auto&& field) {
+    RecordingCore::fields(self, field);
+    field(13, self.sightings), field(14, self.timelines);
+  }
+};
+
+}  // namespace jobwake

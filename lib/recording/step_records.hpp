@@ -1,0 +1,147 @@
+// The records that say who ran what, where, and how it ended. Times count from the step's start on the node.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace jobwake {
+
+/// One step as one node saw it.
+struct Step {
+  std::string cluster;
+  std::string job;  ///< As squeue prints it: 123, 123_4 or 123+1. `jobwake run` gives run-PID.
+  uint32_t job_id = 0;
+  std::string id;  ///< A number, "batch" or "interactive".
+  std::string
+      launch;  ///< The same on every node of one launch; tells a step from its repeat after a requeue.
+  uint32_t restart_count = 0;
+  std::string job_name;
+  std::string partition;
+  std::string account;
+  std::vector<std::string> command;
+  std::vector<std::string> environment;  ///< NAME=value, for the names on the allow-list.
+  std::string node;
+  uint32_t node_index = 0;
+  std::string node_list;
+  uint32_t node_count = 0;
+  uint32_t task_count = 0;      ///< On all nodes.
+  uint32_t allocated_cpus = 0;  ///< On this node.
+  uint64_t allocated_memory_mib = 0;
+  uint64_t started_unix_us = 0;
+  std::string writer_version;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.cluster), field(2, self.job), field(3, self.job_id), field(4, self.id);
+    field(5, self.launch), field(6, self.restart_count), field(7, self.job_name), field(8, self.partition);
+    field(9, self.account), field(10, self.command), field(11, self.environment), field(12, self.node);
+    field(13, self.node_index), field(14, self.node_list), field(15, self.node_count);
+    field(16, self.task_count), field(17, self.allocated_cpus), field(18, self.allocated_memory_mib);
+    field(19, self.started_unix_us), field(20, self.writer_version);
+  }
+};
+
+/// The collector's account of itself, as of its latest write.
+struct Progress {
+  uint64_t recorded_until_us = 0;
+  std::string source;
+  uint64_t sample_period_ns = 0;
+  bool kernel_time_sampled = false;
+  uint64_t lost_samples = 0;
+  uint64_t collector_cpu_us = 0;
+  uint64_t collector_peak_rss_bytes = 0;
+  bool finished = false;  ///< The collector saw the step end.
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.recorded_until_us), field(2, self.source), field(3, self.sample_period_ns);
+    field(4, self.kernel_time_sampled), field(5, self.lost_samples), field(6, self.collector_cpu_us);
+    field(7, self.collector_peak_rss_bytes), field(8, self.finished);
+  }
+};
+
+/// A process that the launcher started.
+struct Task {
+  uint32_t id = 0;  ///< Slurm's global task id.
+  uint32_t pid = 0;
+  std::vector<uint32_t> cpus;  ///< Its binding at launch.
+
+  static void fields(auto& self, auto&& field) { field(1, self.id), field(2, self.pid), field(3, self.cpus); }
+};
+
+struct TaskExit {
+  uint32_t task = 0;
+  uint32_t wait_status = 0;
+  uint64_t time_us = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.task), field(2, self.wait_status), field(3, self.time_us);
+  }
+};
+
+/// Why something was not recorded.
+struct Problem {
+  std::string text;      ///< A sentence for the user.
+  bool printed = false;  ///< It went to the job's standard error.
+
+  static void fields(auto& self, auto&& field) { field(1, self.text), field(2, self.printed); }
+};
+
+/// A task or one of its descendants.
+struct Process {
+  uint32_t id = 0;
+  uint32_t parent = 0;  ///< A process id; 0 for a task.
+  uint32_t task = 0;
+  uint32_t rank = 0;
+  uint32_t pid = 0;
+  std::string program;  ///< The path of its latest exec.
+  uint32_t exec_count = 0;
+  uint64_t peak_rss_bytes = 0;
+  uint32_t folded = 0;  ///< How many more ended processes of this rank and program it stands for.
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.id), field(2, self.parent), field(3, self.task), field(4, self.rank), field(5, self.pid);
+    field(6, self.program), field(7, self.exec_count), field(8, self.peak_rss_bytes), field(9, self.folded);
+  }
+};
+
+/// The four add up to the wall time for which the thread was recorded.
+struct ThreadTimes {
+  uint64_t running_us = 0;
+  uint64_t waiting_us = 0;  ///< Runnable, but without a CPU.
+  uint64_t blocked_us = 0;
+  uint64_t unobserved_us = 0;  ///< Off the CPU between the last look at the thread and its exit.
+
+  uint64_t wall_us() const { return running_us + waiting_us + blocked_us + unobserved_us; }
+  void operator+=(const ThreadTimes& more) {
+    running_us += more.running_us, waiting_us += more.waiting_us;
+    blocked_us += more.blocked_us, unobserved_us += more.unobserved_us;
+  }
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.running_us), field(2, self.waiting_us), field(3, self.blocked_us),
+        field(4, self.unobserved_us);
+  }
+};
+
+struct Thread {
+  uint32_t id = 0;
+  uint32_t process = 0;
+  uint32_t tid = 0;
+  std::string name;
+  bool main = false;  ///< The first thread of its process.
+  uint64_t started_us = 0;
+  bool ended = false;
+  ThreadTimes times;
+  std::vector<uint32_t> cpus;  ///< Its latest binding.
+  uint64_t read_bytes = 0;
+  uint64_t written_bytes = 0;
+  uint32_t folded = 0;  ///< How many more ended threads of this process it stands for.
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.id), field(2, self.process), field(3, self.tid), field(4, self.name), field(5, self.main);
+    field(6, self.started_us), field(7, self.ended), field(8, self.times), field(9, self.cpus);
+    field(10, self.read_bytes), field(11, self.written_bytes), field(12, self.folded);
+  }
+};
+
+}  // namespace jobwake

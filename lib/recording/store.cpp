@@ -1,0 +1,68 @@
+#include "lib/recording/store.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <ctime>
+
+#include "lib/sys/user.hpp"
+
+namespace jobwake {
+namespace {
+
+/// Parts of a name come from the job's environment, which the user controls.
+std::string name_part(std::string_view text) {
+  constexpr size_t max_part_bytes = 64;
+  std::string part(text.substr(0, max_part_bytes));
+  for (char& c : part) {
+    if (!std::isalnum(static_cast<unsigned char>(c)) && c != '_' && c != '+') c = '-';
+  }
+  return part;
+}
+
+std::string utc_date(uint64_t unix_us) {
+  const auto seconds = static_cast<time_t>(unix_us / 1'000'000);
+  tm parts{};
+  ::gmtime_r(&seconds, &parts);
+  return fmt::format("{}-{:02}-{:02}", parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
+}
+
+std::string job_directory(const Step& step) {
+  const bool has_second_id = step.job_id != 0 && step.job != std::to_string(step.job_id);
+  return has_second_id ? fmt::format("{}={}", name_part(step.job), step.job_id) : name_part(step.job);
+}
+
+std::string store_file_name(const Step& step) {
+  return fmt::format("{}.{}.{:x}{}", name_part(step.id), name_part(step.node), step.started_unix_us,
+                     recording_extension);
+}
+
+}  // namespace
+
+fs::path put_in_store(const fs::path& store, const Step& step, std::string_view bytes) {
+  const OwnedDirectory directory = OwnedDirectory::under(store, user_directory_name(::geteuid()),
+                                                         OwnedDirectory::Readers::owner_and_inherited_group)
+                                       .child(utc_date(step.started_unix_us))
+                                       .child(job_directory(step));
+  const std::string name = store_file_name(step);
+  directory.replace(name, bytes, OwnedDirectory::Durability::on_disk);
+  return directory.path() / name;
+}
+
+OwnedDirectory open_spool(const fs::path& spool) {
+  return OwnedDirectory::under(spool, fmt::format("jobwake-{}", ::geteuid()), OwnedDirectory::Readers::owner);
+}
+
+std::string spool_file_name(const Step& step) { return name_part(step.job) + "." + store_file_name(step); }
+
+JobDirectoryName parse_job_directory(std::string_view name) {
+  name = intended_name(name);
+  const size_t equals = name.find('=');
+  return {std::string(name.substr(0, equals)), std::string(name.substr(equals + 1))};
+}
+
+std::string_view intended_name(std::string_view name) { return name.substr(0, name.find('~')); }
+
+std::string user_directory_name(uid_t user) { return name_part(user_name(user)); }
+
+}  // namespace jobwake

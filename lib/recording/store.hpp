@@ -1,0 +1,38 @@
+// The names of things in the store and in a node's spool:
+//
+//   STORE/USER/DATE/JOB/STEP.NODE.START.jwk
+//   SPOOL/jobwake-UID/JOB.STEP.NODE.START.jwk
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "lib/recording/owned_directory.hpp"
+#include "lib/recording/step_records.hpp"
+
+namespace jobwake {
+
+constexpr std::string_view recording_extension = ".jwk";
+
+/// Writes or replaces the step's file in the calling user's part of the store, and returns its path.
+fs::path put_in_store(const fs::path& store, const Step& step, std::string_view bytes);
+
+/// The calling user's part of a node's spool.
+OwnedDirectory open_spool(const fs::path& spool);
+std::string spool_file_name(const Step& step);
+
+/// What a directory of the store says of its job without any file being opened.
+struct JobDirectoryName {
+  std::string job;     ///< As squeue prints it.
+  std::string job_id;  ///< The plain number, which differs for array tasks and heterogeneous components.
+};
+JobDirectoryName parse_job_directory(std::string_view name);
+
+/// A directory's name before it stepped around a taken one.
+std::string_view intended_name(std::string_view name);
+
+/// The name of a user's directory in the store.
+std::string user_directory_name(uid_t user);
+
+}  // namespace jobwake

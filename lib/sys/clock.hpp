@@ -1,0 +1,34 @@
+// The clocks that jobwake reads, and conversions to the units that recordings use.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <ctime>
+
+namespace jobwake {
+
+using namespace std::chrono_literals;
+using Duration = std::chrono::nanoseconds;
+/// CLOCK_MONOTONIC, which also stamps the samples.
+using Clock = std::chrono::steady_clock;
+using Instant = Clock::time_point;
+
+/// A negative duration gives zero.
+inline uint64_t to_us(Duration duration) { return std::max<int64_t>(0, duration / 1us); }
+
+inline uint64_t unix_now_us() { return to_us(std::chrono::system_clock::now().time_since_epoch()); }
+
+inline Duration read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
+
+/// A timeout for poll(), rounded up.
+inline int milliseconds_until(Instant deadline) {
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+  return static_cast<int>(std::clamp<int64_t>(left.count(), 0, INT32_MAX));
+}
+
+}  // namespace jobwake

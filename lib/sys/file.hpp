@@ -1,0 +1,37 @@
+// Reading and writing whole files, safely in directories that others can write to.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/sys/handles.hpp"
+
+namespace jobwake {
+
+namespace fs = std::filesystem;
+
+struct OpenFile {
+  Fd fd;
+  struct stat status {};
+};
+
+inline uint64_t modified_ns(const struct stat& status) {
+  return status.st_mtim.tv_sec * 1'000'000'000ULL + status.st_mtim.tv_nsec;
+}
+
+/// Never blocks on a FIFO or a device. Throws unless `path` is a regular file.
+OpenFile open_regular(const fs::path& path, int extra_flags = 0);
+
+/// Reads to the end of the file. Throws past `limit` bytes. `name` is for messages.
+std::string read_all(const Fd& fd, size_t limit, const fs::path& name);
+
+void write_all(const Fd& fd, std::string_view bytes, const fs::path& name);
+
+/// The names in a directory, in no order; none if it cannot be read.
+std::vector<std::string> list_directory(const fs::path& path);
+
+}  // namespace jobwake

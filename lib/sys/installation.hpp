@@ -1,0 +1,18 @@
+// Where the installed parts are, found from the file that holds the calling code.
+#pragma once
+
+#include <filesystem>
+
+namespace jobwake {
+
+struct Installation {
+  std::filesystem::path prefix;
+
+  static Installation of_this_code();
+
+  std::filesystem::path command() const { return prefix / "bin/jobwake"; }
+  std::filesystem::path collector() const { return prefix / "lib/jobwake/jobwake-collector"; }
+  std::filesystem::path runner() const { return prefix / "lib/jobwake/jobwake-run"; }
+};
+
+}  // namespace jobwake

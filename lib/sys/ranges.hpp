@@ -1,0 +1,23 @@
+// Slurm's range syntax, for numbers (`0-3,7`) and for node names (`n[01-04],gpu7`).
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jobwake {
+
+constexpr size_t max_range_members = 4'000'000;
+
+/// Sorted and without repeats. Throws on anything but numbers and ranges, optionally in brackets.
+std::vector<uint32_t> parse_ranges(std::string_view text);
+
+std::string format_ranges(std::vector<uint32_t> numbers);
+
+/// Throws if the list is malformed.
+std::vector<std::string> expand_node_list(std::string_view list);
+
+std::string format_node_list(const std::vector<std::string>& nodes);
+
+}  // namespace jobwake

@@ -1,0 +1,39 @@
+// Splitting, parsing and quoting of text.
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jobwake {
+
+/// Empty unless all of `text` is one number that fits.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text, int base = 10) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+std::string_view trim(std::string_view text);
+
+/// The trimmed, non-empty pieces between separators.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+
+std::string_view base_name(std::string_view path);
+
+/// Replaces control characters by `\xNN`, so that a user's text cannot steer a terminal or add a line.
+std::string printable(std::string_view text);
+
+/// One word of a shell command.
+std::string shell_word(std::string_view text);
+
+/// A variable of this process, or "".
+std::string environment_value(const char* name);
+
+}  // namespace jobwake

@@ -1,0 +1,5 @@
+add_subdirectory(protocol)
+add_subdirectory(collector)
+add_subdirectory(launch)
+add_subdirectory(slurm)
+add_subdirectory(run)

@@ -1,0 +1,12 @@
+add_subdirectory(unwind)
+add_subdirectory(record)
+add_subdirectory(track)
+add_subdirectory(perf)
+
+jobwake_folder(jobwake_collector
+  SOURCES collector.cpp privileges.cpp serve.cpp worker_pool.cpp
+  USES jobwake_perf)
+
+add_executable(jobwake-collector main.cpp)
+target_link_libraries(jobwake-collector PRIVATE jobwake_collector)
+jobwake_install(jobwake-collector ${JOBWAKE_PRIVATE_DIR})

@@ -1,0 +1,151 @@
+#include "spank_plugin/collector/collector.hpp"
+
+#include "spank_plugin/collector/track/survey.hpp"
+
+namespace jobwake {
+namespace {
+
+/// With the longest pause between rounds, this keeps the spool less than a second behind.
+constexpr Duration write_interval = 450ms;
+constexpr Duration longest_pause = 100ms;
+constexpr Duration shortest_pause = 5ms;
+constexpr Duration longest_survey_interval = 450ms;
+constexpr Duration first_checkpoint = 10s;
+/// Looks at threads may take one part in this many of a worker's time; with very many threads they get rarer.
+constexpr int look_budget = 100;
+constexpr Duration longest_look_pause = 450ms;
+
+}  // namespace
+
+Collector::Collector(const Assignment& assignment, fs::path store)
+    : settings_(assignment.settings),
+      store_(std::move(store)),
+      recorder_(assignment.step, Instant(Duration(assignment.origin_ns)), settings_.max_paths),
+      spool_(settings_.spool_path, assignment.step),
+      table_(recorder_),
+      random_(std::random_device()()) {}
+
+Duration Collector::jittered(Duration time) {
+  return time * std::uniform_int_distribution(75, 125)(random_) / 100;
+}
+
+void Collector::start(const Sampling& sampling) {
+  Progress& progress = recorder_.progress();
+  progress.source = "perf";
+  progress.sample_period_ns = sampling.period_ns;
+  progress.kernel_time_sampled = sampling.includes_kernel;
+  source_.map_rings(size_t{settings_.ring_total_mib} << 20);
+  unwinders_.resize(pool_.emplace(source_.cpus(), settings_.cpus_per_worker).size());
+
+  started_ = last_round_ = Clock::now();
+  write_spool(started_, Extent::everything);
+  next_checkpoint_ =
+      started_ + jittered(std::min<Duration>(first_checkpoint, settings_.checkpoint_seconds * 1s));
+}
+
+Instant Collector::next_round() const {
+  // Programs start their threads and load their libraries early, so the first rounds come quickly.
+  Instant next = last_round_ + std::clamp((last_round_ - started_) / 4, shortest_pause, longest_pause);
+  for (const auto& thread : table_.threads()) {
+    if (!thread->ended) next = std::min(next, std::max(thread->watch.next_look(), next_looks_));
+  }
+  return std::max(next, last_round_ + shortest_pause);
+}
+
+void Collector::run_until_readable(const Fd& control) {
+  for (;;) {
+    std::vector<pollfd> fds{{control.get(), POLLIN}};
+    source_.add_wakeups(fds);
+    // Looks at even intervals would keep step with a program's own timers.
+    ::poll(fds.data(), fds.size(), milliseconds_until(last_round_ + jittered(next_round() - last_round_)));
+    source_.note_wakeups(std::span(fds).subspan(1));
+    if (fds.front().revents) return;
+    round(false);
+    keep_books(Clock::now());
+  }
+}
+
+void Collector::round(bool look_at_all) {
+  const Instant now = last_round_ = Clock::now();
+  recorder_.progress().lost_samples += source_.drain(now, table_, samples_);
+
+  std::vector<LiveThread*> due;
+  for (const auto& thread : table_.threads()) {
+    // Taking those that are nearly due keeps the rounds few.
+    const bool is_due = now >= next_looks_ && thread->watch.next_look() <= now + thread->watch.interval() / 3;
+    if (!thread->ended && (is_due || look_at_all)) due.push_back(thread.get());
+  }
+  const Duration period(recorder_.progress().sample_period_ns);
+  for (const Sample& sample : samples_) sample.thread->watch.note_sample(period);
+  pool_->run([&](size_t worker) { unwind_and_look(worker, due); });
+  source_.release();
+
+  for (const Sample& sample : samples_) {
+    recorder_.add_sample(sample.thread->log, sample.path, sample.time);
+    const bool in_unknown_code = !sample.path.frames.empty() && !sample.path.frames.front().module;
+    sample.thread->process->mappings_in_doubt |= in_unknown_code;
+  }
+  samples_.clear();
+  // The kernel's own record of an exit may be still to come, with the exact time.
+  table_.retire_ended(now - 1ms);
+  for (LiveThread* thread : due) {
+    if (!thread->watch.record_look(recorder_, thread->log)) thread->ended = Clock::now();
+  }
+}
+
+void Collector::unwind_and_look(size_t worker, const std::vector<LiveThread*>& due) {
+  Unwinder& unwinder = unwinders_[worker];
+  for (Sample& sample : samples_) {
+    if (pool_->worker_of(sample.cpu) != worker || !sample.registers.has(Registers::pc)) continue;
+    CopiedStack stack(sample.registers[Registers::sp], sample.stack);
+    unwinder.unwind(*sample.space, sample.thread->tid, sample.registers, stack, sample.path);
+  }
+  if (due.empty()) return;
+  const Duration cpu_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  for (size_t i = worker; i < due.size(); i += pool_->size())
+    due[i]->watch.look(*due[i]->process->space, unwinder);
+  if (worker == 0) {
+    const Duration cost = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    // Time saved up earlier pays for a burst, such as the first look at a library's symbols.
+    next_looks_ = std::min(std::max(next_looks_, last_round_ - 1s) + cost * look_budget,
+                           last_round_ + longest_look_pause);
+  }
+}
+
+void Collector::keep_books(Instant now) {
+  if (now >= next_survey_) {
+    survey(table_, recorder_);
+    next_survey_ = now + std::min((now - started_) / 4, longest_survey_interval);
+  }
+  if (now < next_write_) return;
+  table_.close_unused_modules();
+  try {
+    write_spool(now, Extent::changes);
+    if (now < next_checkpoint_) return;
+    next_checkpoint_ = now + jittered(settings_.checkpoint_seconds * 1s);
+    spool_.checkpoint(store_, recorder_.step());
+  } catch (const std::system_error&) {
+    // Nothing is lost unless the spool is still unwritable at the end, and then `finish` says so.
+    next_write_ = now + 10 * write_interval;
+  }
+}
+
+void Collector::write_spool(Instant now, Extent extent) {
+  next_write_ = now + std::min(write_interval, 50ms + (now - started_));
+  Progress& progress = recorder_.progress();
+  progress.recorded_until_us = recorder_.offset_us(last_round_);
+  progress.collector_cpu_us = to_us(read_clock(CLOCK_PROCESS_CPUTIME_ID));
+  // getrusage would count the launcher, which this process was a copy of before its exec.
+  progress.collector_peak_rss_bytes =
+      field_number(ProcFile(::getpid(), ::getpid(), "status").read().value_or(""), "VmHWM:") * 1024;
+  spool_.write(recorder_, extent);
+}
+
+void Collector::finish() {
+  round(true);
+  table_.retire_ended(Instant::max());
+  recorder_.progress().finished = true;
+  write_spool(Clock::now(), Extent::everything);
+}
+
+}  // namespace jobwake

@@ -1,0 +1,56 @@
+// The collector's round: drain the source, unwind, look at threads, and keep the spool current.
+#pragma once
+
+#include <random>
+
+#include "spank_plugin/collector/perf/perf_source.hpp"
+#include "spank_plugin/collector/record/spool.hpp"
+#include "spank_plugin/collector/worker_pool.hpp"
+#include "spank_plugin/protocol/messages.hpp"
+
+namespace jobwake {
+
+class Collector {
+ public:
+  /// Throws if the spool cannot be opened.
+  Collector(const Assignment& assignment, fs::path store);
+
+  void add_task(const Task& task) { table_.expect_task(task); }
+  void add_event(uint32_t cpu, Fd event) { source_.add_event(cpu, std::move(event)); }
+  void add_exit(const TaskExit& exit) { recorder_.add_exit(exit); }
+
+  /// Once all tasks and events are added. Throws if the step cannot be recorded.
+  void start(const Sampling& sampling);
+  /// Works until `control` is readable.
+  void run_until_readable(const Fd& control);
+  /// Throws if the last write fails.
+  void finish();
+
+ private:
+  void round(bool look_at_all);
+  void unwind_and_look(size_t worker, const std::vector<LiveThread*>& due);
+  void write_spool(Instant now, Extent extent);
+  void keep_books(Instant now);
+  Instant next_round() const;
+  Duration jittered(Duration time);
+
+  Settings settings_;
+  fs::path store_;
+  Recorder recorder_;
+  Spool spool_;
+  ProcessTable table_;
+  PerfSource source_;
+  std::optional<WorkerPool> pool_;
+  std::vector<Unwinder> unwinders_;
+  std::vector<Sample> samples_;
+  std::minstd_rand random_;
+
+  Instant started_;
+  Instant last_round_;
+  Instant next_looks_;
+  Instant next_survey_;
+  Instant next_write_;
+  Instant next_checkpoint_;
+};
+
+}  // namespace jobwake

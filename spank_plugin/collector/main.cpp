@@ -1,0 +1,28 @@
+// jobwake-collector collect|publish SPOOL UID GID [GROUP...], started by a launcher with a socket to it.
+
+#include <sys/socket.h>
+
+#include <cstdio>
+
+#include "spank_plugin/collector/privileges.hpp"
+#include "spank_plugin/collector/serve.hpp"
+
+int main(int argc, char** argv) {
+  using namespace jobwake;
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  int type = 0;
+  socklen_t size = sizeof type;
+  if (arguments.empty() || ::getsockopt(helper_channel_fd, SOL_SOCKET, SO_TYPE, &type, &size) != 0) {
+    std::fputs("jobwake-collector is started by `srun --profile-calls` and `jobwake run`, not by hand\n",
+               stderr);
+    return 2;
+  }
+  Channel launcher{Fd(helper_channel_fd)};
+  try {
+    become_job_user(std::span(arguments).subspan(1));
+    if (arguments[0] == "publish") serve_as_publisher(launcher);
+    serve_as_collector(launcher);
+  } catch (const std::exception& error) {
+    leave(launcher, error.what());
+  }
+}

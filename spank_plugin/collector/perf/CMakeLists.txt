@@ -1,0 +1,3 @@
+jobwake_folder(jobwake_perf
+  SOURCES perf_source.cpp ring.cpp
+  USES jobwake_track jobwake_protocol)

@@ -1,0 +1,102 @@
+#include "spank_plugin/collector/record/path_table.hpp"
+
+namespace jobwake {
+namespace {
+
+/// Addresses in a module have at most 47 bits.
+uint64_t address_key(uint32_t module, uint64_t address) { return uint64_t{module} << 48 ^ address; }
+
+template <class T>
+std::vector<T> rows_from(const std::vector<T>& rows, size_t first) {
+  return {rows.begin() + static_cast<ptrdiff_t>(first), rows.end()};
+}
+
+}  // namespace
+
+PathTable::PathTable(uint32_t max_paths) : max_paths_(max_paths) {
+  sites_.add(unknown_module, 0, 0);
+  roles_.push_back(FrameRole::program);
+  for (const uint32_t root : {complete_root, incomplete_root}) {
+    paths_.add(root, unknown_site);
+    activities_.push_back(Activity::compute);
+    depths_.push_back(0);
+  }
+}
+
+uint32_t PathTable::intern(const CallPath& path, std::string_view wait) {
+  uint32_t id = path.complete ? complete_root : incomplete_root;
+  for (auto frame = path.frames.rbegin(); frame != path.frames.rend(); ++frame) {
+    const uint32_t site = site_of(*frame);
+    if (paths_.size() >= max_paths_ && !path_ids_.find(pair_key(id, site))) {
+      overflowed_ = true;
+      id = child(incomplete_root, site_of(path.frames.front()));
+      break;
+    }
+    id = child(id, site);
+  }
+  if (!wait.empty()) return child(id, site_of_wait(wait));
+  return id < first_path ? child(incomplete_root, unknown_site) : id;
+}
+
+uint32_t PathTable::child(uint32_t parent, uint32_t site) {
+  return path_ids_.intern(pair_key(parent, site), [&] {
+    activities_.push_back(activity_within(activities_[parent], roles_[site]));
+    depths_.push_back(static_cast<uint16_t>(depths_[parent] + 1));
+    return paths_.add(parent, site);
+  });
+}
+
+uint32_t PathTable::site_of(const Frame& frame) {
+  if (!frame.module) return unknown_site;
+  const Module& module = frame.module->record();
+  const uint64_t key = address_key(module.id, frame.address);
+  if (sites_.size() >= max_paths_) return site_ids_.find(key).value_or(unknown_site);
+  return site_ids_.intern(key, [&] {
+    if (noted_modules_.insert(module.id).second) modules_.push_back(module);
+    const ElfFunction function =
+        frame.module->function_at(frame.address).value_or(ElfFunction{{frame.address}});
+    const uint64_t start = function.range.start;
+    if (!function.symbol.empty() && noted_functions_.insert(address_key(module.id, start)).second) {
+      symbols_.push_back({module.id, start, std::string(function.symbol)});
+    }
+    roles_.push_back(role_of_function(function.symbol, module.path));
+    return sites_.add(module.id, frame.address, static_cast<uint32_t>(frame.address - start));
+  });
+}
+
+uint32_t PathTable::site_of_wait(std::string_view wait) {
+  if (const auto found = wait_sites_.find(wait); found != wait_sites_.end()) return found->second;
+  const uint64_t number = wait_sites_.size();
+  symbols_.push_back({wait_module, number, std::string(wait)});
+  roles_.push_back(role_of_wait(wait));
+  return wait_sites_[std::string(wait)] = sites_.add(wait_module, number, 0);
+}
+
+bool PathTable::same_function(uint32_t path_a, uint32_t path_b) const {
+  const uint32_t a = paths_.sites[path_a];
+  const uint32_t b = paths_.sites[path_b];
+  return sites_.modules[a] == sites_.modules[b] &&
+         sites_.addresses[a] - sites_.offsets[a] == sites_.addresses[b] - sites_.offsets[b];
+}
+
+uint32_t PathTable::shared_depth(uint32_t a, uint32_t b) const {
+  while (depths_[a] > depths_[b]) a = paths_.parent(a);
+  while (depths_[b] > depths_[a]) b = paths_.parent(b);
+  while (a != b && depths_[a] > 0 && !(paths_.parent(a) == paths_.parent(b) && same_function(a, b))) {
+    a = paths_.parent(a), b = paths_.parent(b);
+  }
+  return depths_[a];
+}
+
+void PathTable::write(Recording& recording, Extent extent) {
+  const Written from = extent == Extent::everything ? Written() : written_;
+  recording.modules = rows_from(modules_, from.modules);
+  recording.symbols = rows_from(symbols_, from.symbols);
+  recording.sites = {from.sites, rows_from(sites_.modules, from.sites),
+                     rows_from(sites_.addresses, from.sites), rows_from(sites_.offsets, from.sites)};
+  recording.paths = {from.paths, rows_from(paths_.parent_distances, from.paths),
+                     rows_from(paths_.sites, from.paths)};
+  written_ = {modules_.size(), symbols_.size(), sites_.size(), paths_.size()};
+}
+
+}  // namespace jobwake

@@ -1,0 +1,68 @@
+// Gives each distinct call path an id, and notes the modules and function names that the paths use.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string_view>
+
+#include "lib/recording/activity.hpp"
+#include "lib/recording/recording.hpp"
+#include "lib/sys/id_map.hpp"
+#include "spank_plugin/collector/unwind/unwinder.hpp"
+
+namespace jobwake {
+
+/// What to write: everything, or what has changed since the last write.
+enum class Extent { everything, changes };
+
+class PathTable {
+ public:
+  explicit PathTable(uint32_t max_paths);
+
+  /// `wait` names what a blocked thread waits in, and is empty for a running one.
+  /// A full table keeps only the innermost frame of a new path, under the incomplete root.
+  uint32_t intern(const CallPath& path, std::string_view wait = {});
+
+  bool overflowed() const { return overflowed_; }
+  Activity activity(uint32_t path) const { return activities_[path]; }
+
+  uint32_t depth(uint32_t path) const { return depths_[path]; }
+  /// How many outer frames two paths share. The innermost shared one may be at different places in its
+  /// function.
+  uint32_t shared_depth(uint32_t a, uint32_t b) const;
+
+  void write(Recording& recording, Extent extent);
+
+ private:
+  struct Written {
+    size_t modules = 0;
+    size_t symbols = 0;
+    uint32_t sites = 0;
+    uint32_t paths = 0;
+  };
+
+  uint32_t site_of(const Frame& frame);
+  uint32_t site_of_wait(std::string_view wait);
+  uint32_t child(uint32_t parent, uint32_t site);
+  bool same_function(uint32_t path_a, uint32_t path_b) const;
+
+  uint32_t max_paths_;
+  bool overflowed_ = false;
+
+  std::vector<Module> modules_;
+  std::vector<Symbol> symbols_;
+  Sites sites_;
+  Paths paths_;
+  Written written_;
+
+  std::vector<FrameRole> roles_;
+  std::vector<Activity> activities_;
+  std::vector<uint16_t> depths_;
+  IdMap site_ids_;
+  IdMap path_ids_;
+  std::map<std::string, uint32_t, std::less<>> wait_sites_;
+  std::set<uint32_t> noted_modules_;
+  std::set<uint64_t> noted_functions_;
+};
+
+}  // namespace jobwake

@@ -1,0 +1,134 @@
+#include "spank_plugin/collector/record/recorder.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+namespace jobwake {
+namespace {
+
+constexpr size_t max_problems = 32;
+/// A rank's latest threads stay apart even when they have ended; the ones before them are added together.
+constexpr size_t separate_threads_per_rank = 256;
+
+std::string without_digits(std::string name) {
+  std::erase_if(name, [](unsigned char c) { return std::isdigit(c); });
+  return name;
+}
+
+}  // namespace
+
+Recorder::Recorder(Step step, Instant origin, uint32_t max_paths)
+    : origin_(origin), head_{std::move(step), Progress()}, paths_(max_paths) {}
+
+void Recorder::add_problem(const std::string& problem) {
+  std::vector<Problem>& problems = head_.problems;
+  const auto same = [&](const Problem& each) { return each.text == problem; };
+  if (problems.size() >= max_problems || std::any_of(problems.begin(), problems.end(), same)) return;
+  problems.push_back({problem});
+  head_changed_ = true;
+}
+
+uint32_t Recorder::add_process(Process process) {
+  const uint32_t id = process.id = ++last_process_id_;
+  change_process(id) = std::move(process);
+  return id;
+}
+
+Process& Recorder::change_process(uint32_t id) {
+  changed_processes_.insert(id);
+  return processes_[id];
+}
+
+ThreadLog& Recorder::add_thread(Thread thread) {
+  const uint32_t id = thread.id = ++last_thread_id_;
+  const uint32_t rank = process(thread.process).rank;
+  return threads_.try_emplace(id, std::move(thread), rank).first->second;
+}
+
+void Recorder::add_sample(ThreadLog& thread, const CallPath& path, Instant time) {
+  const uint32_t id = paths_.intern(path);
+  thread.add_sample(id);
+  sight(thread, id, time);
+  timelines_[thread.rank()].add(paths_.activity(id), id, offset_us(time), progress().sample_period_ns / 1000);
+}
+
+void Recorder::add_blocked(ThreadLog& thread, uint32_t path, Instant end, Duration length) {
+  if (length < 1us) return;
+  thread.add_blocked(path, to_us(length));
+  // The sleep of a runtime's helper threads would hide what the rank does.
+  if (thread.record().main)
+    timelines_[thread.rank()].add(paths_.activity(path), path, offset_us(end), to_us(length));
+}
+
+void Recorder::set_times(ThreadLog& thread, const ThreadTimes& times, Instant time) {
+  const uint64_t waited_before_us = std::exchange(thread.change().times, times).waiting_us;
+  if (times.waiting_us > waited_before_us) {
+    timelines_[thread.rank()].add(Activity::cpu_wait, complete_root, offset_us(time),
+                                  times.waiting_us - waited_before_us);
+  }
+}
+
+void Recorder::fold_ended_threads() {
+  std::map<uint32_t, size_t> later_threads_by_rank;
+  std::set<uint32_t> foldable;
+  std::set<uint32_t> kept_processes;
+  for (auto each = threads_.rbegin(); each != threads_.rend(); ++each) {
+    const Thread& thread = each->second.record();
+    const bool is_task = thread.main && process(thread.process).parent == 0;
+    if (++later_threads_by_rank[each->second.rank()] > separate_threads_per_rank && thread.ended &&
+        !is_task) {
+      foldable.insert(thread.id);
+    } else {
+      kept_processes.insert(thread.process);
+    }
+  }
+
+  std::map<std::pair<uint32_t, std::string>, uint32_t> process_sums;
+  std::map<uint32_t, uint32_t> folded_into;
+  std::erase_if(processes_, [&](const auto& entry) {
+    const Process& ended = entry.second;
+    if (kept_processes.contains(ended.id) || ended.parent == 0) return false;
+    const auto [sum, is_first] = process_sums.try_emplace({ended.rank, ended.program}, ended.id);
+    if (is_first) return false;
+    Process& total = processes_.at(folded_into[ended.id] = sum->second);
+    total.folded += ended.folded + 1;
+    total.peak_rss_bytes = std::max(total.peak_rss_bytes, ended.peak_rss_bytes);
+    return true;
+  });
+
+  std::map<std::tuple<uint32_t, bool, std::string>, ThreadLog*> thread_sums;
+  for (const uint32_t id : foldable) {
+    ThreadLog& log = threads_.at(id);
+    Thread& thread = log.change();
+    if (folded_into.contains(thread.process)) thread.process = folded_into[thread.process];
+    const auto [sum, is_first] =
+        thread_sums.try_emplace({thread.process, thread.main, without_digits(thread.name)}, &log);
+    if (is_first) continue;
+    sum->second->absorb(log);
+    threads_.erase(id);
+  }
+}
+
+Recording Recorder::take(Extent extent) {
+  if (paths_.overflowed()) {
+    add_problem(
+        "there were more call paths than [collector] max_paths allows; the later ones have only their "
+        "innermost frame");
+  }
+  const bool everything = extent == Extent::everything;
+  if (everything) fold_ended_threads();
+
+  Recording recording;
+  if (std::exchange(head_changed_, false) || everything) recording = {head_};
+  recording.progress = head_.progress;
+  for (const auto& [id, record] : processes_) {
+    if (everything || changed_processes_.contains(id)) recording.processes.push_back(record);
+  }
+  changed_processes_.clear();
+  paths_.write(recording, extent);
+  for (auto& [id, thread] : threads_) thread.write(recording, extent);
+  for (auto& [rank, timeline] : timelines_) timeline.write(rank, recording, extent);
+  return recording;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,61 @@
+// Adds up what the collector learns, and gives it out as a recording: whole, or only what has changed.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "lib/sys/clock.hpp"
+#include "spank_plugin/collector/record/rank_timeline.hpp"
+#include "spank_plugin/collector/record/thread_log.hpp"
+
+namespace jobwake {
+
+class Recorder {
+ public:
+  Recorder(Step step, Instant origin, uint32_t max_paths);
+
+  const Step& step() const { return *head_.step; }
+  Progress& progress() { return *head_.progress; }
+  uint64_t offset_us(Instant time) const { return to_us(time - origin_); }
+
+  void add_task(Task task) { head_.tasks.push_back(std::move(task)), head_changed_ = true; }
+  void add_exit(TaskExit exit) { head_.exits.push_back(exit), head_changed_ = true; }
+  /// Repeats are dropped.
+  void add_problem(const std::string& problem);
+
+  /// Gives the process its id.
+  uint32_t add_process(Process process);
+  const Process& process(uint32_t id) const { return processes_.at(id); }
+  Process& change_process(uint32_t id);
+
+  /// Gives the thread its id. The log stays in place until its record says that it has ended.
+  ThreadLog& add_thread(Thread thread);
+
+  void add_sample(ThreadLog& thread, const CallPath& path, Instant time);
+  uint32_t blocked_path(const CallPath& path, std::string_view wait) { return paths_.intern(path, wait); }
+  void add_blocked(ThreadLog& thread, uint32_t path, Instant end, Duration length);
+  void sight(ThreadLog& thread, uint32_t path, Instant time) { thread.sight(paths_, path, offset_us(time)); }
+  /// Replaces the thread's totals, as of `time`.
+  void set_times(ThreadLog& thread, const ThreadTimes& times, Instant time);
+  void note_rss(uint32_t rank, Instant time, uint64_t rss_kib) {
+    timelines_[rank].note_rss(offset_us(time), rss_kib);
+  }
+
+  Recording take(Extent extent);
+
+ private:
+  void fold_ended_threads();
+
+  Instant origin_;
+  RecordingCore head_;
+  bool head_changed_ = true;
+  PathTable paths_;
+  std::map<uint32_t, Process> processes_;
+  std::set<uint32_t> changed_processes_;
+  std::map<uint32_t, ThreadLog> threads_;
+  std::map<uint32_t, RankTimeline> timelines_;
+  uint32_t last_process_id_ = 0;
+  uint32_t last_thread_id_ = 0;
+};
+
+}  // namespace jobwake

@@ -1,0 +1,78 @@
+#include "spank_plugin/collector/serve.hpp"
+
+#include "config/store_location.hpp"
+#include "lib/sys/error.hpp"
+#include "spank_plugin/collector/collector.hpp"
+#include "spank_plugin/collector/record/publish.hpp"
+
+namespace jobwake {
+namespace {
+
+Assignment receive_assignment(Channel& launcher) {
+  auto first = launcher.receive(Instant::max());
+  if (!first || !first->message.assignment) fail("the launcher sent no step");
+  return std::move(*first->message.assignment);
+}
+
+/// Only the personal store is created with all its parents. Where a site's is missing, it is not mounted.
+fs::path prepare_store(const Assignment& assignment) {
+  if (!assignment.settings.store_path.empty()) return assignment.settings.store_path;
+  fs::path store = personal_store(assignment.xdg_state_home, assignment.home);
+  fs::path partial;
+  for (const fs::path& component : store.parent_path()) ::mkdir((partial /= component).c_str(), 0700);
+  return store;
+}
+
+void collect(Collector& collector, Channel& launcher) {
+  bool started = false;
+  for (;;) {
+    if (started) collector.run_until_readable(launcher.fd());
+    auto received = launcher.receive(Instant::max());
+    if (!received || received->message.finish) break;
+    const Message& message = received->message;
+    for (const Task& task : message.tasks) collector.add_task(task);
+    for (const TaskExit& exit : message.exits) collector.add_exit(exit);
+    if (received->fds.size() != message.event_cpus.size())
+      fail("too many open files for the perf events (see ulimit -n)");
+    for (size_t i = 0; i < received->fds.size(); ++i)
+      collector.add_event(message.event_cpus[i], std::move(received->fds[i]));
+    if (message.start) {
+      collector.start(*message.start);
+      started = true;
+      launcher.send({.ready = true}, Instant::max());
+    }
+  }
+  if (started) collector.finish();
+}
+
+}  // namespace
+
+void serve_as_collector(Channel& launcher) {
+  const Assignment assignment = receive_assignment(launcher);
+  Collector collector(assignment, prepare_store(assignment));
+  try {
+    collect(collector, launcher);
+  } catch (const std::exception& error) {
+    leave(launcher, error.what());
+  }
+  leave(launcher, "");
+}
+
+void serve_as_publisher(Channel& launcher) {
+  const Assignment assignment = receive_assignment(launcher);
+  const auto last = launcher.receive(Instant::max());
+  if (!last) fail("the launcher sent no exit statuses");
+  const Message& end = last->message;
+  publish(assignment.settings.spool_path, prepare_store(assignment),
+          {{.step = assignment.step, .exits = end.exits, .problems = end.problems}});
+  leave(launcher, "");
+}
+
+void leave(Channel& launcher, const std::string& problem) {
+  Message farewell{.done = true};
+  if (!problem.empty()) farewell.problems.push_back({problem});
+  launcher.send(farewell, Clock::now() + 1s);
+  ::_exit(problem.empty() ? 0 : 1);
+}
+
+}  // namespace jobwake

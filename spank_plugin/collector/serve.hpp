@@ -1,0 +1,16 @@
+// The two jobs of the collector's program, each a conversation with the launcher. Both end the process.
+#pragma once
+
+#include "spank_plugin/protocol/channel.hpp"
+
+namespace jobwake {
+
+/// Records a step until the launcher says that it has ended, or goes away.
+[[noreturn]] void serve_as_collector(Channel& launcher);
+
+[[noreturn]] void serve_as_publisher(Channel& launcher);
+
+/// Tells the launcher how it went and exits, without waiting for a thread that may hang on the store.
+[[noreturn]] void leave(Channel& launcher, const std::string& problem);
+
+}  // namespace jobwake

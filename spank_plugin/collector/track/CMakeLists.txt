@@ -1,0 +1,3 @@
+jobwake_folder(jobwake_track
+  SOURCES proc_files.cpp process_table.cpp survey.cpp system_calls_x86_64.cpp thread_watch.cpp time_split.cpp
+  USES jobwake_record)

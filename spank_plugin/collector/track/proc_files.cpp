@@ -1,0 +1,128 @@
+#include "spank_plugin/collector/track/proc_files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include "lib/sys/file.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+std::string_view take_word(std::string_view& text) {
+  text = trim(text);
+  const std::string_view word = text.substr(0, text.find_first_of(" \n"));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+uint64_t hexadecimal(std::string_view word) {
+  return parse_number<uint64_t>(word.substr(word.starts_with("0x") ? 2 : 0), 16).value_or(0);
+}
+
+/// Keeping these files open is only a saving, so it must leave descriptors for everything else.
+bool may_stay_open(const Fd& fd) {
+  static const rlim_t limit = [] {
+    rlimit files{};
+    ::getrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_cur;
+  }();
+  constexpr rlim_t reserve = 256;
+  return static_cast<rlim_t>(fd.get()) + reserve < limit;
+}
+
+std::string read_whole(const std::string& path) {
+  constexpr size_t max_bytes = size_t{256} << 20;
+  try {
+    return read_all(open_regular(path).fd, max_bytes, path);
+  } catch (const std::runtime_error&) {
+    return {};
+  }
+}
+
+std::vector<pid_t> to_pids(const auto& words) {
+  std::vector<pid_t> pids;
+  for (const std::string_view word : words) {
+    if (const auto pid = parse_number<pid_t>(word)) pids.push_back(*pid);
+  }
+  return pids;
+}
+
+}  // namespace
+
+std::optional<std::string_view> ProcFile::read() {
+  thread_local char buffer[16384];
+  if (!fd_)
+    fd_ = Fd(
+        ::open(fmt::format("/proc/{}/task/{}/{}", process_, thread_, name_).c_str(), O_RDONLY | O_CLOEXEC));
+  if (!fd_) return std::nullopt;
+  const ssize_t size = ::pread(fd_.get(), buffer, sizeof buffer, 0);
+  if (size < 0) return std::nullopt;
+  if (!may_stay_open(fd_)) fd_ = Fd();
+  return std::string_view(buffer, size);
+}
+
+std::optional<SchedulerTimes> parse_schedstat(std::string_view text) {
+  const auto running = parse_number<int64_t>(take_word(text));
+  const auto waiting = parse_number<int64_t>(take_word(text));
+  const auto turns = parse_number<uint64_t>(take_word(text));
+  if (!running || !waiting || !turns) return std::nullopt;
+  return SchedulerTimes{Duration(*running), Duration(*waiting), *turns};
+}
+
+std::optional<BlockedAt> parse_syscall(std::string_view text) {
+  const auto number = parse_number<int64_t>(take_word(text));
+  if (!number) return std::nullopt;
+  BlockedAt at{*number};
+  for (auto word = take_word(text); !word.empty(); word = take_word(text))
+    at.sp = std::exchange(at.pc, hexadecimal(word));
+  return at;
+}
+
+std::string_view field_text(std::string_view text, std::string_view key) {
+  for (size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1)) {
+    if (at > 0 && text[at - 1] != '\n') continue;
+    const std::string_view rest = text.substr(at + key.size());
+    return trim(rest.substr(0, rest.find('\n')));
+  }
+  return {};
+}
+
+uint64_t field_number(std::string_view text, std::string_view key) {
+  std::string_view value = field_text(text, key);
+  return parse_number<uint64_t>(take_word(value)).value_or(0);
+}
+
+std::vector<MappedFile> read_executable_mappings(pid_t process) {
+  const std::string text = read_whole(fmt::format("/proc/{}/maps", process));
+  std::vector<MappedFile> mappings;
+  for (std::string_view line : split(text, '\n')) {
+    const std::string_view range = take_word(line);
+    if (take_word(line).find('x') == std::string::npos) continue;
+    const size_t dash = range.find('-');
+    MappedFile mapped{hexadecimal(range.substr(0, dash)), hexadecimal(range.substr(dash + 1)),
+                      hexadecimal(take_word(line))};
+    take_word(line);
+    mapped.inode = parse_number<uint64_t>(take_word(line)).value_or(0);
+    mapped.path = trim(line);
+    mapped.time = Clock::now();
+    mappings.push_back(std::move(mapped));
+  }
+  return mappings;
+}
+
+std::vector<pid_t> list_threads(pid_t process) {
+  return to_pids(list_directory(fmt::format("/proc/{}/task", process)));
+}
+
+std::vector<pid_t> list_children(pid_t process, pid_t thread) {
+  return to_pids(split(read_whole(fmt::format("/proc/{}/task/{}/children", process, thread)), ' '));
+}
+
+std::string read_program_path(pid_t process) {
+  std::error_code ignored;
+  return fs::read_symlink(fmt::format("/proc/{}/exe", process), ignored);
+}
+
+}  // namespace jobwake

@@ -1,0 +1,51 @@
+// What /proc says of the job's threads and processes. Reading it never interrupts them.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lib/sys/handles.hpp"
+#include "spank_plugin/collector/track/time_split.hpp"
+#include "spank_plugin/collector/unwind/module_cache.hpp"
+
+namespace jobwake {
+
+/// A file of /proc/PID/task/TID that is read again and again.
+class ProcFile {
+ public:
+  ProcFile(pid_t process, pid_t thread, const char* name) : process_(process), thread_(thread), name_(name) {}
+
+  /// Valid until this thread's next read of any such file. Empty, with errno set, on failure.
+  std::optional<std::string_view> read();
+
+ private:
+  pid_t process_;
+  pid_t thread_;
+  const char* name_;
+  Fd fd_;
+};
+
+std::optional<SchedulerTimes> parse_schedstat(std::string_view text);
+
+struct BlockedAt {
+  int64_t system_call = -1;  ///< -1 outside of one.
+  uint64_t sp = 0;           ///< 0 for a thread that has exited.
+  uint64_t pc = 0;
+};
+/// Empty for a thread that is running or runnable.
+std::optional<BlockedAt> parse_syscall(std::string_view text);
+
+/// The rest of the line that starts with `key`, in a file such as `status` or `io`.
+std::string_view field_text(std::string_view text, std::string_view key);
+/// Its first number, or 0.
+uint64_t field_number(std::string_view text, std::string_view key);
+
+/// None if the process has exited or may not be read.
+std::vector<MappedFile> read_executable_mappings(pid_t process);
+std::vector<pid_t> list_threads(pid_t process);
+std::vector<pid_t> list_children(pid_t process, pid_t thread);
+std::string read_program_path(pid_t process);
+
+}  // namespace jobwake

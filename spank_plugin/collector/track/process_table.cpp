@@ -1,0 +1,186 @@
+#include "spank_plugin/collector/track/process_table.hpp"
+
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+std::optional<SchedulerTimes> scheduler_times(pid_t process, pid_t thread) {
+  return parse_schedstat(ProcFile(process, thread, "schedstat").read().value_or(""));
+}
+
+}  // namespace
+
+LiveThread* ProcessTable::find(pid_t thread) const {
+  const auto found = by_tid_.find(thread);
+  return found == by_tid_.end() ? nullptr : found->second;
+}
+
+std::shared_ptr<LiveProcess> ProcessTable::add_process(pid_t pid, Process record) {
+  record.pid = pid;
+  return std::make_shared<LiveProcess>(LiveProcess{pid, recorder_.add_process(std::move(record))});
+}
+
+std::shared_ptr<LiveProcess> ProcessTable::add_child(const LiveProcess& parent, pid_t pid) {
+  const Process& from = recorder_.process(parent.id);
+  auto child =
+      add_process(pid, {.parent = from.id, .task = from.task, .rank = from.rank, .program = from.program});
+  child->space = parent.space;
+  return child;
+}
+
+LiveThread& ProcessTable::add_thread(std::shared_ptr<LiveProcess> process, pid_t tid, std::string name,
+                                     Instant start, SchedulerTimes baseline) {
+  const pid_t pid = process->pid;
+  ThreadLog& log = recorder_.add_thread({.process = process->id,
+                                         .tid = static_cast<uint32_t>(tid),
+                                         .name = std::move(name),
+                                         .main = tid == pid,
+                                         .started_us = recorder_.offset_us(start)});
+  threads_.push_back(std::make_unique<LiveThread>(
+      LiveThread{tid, std::move(process), log, ThreadWatch(pid, tid, start, baseline), start}));
+  return *(by_tid_[tid] = threads_.back().get());
+}
+
+void ProcessTable::expect_task(const Task& task) {
+  const auto pid = static_cast<pid_t>(task.pid);
+  expected_[pid] = {task.id, scheduler_times(pid, pid).value_or(SchedulerTimes()), read_program_path(pid)};
+  recorder_.add_task(task);
+}
+
+void ProcessTable::on_fork(pid_t parent_thread, pid_t process, pid_t thread, Instant time) {
+  const LiveThread* parent = find(parent_thread);
+  if (!parent) return;
+  const bool new_process = process == thread;
+  if (LiveThread* known = find(thread)) {
+    if (known->known_since >= time) {
+      // The survey was first. The events that follow start from the parent's mappings.
+      if (new_process) known->process->space = parent->process->space;
+      return;
+    }
+    if (!known->ended) known->ended = time;
+  }
+  add_thread(new_process ? add_child(*parent->process, process) : parent->process, thread,
+             parent->log.record().name, time);
+}
+
+/// An exec ends all threads but its caller, which then takes the id of the process.
+LiveThread* ProcessTable::survivor_of_exec(pid_t process, Instant time) {
+  LiveThread* leader = find(process);
+  if (leader && !(leader->ended && *leader->ended < time)) return leader;
+  for (const auto& thread : threads_) {
+    if (thread->process->pid != process || (thread->ended && *thread->ended < time)) continue;
+    by_tid_.erase(thread->tid);
+    thread->tid = process;
+    thread->ended.reset();
+    thread->log.change().main = true;
+    thread->watch.follow_exec();
+    return by_tid_[process] = thread.get();
+  }
+  return nullptr;
+}
+
+void ProcessTable::on_exec(pid_t process, std::string name, Instant time) {
+  LiveThread* thread = survivor_of_exec(process, time);
+  if (const auto task = expected_.extract(process)) {
+    const ExpectedTask& expected = task.mapped();
+    thread = &add_thread(add_process(process, {.task = expected.id, .rank = expected.id}), process, "", time,
+                         expected.baseline);
+  }
+  if (!thread) return;
+  thread->log.change().name = std::move(name);
+  thread->process->space = std::make_shared<AddressSpace>();
+  thread->process->program_unnamed = true;
+  ++recorder_.change_process(thread->process->id).exec_count;
+}
+
+void ProcessTable::on_rename(pid_t thread, std::string name) {
+  if (LiveThread* known = find(thread)) known->log.change().name = std::move(name);
+}
+
+void ProcessTable::on_mapping(pid_t thread, const MappedFile& mapped) {
+  const LiveThread* known = find(thread);
+  if (!known) return;
+  LiveProcess& process = *known->process;
+  Mapping mapping = modules_.resolve(process.pid, mapped);
+  if (mapping.module && std::exchange(process.program_unnamed, false)) {
+    recorder_.change_process(process.id).program = mapping.module->record().path;
+  }
+  if (process.space.use_count() > 1) process.space = std::make_shared<AddressSpace>(*process.space);
+  process.space->add(std::move(mapping));
+}
+
+void ProcessTable::on_exit(pid_t thread, Instant time) {
+  if (LiveThread* known = find(thread)) known->ended = time;
+}
+
+void ProcessTable::on_lost_events() {
+  for (const auto& thread : threads_) thread->process->mappings_in_doubt = true;
+}
+
+void ProcessTable::reread_mappings(LiveProcess& process) {
+  process.mappings_in_doubt = false;
+  const std::vector<MappedFile> mappings = read_executable_mappings(process.pid);
+  if (mappings.empty()) return;
+  auto space = std::make_shared<AddressSpace>();
+  for (const MappedFile& mapped : mappings) {
+    // A file that has been deleted since can no longer be opened, so keep what is already open.
+    Mapping mapping = modules_.resolve(process.pid, mapped);
+    const Mapping* before = process.space->find(mapped.start);
+    if (before && mapping.module && !mapping.module->file() &&
+        before->module->record().path == mapping.module->record().path) {
+      mapping = {mapped.start, mapped.end, before->bias, before->module};
+    }
+    space->add(std::move(mapping));
+  }
+  process.space = std::move(space);
+  if (const std::string program = read_program_path(process.pid);
+      !program.empty() && !program.ends_with(" (deleted)")) {
+    recorder_.change_process(process.id).program = program;
+  }
+}
+
+void ProcessTable::add_found_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread,
+                                    SchedulerTimes baseline) {
+  const SchedulerTimes times = scheduler_times(process->pid, thread).value_or(baseline);
+  const Instant now = Clock::now();
+  const Instant start = now - (times.running - baseline.running) - (times.waiting - baseline.waiting);
+  const std::string name(trim(ProcFile(process->pid, thread, "comm").read().value_or("")));
+  add_thread(process, thread, name, start, baseline).known_since = now;
+}
+
+void ProcessTable::adopt_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread) {
+  // A first thread that has exited stays listed for as long as its process lives.
+  if (!find(thread) && thread != process->pid) add_found_thread(process, thread, {});
+}
+
+void ProcessTable::adopt_child(const LiveProcess& parent, pid_t child) {
+  if (find(child) || read_program_path(child).empty()) return;
+  const auto process = add_child(parent, child);
+  reread_mappings(*process);
+  add_found_thread(process, child, {});
+}
+
+void ProcessTable::adopt_started_tasks() {
+  std::erase_if(expected_, [&](const auto& entry) {
+    const pid_t pid = entry.first;
+    const ExpectedTask& task = entry.second;
+    const std::string program = read_program_path(pid);
+    if (program.empty() || program == task.launcher) return false;
+    const auto process = add_process(pid, {.task = task.id, .rank = task.id});
+    reread_mappings(*process);
+    add_found_thread(process, pid, task.baseline);
+    return true;
+  });
+}
+
+void ProcessTable::retire_ended(Instant by) {
+  std::erase_if(threads_, [&](const std::unique_ptr<LiveThread>& thread) {
+    if (!thread->ended || *thread->ended > by) return false;
+    thread->watch.record_end(*thread->ended, recorder_, thread->log);
+    if (find(thread->tid) == thread.get()) by_tid_.erase(thread->tid);
+    return true;
+  });
+}
+
+}  // namespace jobwake

@@ -1,0 +1,82 @@
+// The job's living processes and threads. A sample source tells it of each change; the survey makes up
+// for changes that the source missed.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "spank_plugin/collector/track/thread_watch.hpp"
+
+namespace jobwake {
+
+struct LiveProcess {
+  pid_t pid = 0;
+  uint32_t id = 0;
+  /// Shared with its forks and with samples yet to be unwound, so it is copied before a change.
+  std::shared_ptr<AddressSpace> space = std::make_shared<AddressSpace>();
+  bool program_unnamed = false;  ///< Between an exec and its first mapping.
+  bool mappings_in_doubt = false;
+  uint64_t rss_kib = 0;
+};
+
+struct LiveThread {
+  pid_t tid;
+  std::shared_ptr<LiveProcess> process;
+  ThreadLog& log;
+  ThreadWatch watch;
+  Instant known_since;
+  std::optional<Instant> ended;
+};
+
+class ProcessTable {
+ public:
+  explicit ProcessTable(Recorder& recorder) : recorder_(recorder) {}
+
+  /// Announces a task that has yet to exec. It is recorded from its exec on.
+  void expect_task(const Task& task);
+
+  void on_fork(pid_t parent_thread, pid_t process, pid_t thread, Instant time);
+  void on_exec(pid_t process, std::string name, Instant time);
+  void on_rename(pid_t thread, std::string name);
+  void on_mapping(pid_t thread, const MappedFile& mapped);
+  void on_exit(pid_t thread, Instant time);
+  /// Some of the above may have gone unreported.
+  void on_lost_events();
+
+  /// Takes in a thread or process found in /proc, unless it is known.
+  void adopt_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread);
+  void adopt_child(const LiveProcess& parent, pid_t child);
+  /// Takes in the tasks whose exec went unreported.
+  void adopt_started_tasks();
+  void reread_mappings(LiveProcess& process);
+
+  /// Null unless the thread belongs to the job.
+  LiveThread* find(pid_t thread) const;
+  const std::vector<std::unique_ptr<LiveThread>>& threads() const { return threads_; }
+
+  /// Closes the records of the threads that ended by this time, and forgets them.
+  void retire_ended(Instant by);
+  void close_unused_modules() { modules_.close_unused(); }
+
+ private:
+  struct ExpectedTask {
+    uint32_t id;
+    SchedulerTimes baseline;
+    std::string launcher;  ///< Its program before the exec, if that can be read.
+  };
+
+  std::shared_ptr<LiveProcess> add_process(pid_t pid, Process record);
+  std::shared_ptr<LiveProcess> add_child(const LiveProcess& parent, pid_t pid);
+  LiveThread& add_thread(std::shared_ptr<LiveProcess> process, pid_t tid, std::string name, Instant start,
+                         SchedulerTimes baseline = {});
+  void add_found_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread, SchedulerTimes baseline);
+  LiveThread* survivor_of_exec(pid_t process, Instant time);
+
+  Recorder& recorder_;
+  ModuleCache modules_;
+  std::unordered_map<pid_t, ExpectedTask> expected_;
+  std::vector<std::unique_ptr<LiveThread>> threads_;
+  std::unordered_map<pid_t, LiveThread*> by_tid_;
+};
+
+}  // namespace jobwake

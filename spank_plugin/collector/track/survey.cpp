@@ -1,0 +1,55 @@
+#include "spank_plugin/collector/track/survey.hpp"
+
+#include "lib/sys/cpus.hpp"
+
+namespace jobwake {
+namespace {
+
+struct Members {
+  std::shared_ptr<LiveProcess> process;
+  size_t living = 0;
+  std::vector<LiveThread*> active;  ///< The threads that have run since the last survey.
+};
+
+void survey_process(const Members& members, ProcessTable& table, Recorder& recorder) {
+  LiveProcess& process = *members.process;
+  const std::string_view status =
+      ProcFile(process.pid, members.active.front()->tid, "status").read().value_or("");
+  process.rss_kib = field_number(status, "VmRSS:");
+  if (const uint64_t peak = field_number(status, "VmHWM:") * 1024;
+      peak > recorder.process(process.id).peak_rss_bytes) {
+    recorder.change_process(process.id).peak_rss_bytes = peak;
+  }
+  if (field_number(status, "Threads:") > members.living) {
+    for (const pid_t thread : list_threads(process.pid)) table.adopt_thread(members.process, thread);
+  }
+  if (process.mappings_in_doubt) table.reread_mappings(process);
+
+  for (LiveThread* thread : members.active) {
+    if (auto cpus = allowed_cpus(thread->tid); !cpus.empty()) thread->log.change().cpus = std::move(cpus);
+    for (const pid_t child : list_children(process.pid, thread->tid)) table.adopt_child(process, child);
+  }
+}
+
+}  // namespace
+
+void survey(ProcessTable& table, Recorder& recorder) {
+  table.adopt_started_tasks();
+  std::map<uint32_t, Members> processes;
+  for (const auto& thread : table.threads()) {
+    if (thread->ended) continue;
+    Members& members = processes[thread->process->id];
+    members.process = thread->process;
+    ++members.living;
+    if (thread->watch.take_has_run()) members.active.push_back(thread.get());
+  }
+
+  std::map<uint32_t, uint64_t> rss_kib_by_rank;
+  for (const auto& [id, members] : processes) {
+    if (!members.active.empty()) survey_process(members, table, recorder);
+    rss_kib_by_rank[recorder.process(id).rank] += members.process->rss_kib;
+  }
+  for (const auto& [rank, rss_kib] : rss_kib_by_rank) recorder.note_rss(rank, Clock::now(), rss_kib);
+}
+
+}  // namespace jobwake

@@ -1,0 +1,121 @@
+#include "spank_plugin/collector/track/thread_watch.hpp"
+
+#include "spank_plugin/collector/track/system_calls.hpp"
+
+namespace jobwake {
+namespace {
+
+/// A thread that keeps changing between running and blocked is looked at often, a steady one rarely.
+constexpr Duration shortest_interval = 10ms;
+constexpr Duration longest_interval = 100ms;
+
+}  // namespace
+
+ThreadWatch::ThreadWatch(pid_t process, pid_t thread, Instant start, SchedulerTimes baseline)
+    : process_(process), thread_(thread), files_(process, thread), split_(start, baseline), looked_(start) {}
+
+std::optional<SchedulerTimes> ThreadWatch::read_times() {
+  return parse_schedstat(files_.schedstat.read().value_or(""));
+}
+
+char ThreadWatch::read_state_letter() const {
+  const std::string_view state =
+      field_text(ProcFile(process_, thread_, "status").read().value_or(""), "State:");
+  return state.empty() ? 'X' : state.front();
+}
+
+bool ThreadWatch::slept_lately() {
+  const uint64_t sleeps =
+      field_number(ProcFile(process_, thread_, "status").read().value_or(""), "voluntary_ctxt_switches:");
+  return std::exchange(sleeps_, sleeps) != sleeps;
+}
+
+ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const AddressSpace& space,
+                                           Unwinder& unwinder) {
+  if (split_.blocked() && times == split_.last_times()) return State::still_blocked;
+  const auto text = files_.syscall.read();
+  if (!text) {
+    const char letter = read_state_letter();
+    if (letter == 'X' || letter == 'Z') return State::gone;
+    if (letter == 'R') return State::runnable;
+    denied_ = true;
+    path_ = {};
+    wait_ = "unknown";
+    return State::blocked;
+  }
+  const auto at = parse_syscall(*text);
+  if (!at) return State::runnable;
+  if (at->sp == 0) return State::gone;
+
+  Registers registers;
+  registers.set(Registers::pc, at->pc);
+  registers.set(Registers::sp, at->sp);
+  LiveStack stack(thread_);
+  unwinder.unwind(space, thread_, registers, stack, path_);
+  if (at->system_call >= 0) {
+    wait_ = system_call_name(at->system_call);
+  } else {
+    wait_ = read_state_letter() == 'D' ? "page fault" : "stopped";
+  }
+  // If it ran meanwhile, the stack changed under the unwinder.
+  return read_times() == times ? State::blocked : State::runnable;
+}
+
+void ThreadWatch::look(const AddressSpace& space, Unwinder& unwinder) {
+  const auto times = read_times();
+  const Instant now = Clock::now();
+  state_ = times ? read_state(*times, space, unwinder) : State::gone;
+  const Duration interval = now - std::exchange(looked_, now);
+  if (state_ == State::gone) return;
+
+  if (*times != split_.last_times()) {
+    has_run_ = true;
+    if (const auto io = files_.io.read()) {
+      read_bytes_ = field_number(*io, "rchar:");
+      written_bytes_ = field_number(*io, "wchar:");
+    }
+  }
+  const bool was_blocked = split_.blocked();
+  bool sleeps_unseen = false;
+  const Duration unplaced = split_.unplaced();
+  credit_ =
+      split_.look(now, *times, state_ != State::runnable, [&] { return sleeps_unseen = slept_lately(); });
+  changed_ =
+      was_blocked != split_.blocked() || (sleeps_unseen && split_.unplaced() - unplaced > interval / 20);
+  sampled_since_look_ = 0ns;
+}
+
+bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
+  if (state_ == State::gone) return false;
+  recorder.add_blocked(log, blocked_path_, looked_ - credit_.current, credit_.earlier);
+  if (state_ == State::blocked) {
+    const uint32_t path = recorder.blocked_path(path_, wait_);
+    changed_ |= std::exchange(blocked_path_, path) != path;
+  }
+  if (state_ != State::runnable) {
+    recorder.add_blocked(log, blocked_path_, looked_, credit_.current);
+    recorder.sight(log, blocked_path_, looked_);
+  }
+  if (denied_) {
+    recorder.add_problem(
+        "the kernel denied reading the stacks of some blocked threads (see kernel.yama.ptrace_scope), so "
+        "their time has no call path");
+  }
+  recorder.set_times(log, split_.totals(), looked_);
+  log.change().read_bytes = read_bytes_;
+  log.change().written_bytes = written_bytes_;
+
+  interval_ =
+      changed_ ? shortest_interval : std::clamp(interval_ * 3 / 2, shortest_interval, longest_interval);
+  return true;
+}
+
+void ThreadWatch::record_end(Instant time, Recorder& recorder, ThreadLog& log) {
+  const Duration estimate = split_.running() + sampled_since_look_;
+  const TimeSplit::Credit credit = split_.end(time, final_cpu_time_ > 0ns ? final_cpu_time_ : estimate);
+  recorder.add_blocked(log, blocked_path_, time, credit.earlier);
+  recorder.set_times(log, split_.totals(), time);
+  log.change().ended = true;
+}
+
+}  // namespace jobwake

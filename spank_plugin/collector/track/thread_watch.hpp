@@ -1,0 +1,72 @@
+// Looks at one thread through /proc now and then, to learn its times and where it blocks.
+#pragma once
+
+#include "spank_plugin/collector/record/recorder.hpp"
+#include "spank_plugin/collector/track/proc_files.hpp"
+
+namespace jobwake {
+
+class ThreadWatch {
+ public:
+  ThreadWatch(pid_t process, pid_t thread, Instant start, SchedulerTimes baseline);
+
+  Instant next_look() const { return looked_ + interval_; }
+  Duration interval() const { return interval_; }
+
+  /// Reads /proc and unwinds. Touches nothing shared, so different threads can be looked at in parallel.
+  void look(const AddressSpace& space, Unwinder& unwinder);
+  /// Records the last look; the address space must still exist. False if the thread was gone.
+  bool record_look(Recorder& recorder, ThreadLog& log);
+
+  void note_sample(Duration period) { sampled_since_look_ += period; }
+  /// Adds to the exact CPU time that the kernel reports, in pieces, when the thread exits.
+  void note_final_cpu_time(Duration time) { final_cpu_time_ += time; }
+  void record_end(Instant time, Recorder& recorder, ThreadLog& log);
+
+  /// Whether it has run since this was last asked.
+  bool take_has_run() { return std::exchange(has_run_, false); }
+
+  /// A thread that calls exec takes the id of its process.
+  void follow_exec() { files_ = Files(process_, thread_ = process_); }
+
+ private:
+  struct Files {
+    Files(pid_t process, pid_t thread)
+        : schedstat(process, thread, "schedstat"),
+          syscall(process, thread, "syscall"),
+          io(process, thread, "io") {}
+    ProcFile schedstat;
+    ProcFile syscall;
+    ProcFile io;
+  };
+  enum class State { gone, runnable, blocked, still_blocked };
+
+  std::optional<SchedulerTimes> read_times();
+  State read_state(const SchedulerTimes& times, const AddressSpace& space, Unwinder& unwinder);
+  char read_state_letter() const;
+  bool slept_lately();
+
+  pid_t process_;
+  pid_t thread_;
+  Files files_;
+  TimeSplit split_;
+  Duration interval_{};
+  bool has_run_ = true;
+  uint64_t sleeps_ = 0;
+  Duration sampled_since_look_{};
+  Duration final_cpu_time_{};
+  uint32_t blocked_path_ = incomplete_root;
+
+  // The last look.
+  Instant looked_;
+  State state_ = State::runnable;
+  bool changed_ = false;
+  bool denied_ = false;
+  TimeSplit::Credit credit_;
+  CallPath path_;
+  std::string wait_;
+  uint64_t read_bytes_ = 0;
+  uint64_t written_bytes_ = 0;
+};
+
+}  // namespace jobwake

@@ -1,0 +1,34 @@
+#include "spank_plugin/collector/unwind/address_space.hpp"
+
+#include <algorithm>
+
+namespace jobwake {
+namespace {
+
+auto first_ending_after(auto& mappings, uint64_t address) {
+  return std::partition_point(mappings.begin(), mappings.end(),
+                              [&](const Mapping& each) { return each.end <= address; });
+}
+
+}  // namespace
+
+void AddressSpace::add(Mapping mapping) {
+  const auto first = first_ending_after(mappings_, mapping.start);
+  const auto last =
+      std::find_if(first, mappings_.end(), [&](const Mapping& each) { return each.start >= mapping.end; });
+  std::vector<Mapping> pieces;
+  if (first != last && first->start < mapping.start)
+    pieces.push_back({first->start, mapping.start, first->bias, first->module});
+  const uint64_t end = mapping.end;
+  if (mapping.module) pieces.push_back(std::move(mapping));
+  if (first != last && (last - 1)->end > end)
+    pieces.push_back({end, (last - 1)->end, (last - 1)->bias, (last - 1)->module});
+  mappings_.insert(mappings_.erase(first, last), pieces.begin(), pieces.end());
+}
+
+const Mapping* AddressSpace::find(uint64_t address) const {
+  const auto found = first_ending_after(mappings_, address);
+  return found != mappings_.end() && found->start <= address ? &*found : nullptr;
+}
+
+}  // namespace jobwake

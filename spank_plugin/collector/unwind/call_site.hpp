@@ -1,0 +1,21 @@
+// Checks a supposed return address against the machine code before it.
+#pragma once
+
+#include <sys/types.h>
+
+#include "spank_plugin/collector/unwind/address_space.hpp"
+
+namespace jobwake {
+
+enum class CallEvidence {
+  refuted,   ///< No call precedes the address, or one that leads elsewhere.
+  possible,  ///< A call through a pointer that is no longer known.
+  proven,
+};
+
+/// Can the call that returns to `return_address` have led to `callee_address`, also by way of tail calls?
+/// The process is read for the targets of calls between modules.
+CallEvidence check_call(const AddressSpace& space, pid_t thread, uint64_t return_address,
+                        uint64_t callee_address);
+
+}  // namespace jobwake

@@ -1,0 +1,48 @@
+#include "spank_plugin/collector/unwind/code_module.hpp"
+
+#include <atomic>
+
+namespace jobwake {
+namespace {
+
+std::atomic<uint64_t> last_serial = 0;
+
+}  // namespace
+
+CodeModule::CodeModule(Module record, std::optional<ElfFile> file)
+    : record_(std::move(record)), file_(std::move(file)), serial_(++last_serial) {}
+
+const FrameRule& CodeModule::rule_at(uint64_t address) {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = rules_.try_emplace(address);
+  if (is_new && file_) entry->second = read_rule(address);
+  return entry->second;
+}
+
+FrameRule CodeModule::read_rule(uint64_t address) {
+  if (!eh_frame_) eh_frame_.reset(dwarf_getcfi_elf(file_->handle()));
+  FrameRule rule = FrameRule::at(eh_frame_.get(), address);
+  if (rule.kind() != FrameRule::Kind::missing) return rule;
+
+  // The dynamic loader's entry code has no unwind information in some releases of glibc.
+  constexpr uint64_t entry_code_bytes = 80;
+  if (file_->entry_point() != 0 && address - file_->entry_point() < entry_code_bytes &&
+      record_.path.find("/ld-") != std::string::npos) {
+    return FrameRule(FrameRule::Kind::outermost);
+  }
+  // Opening DWARF unpacks all its compressed sections, so do that only for a file that needs it.
+  if (!debug_info_) {
+    debug_info_.emplace(
+        file_->section(".debug_frame") ? dwarf_begin_elf(file_->handle(), DWARF_C_READ, nullptr) : nullptr);
+  }
+  return FrameRule::at(dwarf_getcfi(debug_info_->get()), address);
+}
+
+std::optional<ElfFunction> CodeModule::function_at(uint64_t address) {
+  const std::lock_guard lock(mutex_);
+  if (!file_) return std::nullopt;
+  if (!functions_) functions_.emplace(*file_);
+  return functions_->find(address);
+}
+
+}  // namespace jobwake

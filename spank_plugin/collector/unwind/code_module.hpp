@@ -1,0 +1,42 @@
+// A file of code that the job has mapped, with the unwind rules of the addresses met so far. Thread-safe.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+#include "lib/binary/function_index.hpp"
+#include "lib/recording/path_records.hpp"
+#include "spank_plugin/collector/unwind/frame_rule.hpp"
+
+namespace jobwake {
+
+class CodeModule {
+ public:
+  /// Without a file, the module has no rules and no functions.
+  CodeModule(Module record, std::optional<ElfFile> file);
+
+  const Module& record() const { return record_; }
+  const std::optional<ElfFile>& file() const { return file_; }
+  /// Never given to another object, unlike its address.
+  uint64_t serial() const { return serial_; }
+
+  /// Valid as long as the module.
+  const FrameRule& rule_at(uint64_t address);
+  std::optional<ElfFunction> function_at(uint64_t address);
+
+ private:
+  FrameRule read_rule(uint64_t address);
+
+  Module record_;
+  std::optional<ElfFile> file_;
+  uint64_t serial_;
+
+  std::mutex mutex_;
+  Owned<Dwarf_CFI, dwarf_cfi_end> eh_frame_;
+  std::optional<Owned<Dwarf, dwarf_end>> debug_info_;
+  std::optional<FunctionIndex> functions_;
+  std::unordered_map<uint64_t, FrameRule> rules_;
+};
+
+}  // namespace jobwake

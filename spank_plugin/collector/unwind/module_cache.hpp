@@ -1,0 +1,45 @@
+// Finds the file behind a mapping, makes sure that it is still the same file, and opens it once for all
+// processes.
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "lib/sys/clock.hpp"
+#include "spank_plugin/collector/unwind/address_space.hpp"
+
+namespace jobwake {
+
+/// An executable mapping as the kernel reports it.
+struct MappedFile {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t offset = 0;
+  uint64_t inode = 0;
+  std::string path;
+  Instant time;  ///< When it was known to be mapped.
+};
+
+class ModuleCache {
+ public:
+  Mapping resolve(pid_t process, const MappedFile& mapped);
+
+  /// Closes the files that no process has mapped since the last call. On NFS, an open file keeps the job
+  /// from removing its directory.
+  void close_unused();
+
+ private:
+  struct Entry {
+    uint32_t id = 0;
+    std::shared_ptr<CodeModule> module;
+    bool used = false;
+  };
+
+  std::shared_ptr<CodeModule> module_for(Module record, uint64_t inode, const auto& open);
+
+  /// By path, inode, size and time of change.
+  std::map<std::tuple<std::string, uint64_t, uint64_t, uint64_t>, Entry> entries_;
+};
+
+}  // namespace jobwake

@@ -1,0 +1,72 @@
+// The stack that an unwinder reads: a sample's copy, or that of a thread that is blocked.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+
+namespace jobwake {
+
+/// Reads another process without disturbing it. Returns the number of bytes read.
+size_t read_process_memory(pid_t thread, uint64_t address, std::span<std::byte> into);
+
+class StackMemory {
+ public:
+  virtual ~StackMemory() = default;
+
+  std::optional<uint64_t> word_at(uint64_t address) {
+    if (!in_window(address) && !(move_window(address), in_window(address))) return std::nullopt;
+    uint64_t word = 0;
+    std::memcpy(&word, &window_[address - window_start_], sizeof word);
+    return word;
+  }
+
+ protected:
+  /// Makes the window hold `address`, if possible.
+  virtual void move_window(uint64_t address) = 0;
+
+  void set_window(uint64_t start, std::span<const std::byte> bytes) {
+    window_start_ = start, window_ = bytes;
+  }
+
+ private:
+  bool in_window(uint64_t address) const {
+    return window_.size() >= sizeof(uint64_t) && address - window_start_ <= window_.size() - sizeof(uint64_t);
+  }
+
+  uint64_t window_start_ = 0;
+  std::span<const std::byte> window_;
+};
+
+/// The bytes from the stack pointer up, in two pieces where they wrap around the end of a ring.
+using StackBytes = std::array<std::span<const std::byte>, 2>;
+
+/// Never falls back to the live stack, which has changed since the sample and would give paths that never
+/// were.
+class CopiedStack final : public StackMemory {
+ public:
+  CopiedStack(uint64_t start, const StackBytes& bytes) : start_(start), bytes_(bytes) {}
+
+ private:
+  void move_window(uint64_t address) override;
+
+  uint64_t start_;
+  StackBytes bytes_;
+};
+
+class LiveStack final : public StackMemory {
+ public:
+  explicit LiveStack(pid_t thread) : thread_(thread) {}
+
+ private:
+  void move_window(uint64_t address) override;
+
+  pid_t thread_;
+  std::array<std::byte, 8192> buffer_;
+};
+
+}  // namespace jobwake

@@ -1,0 +1,49 @@
+// Walks a stack from its registers to a call path. Each collector thread has its own unwinder.
+#pragma once
+
+#include <vector>
+
+#include "spank_plugin/collector/unwind/address_space.hpp"
+
+namespace jobwake {
+
+struct Frame {
+  CodeModule* module = nullptr;  ///< Null for an address outside the mapped files.
+  uint64_t address = 0;          ///< In the module. A caller's lies inside its call instruction.
+};
+
+/// Valid as long as the address space that it was unwound in.
+struct CallPath {
+  std::vector<Frame> frames;  ///< Innermost first.
+  bool complete = false;      ///< It reaches the thread's entry point.
+};
+
+class Unwinder {
+ public:
+  /// Needs the program counter and the stack pointer. Where the tables are silent or need an unknown
+  /// register, searches the stack for a caller, and accepts one only if the code bears out every call above
+  /// it.
+  void unwind(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack,
+              CallPath& path);
+
+ private:
+  class Walk;
+
+  struct CachedRule {
+    uint64_t module_serial = 0;
+    uint64_t address = 0;
+    const FrameRule* rule = nullptr;
+  };
+  struct Visited {
+    uint64_t address;  ///< In the process.
+    bool is_return_address;
+  };
+
+  const FrameRule& rule_at(CodeModule& module, uint64_t address);
+
+  /// In front of the modules' own caches, which take a lock.
+  std::vector<CachedRule> rules_ = std::vector<CachedRule>(4096);
+  std::vector<Visited> visited_;
+};
+
+}  // namespace jobwake

@@ -1,0 +1,74 @@
+#include "spank_plugin/launch/assignment.hpp"
+
+#include "lib/sys/clock.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+constexpr size_t max_value_bytes = 1024;
+constexpr size_t max_node_list_bytes = 65536;
+constexpr size_t max_command_bytes = 4096;
+
+constexpr std::string_view allowed_names[] = {"OMP_NUM_THREADS",
+                                              "OMP_PROC_BIND",
+                                              "OMP_PLACES",
+                                              "OMP_WAIT_POLICY",
+                                              "OMP_SCHEDULE",
+                                              "GOMP_SPINCOUNT",
+                                              "GOMP_CPU_AFFINITY",
+                                              "KMP_AFFINITY",
+                                              "KMP_BLOCKTIME",
+                                              "MKL_NUM_THREADS",
+                                              "OPENBLAS_NUM_THREADS",
+                                              "CUDA_VISIBLE_DEVICES",
+                                              "ROCR_VISIBLE_DEVICES",
+                                              "SLURM_CPU_BIND_TYPE",
+                                              "SLURM_CPUS_PER_TASK",
+                                              "SLURM_MPI_TYPE",
+                                              "SLURM_JOB_QOS",
+                                              "SLURM_JOB_START_TIME",
+                                              "SLURM_STEP_TASKS_PER_NODE",
+                                              "LOADEDMODULES"};
+
+}  // namespace
+
+std::string Environment::value(std::string_view name) const {
+  for (const char* const* each = variables_; each && *each; ++each) {
+    const std::string_view variable = *each;
+    if (variable.size() > name.size() && variable[name.size()] == '=' && variable.starts_with(name)) {
+      return std::string(variable.substr(name.size() + 1,
+                                         name.ends_with("NODELIST") ? max_node_list_bytes : max_value_bytes));
+    }
+  }
+  return {};
+}
+
+uint32_t Environment::number(std::string_view name) const {
+  return parse_number<uint32_t>(value(name)).value_or(0);
+}
+
+std::vector<std::string> Environment::allowed() const {
+  std::vector<std::string> variables;
+  for (const std::string_view name : allowed_names) {
+    if (const std::string text = value(name); !text.empty())
+      variables.push_back(std::string(name) + "=" + text);
+  }
+  return variables;
+}
+
+Assignment make_assignment(Step step, Settings settings, const char* const* command,
+                           const Environment& environment) {
+  size_t room = max_command_bytes;
+  for (const char* const* word = command; word && *word && room > 0; ++word) {
+    step.command.emplace_back(std::string_view(*word).substr(0, room));
+    room -= std::min(room, step.command.back().size() + 1);
+  }
+  step.environment = environment.allowed();
+  step.started_unix_us = unix_now_us();
+  step.writer_version = JOBWAKE_VERSION;
+  return {std::move(step), std::move(settings), static_cast<uint64_t>(Clock::now().time_since_epoch() / 1ns),
+          environment.value("XDG_STATE_HOME"), environment.value("HOME")};
+}
+
+}  // namespace jobwake

@@ -1,0 +1,11 @@
+// The two or three lines that a launcher prints when a step has ended.
+#pragma once
+
+#include <string>
+
+namespace jobwake {
+
+/// What `jobwake summary` says of the job, if it can within a moment; else only the command for the report.
+std::string closing_lines(const std::string& job, const std::string& store);
+
+}  // namespace jobwake

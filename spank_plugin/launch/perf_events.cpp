@@ -1,0 +1,62 @@
+#include "spank_plugin/launch/perf_events.hpp"
+
+#include <sys/syscall.h>
+
+#include <ctime>
+#include <set>
+
+#include "lib/sys/error.hpp"
+#include "spank_plugin/protocol/perf_layout_x86_64.hpp"
+
+namespace jobwake {
+
+std::vector<std::vector<uint32_t>> plan_event_cpus(std::span<const Task> tasks, size_t max_events) {
+  std::set<uint32_t> all;
+  std::vector<std::vector<uint32_t>> own;
+  size_t own_events = 0;
+  for (const Task& task : tasks) {
+    all.insert(task.cpus.begin(), task.cpus.end());
+    own.push_back(task.cpus);
+    own_events += task.cpus.size();
+  }
+  if (tasks.size() * all.size() <= max_events) return {tasks.size(), {all.begin(), all.end()}};
+  if (own_events > max_events) {
+    fail(
+        "{} tasks on {} CPUs need {} perf events, more than [collector] max_events; bind the tasks with "
+        "--cpu-bind",
+        tasks.size(), all.size(), own_events);
+  }
+  return own;
+}
+
+PerfEvents::PerfEvents(const Settings& settings)
+    : sampling_{1'000'000'000 / settings.hz, true}, stack_bytes_(settings.stack_copy_kib * 1024) {}
+
+Fd PerfEvents::open(pid_t task, uint32_t cpu) {
+  perf_event_attr event{};
+  event.size = sizeof event;
+  event.type = PERF_TYPE_SOFTWARE;
+  event.config = PERF_COUNT_SW_TASK_CLOCK;
+  event.sample_period = sampling_.period_ns;
+  event.sample_type = perf_layout::sample_type;
+  event.sample_regs_user = perf_layout::register_mask;
+  event.sample_stack_user = stack_bytes_;
+  event.disabled = event.enable_on_exec = event.inherit = true;
+  event.inherit_stat = true;  // Reports each thread's exact CPU time when it exits.
+  event.mmap = event.mmap2 = event.comm = event.comm_exec = event.task = event.sample_id_all = true;
+  event.use_clockid = true;
+  event.clockid = CLOCK_MONOTONIC;
+  event.exclude_hv = true;
+  for (;;) {
+    event.exclude_kernel = !sampling_.includes_kernel;
+    Fd fd(static_cast<int>(::syscall(SYS_perf_event_open, &event, task, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
+    if (fd) return fd;
+    const bool forbidden = errno == EACCES || errno == EPERM;
+    if (!forbidden) fail_errno("the kernel refuses perf events");
+    if (!sampling_.includes_kernel)
+      fail_errno("the kernel refuses perf events (kernel.perf_event_paranoid must be 2 or less)");
+    sampling_.includes_kernel = false;
+  }
+}
+
+}  // namespace jobwake

@@ -1,0 +1,30 @@
+// Opens the sampling events of tasks that have yet to exec.
+#pragma once
+
+#include <span>
+
+#include "lib/sys/handles.hpp"
+#include "spank_plugin/protocol/messages.hpp"
+
+namespace jobwake {
+
+/// The CPUs on which each task is sampled: all of the step's, since a program may bind itself anew, or
+/// only its own if that would take more than `max_events` events. Throws if even that takes too many.
+std::vector<std::vector<uint32_t>> plan_event_cpus(std::span<const Task> tasks, size_t max_events);
+
+class PerfEvents {
+ public:
+  explicit PerfEvents(const Settings& settings);
+
+  /// An event that starts at the task's exec and that its threads and children inherit.
+  /// Throws, naming the setting to change, if the kernel refuses.
+  Fd open(pid_t task, uint32_t cpu);
+
+  const Sampling& sampling() const { return sampling_; }
+
+ private:
+  Sampling sampling_;
+  uint32_t stack_bytes_;
+};
+
+}  // namespace jobwake

@@ -1,0 +1,142 @@
+#include "spank_plugin/launch/supervisor.hpp"
+
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "lib/sys/cpus.hpp"
+#include "lib/sys/error.hpp"
+#include "lib/sys/installation.hpp"
+#include "spank_plugin/launch/perf_events.hpp"
+
+namespace jobwake {
+namespace {
+
+/// The helper went away without a word.
+struct HelperDied : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+Instant after(uint32_t seconds) { return Clock::now() + std::chrono::seconds(seconds); }
+
+/// Waits for the helper's next word, and throws unless that is good news.
+void await(Helper& helper, std::string_view role, Instant deadline) {
+  const auto received = helper.channel().receive(deadline);
+  if (received && received->message.problems.empty()) return;
+  if (received) fail("{}", received->message.problems.front().text);
+  if (helper.channel().peer_gone()) throw HelperDied(fmt::format("the {} crashed or was killed", role));
+  fail("the {} did not answer in time", role);
+}
+
+void tell(Helper& helper, std::string_view role, const Message& message, Instant deadline,
+          std::span<const Fd> fds = {}) {
+  if (helper.channel().send(message, deadline, fds)) return;
+  await(helper, role, Clock::now());
+  fail("the {} does not listen", role);
+}
+
+}  // namespace
+
+Supervisor::Supervisor(Assignment assignment, Identity identity, Complain complain)
+    : assignment_(std::move(assignment)), identity_(std::move(identity)), complain_(std::move(complain)) {
+  try {
+    collector_.emplace(Installation::of_this_code().collector(), "collect", assignment_.settings.spool_path,
+                       identity_);
+    tell(*collector_, "collector", {.assignment = assignment_}, Clock::now());
+  } catch (const std::exception& error) {
+    // Slurm does not yet pass messages on to the user; `start` speaks.
+    collector_.reset();
+    start_failure_ = error.what();
+  }
+}
+
+void Supervisor::note_problem(const std::string& problem) {
+  problems_.push_back({problem, problems_.empty() && complain_(problem)});
+}
+
+void Supervisor::add_task(uint32_t id, pid_t pid) {
+  tasks_.push_back({id, static_cast<uint32_t>(pid), allowed_cpus(pid)});
+}
+
+void Supervisor::send_events(Instant deadline) {
+  const auto plan = plan_event_cpus(tasks_, assignment_.settings.max_events);
+  PerfEvents events(assignment_.settings);
+  for (size_t i = 0; i < tasks_.size(); ++i) {
+    tell(*collector_, "collector", {.tasks = {tasks_[i]}}, deadline);
+    for (std::span cpus(plan[i]); !cpus.empty();) {
+      const auto batch = cpus.first(std::min(cpus.size(), max_fds_per_message));
+      std::vector<Fd> fds;
+      for (const uint32_t cpu : batch) fds.push_back(events.open(static_cast<pid_t>(tasks_[i].pid), cpu));
+      tell(*collector_, "collector", {.event_cpus = {batch.begin(), batch.end()}}, deadline, fds);
+      cpus = cpus.subspan(batch.size());
+    }
+  }
+  tell(*collector_, "collector", {.start = events.sampling()}, deadline);
+}
+
+void Supervisor::start() {
+  try {
+    if (!collector_) fail("{}", start_failure_);
+    const Instant deadline = after(assignment_.settings.start_timeout_seconds);
+    send_events(deadline);
+    await(*collector_, "collector", deadline);
+  } catch (const std::exception& error) {
+    collector_.reset();
+    note_problem(fmt::format("not profiled: {}", error.what()));
+  }
+}
+
+void Supervisor::add_exit(uint32_t task, int wait_status) {
+  const Instant origin{Duration(assignment_.origin_ns)};
+  exits_.push_back({task, static_cast<uint32_t>(wait_status), to_us(Clock::now() - origin)});
+  // Only for checkpoints: the publisher is told of all exits.
+  if (collector_) collector_->channel().send({.exits = {exits_.back()}}, Clock::now());
+}
+
+void Supervisor::stop_collector() {
+  try {
+    const Instant deadline = after(assignment_.settings.finish_timeout_seconds);
+    tell(*collector_, "collector", {.finish = true}, deadline);
+    await(*collector_, "collector", deadline);
+  } catch (const HelperDied& error) {
+    // Under cgroup v2, Slurm's SIGKILL for the tasks reaches the collector too, and that is no fault.
+    const bool step_killed = std::any_of(exits_.begin(), exits_.end(), [](const TaskExit& exit) {
+      return WIFSIGNALED(exit.wait_status) && WTERMSIG(exit.wait_status) == SIGKILL;
+    });
+    if (!step_killed) note_problem(fmt::format("the profile ends early: {}", error.what()));
+  } catch (const std::exception& error) {
+    note_problem(fmt::format("the profile ends early: {}", error.what()));
+  }
+  collector_.reset();
+}
+
+void Supervisor::run_publisher() {
+  const Instant deadline = after(assignment_.settings.finish_timeout_seconds);
+  const Message end{.exits = exits_, .problems = problems_};
+  // Slurm repeats its SIGKILL until the step is gone, and one of those can catch the publisher.
+  constexpr int attempts = 3;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      Helper publisher(Installation::of_this_code().collector(), "publish", assignment_.settings.spool_path,
+                       identity_);
+      tell(publisher, "publisher", {.assignment = assignment_}, deadline);
+      tell(publisher, "publisher", end, deadline);
+      return await(publisher, "publisher", deadline);
+    } catch (const HelperDied&) {
+      if (attempt == attempts) throw;
+    }
+  }
+}
+
+bool Supervisor::finish() {
+  if (collector_) stop_collector();
+  try {
+    run_publisher();
+    return true;
+  } catch (const std::exception& error) {
+    note_problem(fmt::format("the profile did not reach the store: {}", error.what()));
+    return false;
+  }
+}
+
+}  // namespace jobwake

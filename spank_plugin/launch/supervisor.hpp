@@ -1,0 +1,47 @@
+// Sees one step on one node through its recording, for the plugin and for `jobwake run` alike.
+// Every wait has a deadline, and a fault only ends the recording: the step goes on.
+#pragma once
+
+#include <functional>
+
+#include "spank_plugin/launch/helper.hpp"
+
+namespace jobwake {
+
+class Supervisor {
+ public:
+  /// Takes one line about the first fault, and says whether it went to the user.
+  using Complain = std::function<bool(const std::string&)>;
+
+  /// Starts the collector, so that it is up by the time the tasks are.
+  Supervisor(Assignment assignment, Identity identity, Complain complain);
+
+  const Step& step() const { return assignment_.step; }
+  size_t task_count() const { return tasks_.size(); }
+  size_t exit_count() const { return exits_.size(); }
+
+  /// The task must wait before its exec until `start` has returned.
+  void add_task(uint32_t id, pid_t pid);
+  void start();
+
+  void add_exit(uint32_t task, int wait_status);
+  /// Has the collector write its last, then publishes. False if nothing reached the store.
+  bool finish();
+
+ private:
+  void send_events(Instant deadline);
+  void stop_collector();
+  void run_publisher();
+  void note_problem(const std::string& problem);
+
+  Assignment assignment_;
+  Identity identity_;
+  Complain complain_;
+  std::optional<Helper> collector_;
+  std::vector<Task> tasks_;
+  std::vector<TaskExit> exits_;
+  std::string start_failure_;
+  std::vector<Problem> problems_;
+};
+
+}  // namespace jobwake

@@ -1,0 +1,55 @@
+// What a launcher (the plugin, or `jobwake run`) and its helpers say to each other.
+//
+//   To the collector: assignment; tasks and events; start, answered by ready; exits; finish, answered by
+//   done. To the publisher: assignment; exits and problems, answered by done.
+//
+// A helper that fails says done at once, with the problem.
+#pragma once
+
+#include <optional>
+
+#include "config/settings.hpp"
+#include "lib/recording/step_records.hpp"
+
+namespace jobwake {
+
+struct Assignment {
+  Step step;
+  Settings settings;
+  uint64_t origin_ns = 0;  ///< The step's start on the monotonic clock.
+  std::string xdg_state_home;
+  std::string home;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.step), field(2, self.settings), field(3, self.origin_ns), field(4, self.xdg_state_home);
+    field(5, self.home);
+  }
+};
+
+struct Sampling {
+  uint64_t period_ns = 0;
+  bool includes_kernel = false;
+
+  static void fields(auto& self, auto&& field) { field(1, self.period_ns), field(2, self.includes_kernel); }
+};
+
+struct Message {
+  std::optional<Assignment> assignment;
+  std::vector<Task> tasks;
+  std::vector<uint32_t> event_cpus;  ///< One for each descriptor that comes with the message.
+  std::optional<Sampling> start;
+  std::vector<TaskExit> exits;
+  bool finish = false;
+
+  bool ready = false;
+  bool done = false;
+  std::vector<Problem> problems;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.assignment), field(2, self.tasks), field(3, self.event_cpus), field(4, self.start);
+    field(5, self.exits), field(6, self.finish), field(7, self.ready), field(8, self.done),
+        field(9, self.problems);
+  }
+};
+
+}  // namespace jobwake

@@ -1,0 +1,78 @@
+// jobwake-run SETTINGS_FILE STORE OPTIONS COMMAND...
+// What `jobwake run` becomes once it has checked its arguments: slurmstepd's and srun's part, for one task.
+
+#include <sys/utsname.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "config/options.hpp"
+#include "config/settings_file.hpp"
+#include "config/store_location.hpp"
+#include "lib/sys/cpus.hpp"
+#include "lib/sys/error.hpp"
+#include "lib/sys/text.hpp"
+#include "spank_plugin/launch/assignment.hpp"
+#include "spank_plugin/launch/closing_lines.hpp"
+#include "spank_plugin/launch/supervisor.hpp"
+#include "spank_plugin/run/command.hpp"
+
+namespace jobwake {
+namespace {
+
+void say(const std::string& line) { std::fprintf(stderr, "jobwake: %s\n", printable(line).c_str()); }
+
+Step local_step(const char* program) {
+  utsname system{};
+  ::uname(&system);
+  Step step;
+  step.job = fmt::format("run-{}", ::getpid());
+  step.id = "0";
+  step.job_name = base_name(program);
+  step.node = step.node_list = system.nodename;
+  step.node_count = step.task_count = 1;
+  step.allocated_cpus = static_cast<uint32_t>(allowed_cpus(0).size());
+  return step;
+}
+
+Identity own_identity() {
+  Identity identity{::geteuid(), ::getegid(), std::vector<gid_t>(::getgroups(0, nullptr))};
+  if (::getgroups(static_cast<int>(identity.groups.size()), identity.groups.data()) < 0)
+    fail_errno("cannot list the groups");
+  return identity;
+}
+
+int run(const Settings& settings, char* const* words) {
+  const std::string store = store_of_caller(settings);
+  Supervisor supervisor(make_assignment(local_step(words[0]), settings, words, Environment(environ)),
+                        own_identity(), [](const std::string& problem) { return say(problem), true; });
+  Command command(words);
+  supervisor.add_task(0, command.pid());
+  supervisor.start();
+  const int exec_error = command.release();
+  const int status = command.wait();
+  supervisor.add_exit(0, status);
+  const bool published = supervisor.finish();
+  if (exec_error != 0) {
+    say(fmt::format("cannot run {}: {}", words[0], std::strerror(exec_error)));
+  } else if (published) {
+    std::fputs(closing_lines(supervisor.step().job, store).c_str(), stderr);
+  }
+  return status;
+}
+
+}  // namespace
+}  // namespace jobwake
+
+int main(int argc, char** argv) {
+  using namespace jobwake;
+  try {
+    if (argc < 5) fail("jobwake-run is started by `jobwake run`, not by hand");
+    Settings settings = parse_options(argv[3]).applied_to(load_settings(argv[1]));
+    if (*argv[2]) settings.store_path = argv[2];
+    exit_like(run(settings, argv + 4));
+  } catch (const std::exception& error) {
+    say(error.what());
+    return 125;
+  }
+}

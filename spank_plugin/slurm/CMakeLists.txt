@@ -1,0 +1,9 @@
+jobwake_folder(jobwake_slurm
+  SOURCES in_launcher.cpp in_stepd.cpp plugin.cpp step_items.cpp
+  USES jobwake_launch headers::SLURM)
+
+add_library(spank_jobwake MODULE entry_points.c)
+set_target_properties(spank_jobwake PROPERTIES PREFIX "" LINKER_LANGUAGE CXX)
+target_link_libraries(spank_jobwake PRIVATE jobwake_slurm)
+target_link_options(spank_jobwake PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+jobwake_install(spank_jobwake ${JOBWAKE_PRIVATE_DIR})

@@ -1,0 +1,33 @@
+// The plugin on a compute node, inside slurmstepd and usually as root. It opens no file but the site's
+// settings.
+#pragma once
+
+#include <slurm/spank.h>
+
+#include "spank_plugin/launch/supervisor.hpp"
+#include "spank_plugin/slurm/request.hpp"
+
+namespace jobwake {
+
+class InStepd {
+ public:
+  InStepd(spank_t spank, const Request& request);
+
+  /// Slurm holds all tasks until the last of these calls has returned.
+  void on_task_forked(spank_t spank);
+  /// srun waits for these calls, so the last one publishes.
+  void on_task_exit(spank_t spank);
+  /// For a step whose tasks did not all start.
+  void finish();
+
+ private:
+  bool complain(const std::string& problem) const;
+
+  uint32_t local_tasks_;
+  bool speaks_for_step_;
+  std::string node_;
+  std::string setup_problem_;
+  std::optional<Supervisor> supervisor_;
+};
+
+}  // namespace jobwake

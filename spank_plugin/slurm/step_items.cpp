@@ -1,0 +1,79 @@
+#include "spank_plugin/slurm/step_items.hpp"
+
+#include <fmt/format.h>
+
+#include "lib/sys/error.hpp"
+
+namespace jobwake {
+namespace {
+
+std::string job_label(uint32_t job_id, const Environment& environment) {
+  if (const std::string task = environment.value("SLURM_ARRAY_TASK_ID"); !task.empty()) {
+    return fmt::format("{}_{}", environment.number("SLURM_ARRAY_JOB_ID"),
+                       environment.number("SLURM_ARRAY_TASK_ID"));
+  }
+  const uint32_t components = environment.number("SLURM_HET_SIZE");
+  for (uint32_t component = 0; component < std::min(components, 128U); ++component) {
+    if (environment.number(fmt::format("SLURM_JOB_ID_HET_GROUP_{}", component)) == job_id) {
+      return fmt::format("{}+{}", environment.number("SLURM_JOB_ID_HET_GROUP_0"), component);
+    }
+  }
+  return std::to_string(job_id);
+}
+
+}  // namespace
+
+std::string step_id(spank_t spank) {
+  switch (const auto id = item<uint32_t>(spank, S_JOB_STEPID)) {
+    case 0xfffffffa: return "interactive";
+    case 0xfffffffb: return "batch";
+    case 0xfffffffc: return "extern";
+    default: return std::to_string(id);
+  }
+}
+
+Identity job_identity(spank_t spank) {
+  Identity identity;
+  gid_t* groups = nullptr;
+  int group_count = 0;
+  if (spank_get_item(spank, S_JOB_UID, &identity.user) != ESPANK_SUCCESS ||
+      spank_get_item(spank, S_JOB_GID, &identity.group) != ESPANK_SUCCESS ||
+      spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &group_count) != ESPANK_SUCCESS) {
+    fail("Slurm did not name the job's user");
+  }
+  if (groups) identity.groups.assign(groups, groups + group_count);
+  return identity;
+}
+
+Assignment assignment_for(spank_t spank, Settings settings) {
+  const Environment environment(item<char**>(spank, S_JOB_ENV));
+  Step step;
+  step.cluster = environment.value("SLURM_CLUSTER_NAME");
+  step.job_id = item<uint32_t>(spank, S_JOB_ID);
+  step.job = job_label(step.job_id, environment);
+  step.id = step_id(spank);
+  step.restart_count = environment.number("SLURM_RESTART_COUNT");
+  step.job_name = environment.value("SLURM_JOB_NAME");
+  step.partition = environment.value("SLURM_JOB_PARTITION");
+  step.account = environment.value("SLURM_JOB_ACCOUNT");
+  step.node = environment.value("SLURMD_NODENAME");
+  step.node_index = item<uint32_t>(spank, S_JOB_NODEID);
+  step.allocated_cpus = item<uint16_t>(spank, S_JOB_NCPUS);
+  step.allocated_memory_mib = item<uint64_t>(spank, S_STEP_ALLOC_MEM);
+  if (step.id == "batch") {
+    step.node_list = step.node;
+    step.node_count = step.task_count = 1;
+  } else {
+    step.launch = environment.value("SLURM_SRUN_COMM_HOST") + ":" + environment.value("SLURM_SRUN_COMM_PORT");
+    step.node_list = environment.value("SLURM_STEP_NODELIST");
+    step.node_count = item<uint32_t>(spank, S_JOB_NNODES);
+    step.task_count = item<uint32_t>(spank, S_JOB_TOTAL_TASK_COUNT);
+  }
+
+  int word_count = 0;
+  char** command = nullptr;
+  spank_get_item(spank, S_JOB_ARGV, &word_count, &command);
+  return make_assignment(std::move(step), std::move(settings), command, environment);
+}
+
+}  // namespace jobwake

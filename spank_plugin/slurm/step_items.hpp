@@ -1,0 +1,26 @@
+// Asks Slurm about the step.
+#pragma once
+
+#include <slurm/spank.h>
+
+#include "spank_plugin/launch/assignment.hpp"
+#include "spank_plugin/launch/helper.hpp"
+
+namespace jobwake {
+
+/// Zero if this context does not know it. `Value` must be the type that spank.h gives for the item.
+template <class Value>
+Value item(spank_t spank, spank_item_t which) {
+  Value value{};
+  spank_get_item(spank, which, &value);
+  return value;
+}
+
+/// A number, "batch", "extern" or "interactive".
+std::string step_id(spank_t spank);
+
+// These work in slurmstepd only.
+Identity job_identity(spank_t spank);
+Assignment assignment_for(spank_t spank, Settings settings);
+
+}  // namespace jobwake

@@ -1,0 +1,158 @@
+#!/usr/bin/env bash
+# A private, real Slurm cluster in a directory, for the tests and the demo: munged, slurmctld and four slurmd.
+# It has its own key, ports and configuration, so it never meets a Slurm that the machine already has.
+#
+#   cluster.sh up DIR [PLUGSTACK_LINE]   start it; also reads NODES, CPUS, PROCTRACK and SLURM_CONF_LINES
+#   cluster.sh run DIR COMMAND...        run a command that talks to it
+#   cluster.sh down DIR                  stop its jobs and daemons
+set -euo pipefail
+
+[[ $# -ge 2 ]] || { echo "usage: $0 up|run|down DIR ..." >&2; exit 2; }
+action=$1
+dir=$(realpath -m "$2")
+shift 2
+
+# Inside a job of the machine's own Slurm, these would point the commands at that job.
+unset "${!SLURM_JOB@}" "${!SLURM_STEP@}" "${!SLURM_NODE@}" "${!SLURM_NTASKS@}" "${!SLURM_TASKS@}" \
+  "${!SLURM_CPU@}" "${!SLURM_MEM@}" "${!SLURM_CLUSTER@}" SLURM_CONF_SERVER SLURM_NNODES SLURM_NPROCS \
+  SLURM_PARTITION SLURM_ACCOUNT "${!SBATCH_@}" "${!SALLOC_@}" "${!SCANCEL_@}" "${!SQUEUE_@}" "${!SINFO_@}"
+export SLURM_CONF=$dir/slurm.conf PATH=$PATH:/usr/sbin:/sbin
+# The nodes share one host, where Open MPI's shared memory between them crashes, and they share few cores.
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
+export OMPI_MCA_mpi_yield_when_idle=1
+
+inside=()
+find_network() {
+  [[ -s $dir/run/network.pid ]] || return 0
+  inside=(nsenter --target "$(<"$dir/run/network.pid")" --net)
+  ((EUID == 0)) || inside+=(--user --preserve-credentials)
+}
+
+# wait_until SECONDS COMMAND...
+wait_until() {
+  local deadline=$((SECONDS + $1))
+  shift
+  until "$@"; do
+    ((SECONDS < deadline)) || return 1
+    sleep 0.03
+  done
+}
+
+give_up() {
+  echo "the private cluster did not start: $1" >&2
+  tail -n 5 "$dir"/log/*.out >&2
+  exit 1
+}
+
+start() {
+  local name=$1
+  shift
+  setsid "$@" </dev/null >"$dir/log/$name.out" 2>&1 &
+  echo $! >"$dir/run/$name.pid"
+}
+
+ports_in_use() { [[ -n $("${inside[@]}" ss -Htan "sport >= :$1 and sport <= :$2") ]]; }
+all_idle() { [[ $(timeout 3 "${inside[@]}" sinfo -hN -o %t 2>/dev/null | grep -cx idle) == "$1" ]]; }
+no_jobs() { [[ -z $(timeout 3 "${inside[@]}" squeue -h 2>/dev/null) ]]; }
+ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
+
+# A network with nothing but loopback. Where the system forbids that, the daemons listen on 127.0.0.1.
+start_network() {
+  local how=(--net)
+  ((EUID == 0)) || how+=(--user --map-current-user --keep-caps)
+  unshare "${how[@]}" ip link set lo up 2>/dev/null || return 0
+  # Slurm resolves names only if the host has an IPv4 address besides 127.0.0.1.
+  # shellcheck disable=SC2016
+  start network unshare "${how[@]}" sh -c 'ip link set lo up && ip address add 127.0.0.2/8 dev lo && : >"$0" &&
+    exec setpriv --inh-caps=-all --ambient-caps=-all sleep infinity' "$dir/run/network.ready"
+  wait_until 5 test -e "$dir/run/network.ready" || give_up "no network"
+  find_network
+}
+
+write_configuration() {
+  local nodes=$1 port=$2 user release cgroup=cgroup/v1 addresses=127.0.0.1 node
+  user=$(id -un)
+  for ((node = 1; node < nodes; node++)); do addresses+=,127.0.0.1; done
+  release=$(slurmd -V | grep -oE '[0-9]+' | head -n 1)
+  ((release < 24)) || [[ ${PROCTRACK:-} == cgroup ]] || cgroup=disabled
+  echo "CgroupPlugin=$cgroup" >"$dir/cgroup.conf"
+  cat >"$SLURM_CONF" <<CONF
+ClusterName=private
+SlurmctldHost=$(hostname -s)(127.0.0.1)
+SlurmctldPort=$port
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+SlurmUser=$user
+SlurmdUser=$user
+AuthInfo=socket=$dir/run/munge.socket
+StateSaveLocation=$dir/state
+SlurmdSpoolDir=$dir/nodes/%n/slurmd
+TmpFS=$dir/nodes/%n/tmp
+SlurmctldPidFile=$dir/run/slurmctld.lock
+SlurmdPidFile=$dir/run/%n.lock
+SlurmctldLogFile=$dir/log/slurmctld.log
+SlurmdLogFile=$dir/log/%n.log
+PlugStackConfig=$dir/plugstack.conf
+ProctrackType=proctrack/${PROCTRACK:-linuxproc}
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+SlurmdParameters=config_overrides
+MpiDefault=none
+MailProg=/bin/true
+KillWait=5
+${SLURM_CONF_LINES:-}
+NodeName=n[1-$nodes] NodeHostname=n[1-$nodes] NodeAddr=$addresses Port=$((port + 1))-$((port + nodes)) CPUs=${CPUS:-4} RealMemory=2000
+PartitionName=all Nodes=ALL Default=YES State=UP
+CONF
+}
+
+up() {
+  local nodes=${NODES:-4} port node
+  [[ ! -e $SLURM_CONF ]] || { echo "$dir already holds a cluster" >&2; exit 1; }
+  umask 022
+  mkdir -p "$dir"/{log,run,state,nodes}
+  start_network
+  while port=$((20000 + RANDOM % 10000)) && ports_in_use "$port" $((port + nodes)); do :; done
+  write_configuration "$nodes" "$port"
+  echo "${1:-}" >"$dir/plugstack.conf"
+
+  (umask 077 && head -c 1024 /dev/urandom >"$dir/munge.key")
+  # It stays outside the namespaces: it needs no network, and in a user namespace it distrusts /.
+  start munged munged --foreground --socket="$dir/run/munge.socket" --key-file="$dir/munge.key" \
+    --pid-file="$dir/run/munged.lock" --seed-file="$dir/run/munge.seed" --origin=127.0.0.1
+  wait_until 10 test -S "$dir/run/munge.socket" || give_up "no munged"
+  start slurmctld "${inside[@]}" slurmctld -D -c
+  wait_until 10 ports_in_use "$port" "$port" || give_up "no slurmctld"
+  for ((node = 1; node <= nodes; node++)); do
+    mkdir -p "$dir/nodes/n$node/slurmd"
+    mkdir -m 1777 "$dir/nodes/n$node/tmp"
+    start "n$node" "${inside[@]}" slurmd -D -N "n$node"
+  done
+  wait_until 30 all_idle "$nodes" || give_up "the nodes did not register"
+}
+
+stop() {
+  local file pids=() pid
+  for file; do [[ ! -s $file ]] || pids+=("$(<"$file")"); done
+  rm -f "$@"
+  ((${#pids[@]} > 0)) || return 0
+  kill "${pids[@]}" 2>/dev/null || true
+  for pid in "${pids[@]}"; do wait_until 5 ended "$pid" || kill -KILL "$pid"; done
+}
+
+down() {
+  find_network
+  if [[ -s $dir/run/slurmctld.pid ]] && ! no_jobs; then
+    timeout 5 "${inside[@]}" scancel --partition=all || true
+    wait_until 30 no_jobs || true
+  fi
+  stop "$dir"/run/n[0-9]*.pid "$dir/run/slurmctld.pid"
+  stop "$dir/run/munged.pid" "$dir/run/network.pid"
+}
+
+case $action in
+  up) up "$@" ;;
+  run) find_network && exec "${inside[@]}" "$@" ;;
+  down) down ;;
+  *) echo "usage: $0 up|run|down DIR ..." >&2 && exit 2 ;;
+esac
