@@ -12,10 +12,10 @@ std::optional<Finding> too_short(const Profile& profile) {
   const bool brief = profile.nodes[root_node].total_us.mean < enough_seconds * 1e6;
   if (profile.ranks.empty() || profile.coverage.samples >= enough_samples || !(mostly_running || brief))
     return std::nullopt;
-  return Finding{
-      "too_short",
-      fmt::format("Too short to tell where the time goes: only {} samples.", profile.coverage.samples),
-      "Run for longer, or sample more often with hz=1000."};
+  return Finding{"too_short",
+                 fmt::format("Too short to tell where the time goes: {} of the {} samples needed.",
+                             profile.coverage.samples, enough_samples),
+                 "Run for longer, or sample more often with hz=1000."};
 }
 
 std::optional<Finding> waiting_for_cpu(const Profile& profile) {

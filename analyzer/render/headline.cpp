@@ -79,7 +79,9 @@ std::string next_step_sentence(const Profile& profile) {
     return printable(fmt::format("Look at what {} waits for in {}.",
                                  function_and_place(profile, place.location), place.wait));
   }
-  if (longest_activities(profile).front() == Activity::mpi) {
+  const bool hottest_is_mpi = has_hot_function(profile) &&
+                              profile.function_at(profile.functions.front().location).role == FrameRole::mpi;
+  if (hottest_is_mpi || longest_activities(profile).front() == Activity::mpi) {
     return "Compare min and max in the call tree: ranks wait in MPI for those that compute longest.";
   }
   if (!has_hot_function(profile)) return "Follow the call tree to where the time spreads out.";

@@ -146,6 +146,7 @@ std::vector<SourceFrame> DebugInfo::frames_at(uint64_t address) {
   if (const Scope* function = find(functions_of(unit), address)) {
     Dwarf_Die scope = function->die;
     frames.back().symbol = symbol_of(scope);
+    if (int declared = 0; dwarf_decl_line(&scope, &declared) == 0) frames.back().declared_line = declared;
     for (int depth = 0; depth < max_nesting && enter_scope(scope, address); ++depth) {
       if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
       set_call_site(unit, scope, frames.back());

@@ -17,6 +17,7 @@ struct SourceFrame {
   std::string symbol;  ///< Mangled, where the language mangles. Empty if unknown, as is the file.
   std::string file;
   uint32_t line = 0;
+  uint32_t declared_line = 0;  ///< Of the outermost function only.
 };
 
 class DebugInfo {

@@ -80,6 +80,9 @@ std::vector<uint32_t> Symbolizer::name_site(KnownModule& module, uint64_t addres
                                             std::string_view symbol) {
   std::vector<SourceFrame> frames = source_frames(module, address);
   if (frames.empty()) frames.emplace_back();
+  // Where a compiler has split a function and put it together again, DWARF shows it inlined into itself.
+  if (frames.size() > 1 && frames[0].symbol == frames[1].symbol && frames[0].line == frames[0].declared_line)
+    frames.erase(frames.begin());
   if (!symbol.empty()) frames.front().symbol = symbol;
 
   const std::string& path = module.record.path;

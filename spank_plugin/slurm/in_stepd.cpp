@@ -9,8 +9,7 @@ namespace jobwake {
 
 InStepd::InStepd(spank_t spank, const Request& request)
     : local_tasks_(std::max(1U, item<uint32_t>(spank, S_JOB_LOCAL_TASK_COUNT))),
-      speaks_for_step_(item<uint32_t>(spank, S_JOB_NODEID) == 0),
-      node_(Environment(item<char**>(spank, S_JOB_ENV)).value("SLURMD_NODENAME")) {
+      speaks_for_step_(item<uint32_t>(spank, S_JOB_NODEID) == 0) {
   try {
     // The options can come straight from the user's environment, past srun's check.
     const Options options = parse_options(request.options);
@@ -26,7 +25,7 @@ InStepd::InStepd(spank_t spank, const Request& request)
 /// A fault that all nodes share must not cost the user a line for each. So only the first node speaks;
 /// the others' faults reach the user through their recordings, and the admin through slurmd's log.
 bool InStepd::complain(const std::string& problem) const {
-  (speaks_for_step_ ? slurm_spank_log : slurm_info)("jobwake: %s: %s", printable(node_).c_str(),
+  (speaks_for_step_ ? slurm_spank_log : slurm_info)("jobwake: %s: %s", printable(node_name()).c_str(),
                                                     printable(problem).c_str());
   return speaks_for_step_;
 }

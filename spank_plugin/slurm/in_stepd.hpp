@@ -25,7 +25,6 @@ class InStepd {
 
   uint32_t local_tasks_;
   bool speaks_for_step_;
-  std::string node_;
   std::string setup_problem_;
   std::optional<Supervisor> supervisor_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "lib/sys/error.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
@@ -32,6 +33,9 @@ std::string step_id(spank_t spank) {
   }
 }
 
+// The job's own environment gets this variable only later, and may hold the submitting node's until then.
+std::string node_name() { return environment_value("SLURMD_NODENAME"); }
+
 Identity job_identity(spank_t spank) {
   Identity identity;
   gid_t* groups = nullptr;
@@ -56,7 +60,7 @@ Assignment assignment_for(spank_t spank, Settings settings) {
   step.job_name = environment.value("SLURM_JOB_NAME");
   step.partition = environment.value("SLURM_JOB_PARTITION");
   step.account = environment.value("SLURM_JOB_ACCOUNT");
-  step.node = environment.value("SLURMD_NODENAME");
+  step.node = node_name();
   step.node_index = item<uint32_t>(spank, S_JOB_NODEID);
   step.allocated_cpus = item<uint16_t>(spank, S_JOB_NCPUS);
   step.allocated_memory_mib = item<uint64_t>(spank, S_STEP_ALLOC_MEM);

@@ -20,6 +20,7 @@ Value item(spank_t spank, spank_item_t which) {
 std::string step_id(spank_t spank);
 
 // These work in slurmstepd only.
+std::string node_name();
 Identity job_identity(spank_t spank);
 Assignment assignment_for(spank_t spank, Settings settings);
 

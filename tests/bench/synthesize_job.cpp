@@ -1,0 +1,92 @@
+// synthesize_job RECORDING STORE JOB NODES RANKS_PER_NODE
+// Writes a large synthetic job with the real writer. Each rank is a copy of the recording's first, with its
+// times varied and a tenth of its paths left out; on each node, a third of the paths end at another address.
+
+#include <fmt/format.h>
+
+#include <random>
+
+#include "lib/recording/reader.hpp"
+#include "lib/recording/store.hpp"
+#include "lib/recording/writer.hpp"
+
+namespace {
+
+using namespace jobwake;
+
+std::mt19937 random_numbers(1);
+
+PathAmounts varied(const PathAmounts& real) {
+  PathAmounts amounts;
+  for (size_t i = 0; i < real.size(); ++i) {
+    if (random_numbers() % 10 != 0)
+      amounts.add(real.paths[i], 1 + real.amounts[i] * (80 + random_numbers() % 40) / 100);
+  }
+  return amounts;
+}
+
+void move_some_leaves(Recording& node) {
+  for (const ThreadWeights& weights : node.weights) {
+    for (const uint32_t path : weights.samples.paths) {
+      if (random_numbers() % 3 != 0) continue;
+      uint32_t& site = node.paths.sites[path];
+      const uint32_t offset = node.sites.offsets[site];
+      const auto back = static_cast<uint32_t>(random_numbers() % (offset + 1));
+      site = node.sites.add(node.sites.modules[site], node.sites.addresses[site] - back, offset - back);
+    }
+  }
+}
+
+void add_rank(Recording& node, const Recording& real, uint32_t rank) {
+  const auto copy = [](auto& into, const auto& from, const auto& change) {
+    for (auto record : from) into.push_back((change(record), std::move(record)));
+  };
+  const auto ids = static_cast<uint32_t>(node.threads.size());
+  node.tasks.push_back({rank, 1000 + rank, {rank % 128}});
+  node.exits.push_back({rank, 0, real.progress->recorded_until_us});
+  copy(node.processes, real.processes, [&](Process& each) { each.id += ids, each.task = each.rank = rank; });
+  copy(node.threads, real.threads, [&](Thread& each) { each.id += ids, each.process += ids; });
+  copy(node.weights, real.weights, [&](ThreadWeights& each) {
+    each = {each.thread + ids, varied(each.samples), varied(each.blocked_us)};
+  });
+  copy(node.sightings, real.sightings,
+       [&](Sighting& each) { each.thread += ids, each.seen_us += random_numbers() % 10000; });
+  copy(node.timelines, real.timelines, [&](Timeline& each) {
+    each.rank = rank;
+    for (TimelineBucket& bucket : each.buckets) {
+      for (uint64_t& time_ms : bucket.activity_ms) time_ms = time_ms * (80 + random_numbers() % 40) / 100;
+    }
+  });
+}
+
+void synthesize(const Recording& real, const fs::path& store, uint32_t job, uint32_t nodes,
+                uint32_t ranks_per_node) {
+  for (uint32_t index = 0; index < nodes; ++index) {
+    Recording node = real;
+    move_some_leaves(node);
+    node.tasks = {}, node.exits = {}, node.processes = {}, node.threads = {};
+    node.weights = {}, node.sightings = {}, node.timelines = {};
+    Step& step = *node.step;
+    step.job = std::to_string(step.job_id = job);
+    step.job_name = "synthetic";
+    step.node = fmt::format("n{}", step.node_index = index);
+    step.node_list = fmt::format("n[0-{}]", nodes - 1);
+    step.node_count = nodes;
+    step.task_count = nodes * ranks_per_node;
+    for (uint32_t rank = 0; rank < ranks_per_node; ++rank)
+      add_rank(node, real, index * ranks_per_node + rank);
+    put_in_store(store, step, encode_snapshot(node));
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 6)
+    throw std::invalid_argument("usage: synthesize_job RECORDING STORE JOB NODES RANKS_PER_NODE");
+  synthesize(read_recording(open_regular(argv[1]), argv[1]).recording, argv[2], std::stoi(argv[3]),
+             std::stoi(argv[4]), std::stoi(argv[5]));
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

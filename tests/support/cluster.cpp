@@ -1,0 +1,39 @@
+#include "tests/support/cluster.hpp"
+
+#include "lib/sys/error.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake::test {
+namespace {
+
+std::string cluster_script() { return shell_word(SOURCE_DIR "/tests/cluster.sh"); }
+
+}  // namespace
+
+void Cluster::start_cluster(const std::string& variables) {
+  started_ = true;
+  const Outcome up =
+      shell(fmt::format("{} {} up {} 'required {}/lib/jobwake/spank_jobwake.so config={}'", variables,
+                        cluster_script(), cluster().native(), prefix().native(), settings_file().native()));
+  if (up.status != 0) fail("{}", up.err);
+}
+
+void Cluster::TearDown() {
+  if (!started_) return;
+  EXPECT_THAT(run("sinfo -hN -o '%N %T %E'").out, Not(HasSubstr("drain")));
+  EXPECT_EQ(shell(cluster_script() + " down " + cluster().native()).status, 0);
+  EXPECT_TRUE(eventually([&] { return collector_pids().empty(); }));
+}
+
+std::string Cluster::in_context(const std::string& command) const {
+  return Sandbox::in_context(
+      fmt::format("exec {} run {} bash -c {}", cluster_script(), cluster().native(), shell_word(command)));
+}
+
+std::vector<std::string> Cluster::our_lines(const std::string& err) {
+  std::vector<std::string> lines = lines_of(err);
+  std::erase_if(lines, [](const std::string& line) { return line.find("jobwake:") == std::string::npos; });
+  return lines;
+}
+
+}  // namespace jobwake::test

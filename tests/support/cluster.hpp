@@ -1,0 +1,26 @@
+// The base of the tests that run on a real, private Slurm cluster, with the plugin `required`.
+#pragma once
+
+#include "tests/support/sandbox.hpp"
+
+namespace jobwake::test {
+
+class Cluster : public Sandbox {
+ protected:
+  void SetUp() override { start_cluster(); }
+  /// Checks that no node has drained and that no collector is left.
+  void TearDown() override;
+
+  /// `variables` are those of tests/cluster.sh, as in "NODES=2".
+  void start_cluster(const std::string& variables = "");
+  std::string in_context(const std::string& command) const override;
+
+  fs::path cluster() const { return root_ / "cluster"; }
+  /// The lines of standard error that are jobwake's.
+  static std::vector<std::string> our_lines(const std::string& err);
+
+ private:
+  bool started_ = false;
+};
+
+}  // namespace jobwake::test

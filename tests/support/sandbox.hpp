@@ -1,0 +1,57 @@
+// The base of the system tests: a fresh installation of jobwake, with a store, a spool and a working
+// directory.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "lib/recording/recording.hpp"
+#include "tests/support/folded.hpp"
+#include "tests/support/shell.hpp"
+
+namespace jobwake::test {
+
+using Json = nlohmann::json;
+
+class Sandbox : public testing::Test {
+ protected:
+  Sandbox();
+
+  fs::path prefix() const { return root_ / "prefix"; }
+  fs::path store() const { return root_ / "store"; }
+  fs::path spool() const { return root_ / "spool"; }
+  fs::path work() const { return root_ / "work"; }
+  fs::path settings_file() const { return prefix() / "etc/jobwake.toml"; }
+  fs::path collector() const { return prefix() / "lib/jobwake/jobwake-collector"; }
+
+  /// `more` continues the section [store].
+  void write_settings(const std::string& more = "") const;
+  /// Copies a program of tests/programs to the working directory, and gives its name with "./".
+  std::string program(const std::string& name) const;
+
+  /// The command as it runs in the working directory, with jobwake on PATH.
+  virtual std::string in_context(const std::string& command) const;
+  Outcome run(const std::string& command) const { return shell(in_context(command)); }
+  /// Its standard output. Throws unless it succeeds.
+  std::string output(const std::string& command) const;
+
+  /// A prefix for a command. Without root, the command runs as the caller.
+  static std::string as_user(const std::string& user = "nobody", const std::string& more_groups = "");
+
+  Json report(const std::string& arguments = "last") const;
+  Folded folded(const std::string& arguments = "last") const {
+    return Folded(output("jobwake export " + arguments));
+  }
+  static std::vector<fs::path> files_under(const fs::path& directory);
+  /// The store's only recording.
+  Recording only_recording() const;
+  std::vector<pid_t> collector_pids() const;
+
+  /// The number of the line of a file of tests/programs that holds `marker`.
+  static int line_of(const std::string& file, const std::string& marker);
+  /// The first element of a JSON list whose "function" is `name`. Throws if there is none.
+  static Json entry_of(const Json& list, const std::string& name);
+
+  Scratch root_;
+};
+
+}  // namespace jobwake::test

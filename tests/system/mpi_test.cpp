@@ -1,0 +1,91 @@
+// Real MPI programs on the cluster.
+
+#include <fmt/format.h>
+
+#include "lib/sys/cpus.hpp"
+#include "tests/support/cluster.hpp"
+
+namespace jobwake::test {
+
+class Mpi : public Cluster, public testing::WithParamInterface<const char*> {
+ protected:
+  void SetUp() override {
+    if (!fs::exists(BUILD_DIR "/tests/programs/heat_" + mpi()))
+      GTEST_SKIP() << "mpicc." << mpi() << " is not installed";
+    start_cluster();
+  }
+  static std::string mpi() { return GetParam(); }
+  static std::string srun() { return mpi() == "mpich" ? "srun --mpi=pmi2 " : "srun --mpi=pmix "; }
+};
+INSTANTIATE_TEST_SUITE_P(Each, Mpi, testing::Values("openmpi", "mpich"),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(Mpi, ShowsWhoComputesAndWhoWaits) {
+  const std::string heat = "-N2 " + program("heat_" + mpi()) + " 150";
+  const std::string result = output(srun() + heat);
+  EXPECT_THAT(result, StartsWith("total heat of 2 ranks"));
+  EXPECT_EQ(output(srun() + "--profile-calls " + heat), result);
+
+  const Json all = report();
+  EXPECT_EQ(all["coverage"]["ranks_recorded"], 2);
+  EXPECT_GE(all["coverage"]["complete_path_share"], 0.98);
+  const Json react = entry_of(all["functions"], "react")["total"];
+  EXPECT_EQ(react["min"], 0);
+  EXPECT_EQ(react["max_rank"], 0);
+  const Json reduce = entry_of(all["call_tree"], "MPI_Allreduce");
+  EXPECT_EQ(reduce["activity"], "mpi");
+  EXPECT_EQ(reduce["call_site"]["line"], line_of("heat.c", "MPI_Allreduce("));
+  // While rank 0 reacts, rank 1 is in MPI, or has yielded its CPU from there.
+  const Json waiter = all["ranks"][1]["seconds"];
+  EXPECT_GT(waiter["mpi"].get<double>() + waiter["cpu_wait"].get<double>(), react["max"].get<double>() / 2);
+  EXPECT_LT(all["time"]["other_blocking"]["share"], 0.1)
+      << "the sleep of MPI's helper threads must not count";
+}
+
+class Lammps : public Cluster {
+ protected:
+  void SetUp() override {
+    ONLY_IN_FULL_TESTS();
+    start_cluster();
+    output(
+        "sed 's/0 10 0 10 0 10/0 20 0 20 0 20/; s/^run.*/run 1500/' /usr/share/lammps/examples/melt/in.melt "
+        ">in.melt");
+  }
+
+  std::string melt(const std::string& options) const {
+    return output("srun --mpi=pmix " + options + " lmp -in in.melt -log none");
+  }
+
+  static std::string thermodynamics(const std::string& log) {
+    const size_t start = log.find("Step Temp");
+    return log.substr(start, log.find("Loop time") - start);
+  }
+};
+
+TEST_F(Lammps, RunsUnchangedOnFourNodesWithCompletePaths) {
+  EXPECT_EQ(thermodynamics(melt("-N4 --profile-calls")), thermodynamics(melt("-N4")));
+  const Json coverage = report()["coverage"];
+  EXPECT_EQ(coverage["ranks_expected"], 4);
+  EXPECT_EQ(coverage["ranks_recorded"], 4);
+  EXPECT_EQ(coverage["lost_samples"], 0);
+  EXPECT_GE(coverage["complete_path_share"], 0.995);
+  fmt::print("{} samples, {} complete\n", coverage["samples"].dump(), coverage["complete_path_share"].dump());
+}
+
+TEST_F(Lammps, AgreesWithItsOwnTimingTable) {
+  const std::string log =
+      melt(fmt::format("-N{} --profile-calls", std::min<size_t>(4, allowed_cpus(0).size())));
+  const size_t row_end = log.find('\n', log.find("\nPair ") + 1);
+  const double own_share = std::stod(log.substr(log.rfind('|', row_end) + 1)) / 100;
+  // Its table covers the time steps, not the start of the program.
+  const Folded wall = folded();
+  const double share =
+      wall.seconds("LAMMPS_NS::PairLJCut::compute(int, int)") / wall.seconds("LAMMPS_NS::Verlet::run(int)");
+  EXPECT_NEAR(share, own_share, 0.05);
+  const Json hottest = report()["functions"][0];
+  EXPECT_EQ(hottest["function"], "LAMMPS_NS::PairLJCut::compute(int, int)");
+  fmt::print("pair share: LAMMPS {:.3f}, ours {:.3f}, of the whole run {}\n", own_share, share,
+             hottest["total"]["share"].dump());
+}
+
+}  // namespace jobwake::test

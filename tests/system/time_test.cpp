@@ -1,0 +1,90 @@
+// Known answers for how a thread's wall time is split, and where each part is shown.
+
+#include "tests/support/sandbox.hpp"
+
+namespace jobwake::test {
+
+using Time = Sandbox;
+
+TEST_F(Time, SplitsAsPlantedWithoutRoot) {
+  const Outcome outcome = run(as_user() + "jobwake run -- " + program("split") + " 4 1");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  expect_split(folded(), 1);
+  const Json all = report();
+  EXPECT_EQ(all["coverage"]["lost_samples"], 0);
+  EXPECT_GE(all["coverage"]["complete_path_share"], 0.995);
+  EXPECT_NEAR(all["totals"]["cpu_seconds"], 4, 0.08);
+  EXPECT_EQ(all["blocking"][0]["function"], "nap");
+  EXPECT_EQ(all["blocking"][0]["line"], line_of("split.c", "return nanosleep"));
+  EXPECT_GT(all["cost"]["collector_cpu_seconds"], 0);
+  EXPECT_GT(all["cost"]["collector_peak_rss_bytes"], 0);
+  EXPECT_THAT(all["findings"], IsEmpty());
+}
+
+TEST_F(Time, AddsUpToWallTimeWhenThreadsShareACpu) {
+  output("jobwake run -- taskset -c 0 " + program("behaviours") + " two_threads");
+  const Json all = report();
+  const Json rank = all["ranks"][0];
+  // Each waits while the other runs. The last tenth of a second before a thread's exit may go unobserved.
+  EXPECT_NEAR(rank["seconds"]["compute"], 0.8, 0.05);
+  EXPECT_GT(rank["seconds"]["cpu_wait"].get<double>() + rank["seconds"]["unobserved"].get<double>(), 0.7);
+  EXPECT_GT(rank["seconds"]["cpu_wait"], 0.6);
+  EXPECT_NEAR(folded().total_seconds(), rank["thread_seconds"], 0.001);
+  EXPECT_NEAR(rank["thread_seconds"], 3 * all["job"]["elapsed_seconds"].get<double>(), 0.25);
+  EXPECT_EQ(all["findings"][0]["id"], "waiting_for_cpu");
+}
+
+TEST_F(Time, DividesShortWaitsBetweenTheirPlaces) {
+  output("jobwake run -- " + program("behaviours") + " alternate");
+  const Folded wall = folded();
+  // About 250 looks give a standard error of 3 points.
+  EXPECT_NEAR(wall.seconds("wait_briefly") / wall.total_seconds(), 0.25, 0.13) << wall.text();
+  EXPECT_GT(wall.seconds("main;alternate") / wall.total_seconds(), 0.9) << wall.text();
+}
+
+TEST_F(Time, FindsTheCallersOfABlockedThreadWithoutItsFramePointer) {
+  output("jobwake run -- " + program("split_unoptimised") + " 0 0.5");
+  EXPECT_NEAR(folded().seconds("main;nap"), 0.5, 0.025);
+  EXPECT_EQ(folded().seconds("[incomplete];nap"), 0);
+}
+
+TEST_F(Time, IsNotMisledByStaleReturnAddresses) {
+  output("jobwake run -- " + program("behaviours") + " stale_frames");
+  const Folded wall = folded();
+  EXPECT_NEAR(wall.seconds("main;stale_frames;sleep_above_alloca"), 0.5, 0.025) << wall.text();
+}
+
+TEST_F(Time, UnwindsThroughASignalHandler) {
+  output("jobwake run -- " + program("behaviours") + " in_handler");
+  EXPECT_NEAR(folded().seconds("on_signal;burn"), 0.4, 0.04);
+  EXPECT_NEAR(folded().seconds("main;in_handler"), 0.4, 0.04);
+}
+
+TEST_F(Time, CountsIoWithItsBytesAndPeakMemory) {
+  output("jobwake run -- " + program("behaviours") + " input_output");
+  const Json all = report();
+  EXPECT_GT(all["time"]["io"]["seconds"], 0.57);
+  EXPECT_EQ(entry_of(all["blocking"], "read_slow_pipe")["blocked_in"], "read");
+  EXPECT_EQ(all["ranks"][0]["written_bytes"], 8 << 20);
+  EXPECT_NEAR(all["ranks"][0]["peak_rss_bytes"], 66 << 20, 3 << 20);
+}
+
+TEST_F(Time, CountsAnIdleOpenMpThreadAsWaiting) {
+  for (const std::string policy : {"passive", "active"}) {
+    output("OMP_WAIT_POLICY=" + policy + " jobwake run -- " + program("openmp_idle"));
+    const Json time = report()["time"];
+    EXPECT_NEAR(time["compute"]["seconds"], 0.8, 0.06) << policy;
+    // A spinning thread may have to share its CPU.
+    EXPECT_GT(time["openmp_wait"]["seconds"], policy == "passive" ? 0.7 : 0.3) << policy;
+  }
+}
+
+TEST_F(Time, LeavesAWrapperScriptsWaitOutOfTheRanksTime) {
+  output("jobwake run -- sh -c '" + program("split") + " 0.6 0; true'");
+  const Json all = report();
+  EXPECT_LT(all["time"]["other_blocking"]["seconds"], 0.1);
+  EXPECT_GT(all["totals"]["idle_seconds"], 0.55);
+  EXPECT_EQ(all["idle"][0]["blocked_in"], "wait4");
+}
+
+}  // namespace jobwake::test

@@ -1,0 +1,8 @@
+jobwake_tests(unit_tests
+  SOURCES jobs_test.cpp naming_test.cpp recorder_test.cpp recording_test.cpp settings_test.cpp store_test.cpp
+          text_test.cpp time_split_test.cpp worker_pool_test.cpp
+  USES jobwake_collector jobwake_launch jobwake_render)
+
+# Optimised, to give the unwinder real frames; apart, because libunwind replaces the compiler's unwinder.
+jobwake_tests(unwinder_tests SOURCES unwinder_test.cpp USES PkgConfig::UNWIND)
+target_compile_options(unwinder_tests PRIVATE -O2 -fno-optimize-sibling-calls)
