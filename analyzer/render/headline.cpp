@@ -99,7 +99,7 @@ std::string summary_text(const Profile& profile, const std::string& report_comma
   const std::vector<Gap>& gaps = profile.coverage.gaps;
   const auto news = std::find_if(gaps.begin(), gaps.end(),
                                  [](const Gap& gap) { return !gap.nodes.empty() && !gap.printed; });
-  const std::string gap_line = news == gaps.end() ? "" : "jobwake: " + gap_sentence(*news) + "\n";
+  std::string gap_line = news == gaps.end() ? "" : "jobwake: " + gap_sentence(*news) + "\n";
   if (profile.ranks.empty()) return gap_line;
   const bool too_short = !profile.findings.empty() && profile.findings.front().id == "too_short";
   const std::string time = too_short ? profile.findings.front().summary : time_sentence(profile);
