@@ -1,17 +1,43 @@
 #include "config/options.hpp"
 
+#include <cctype>
+
+#include "config/option_list.h"
 #include "lib/sys/error.hpp"
+#include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
 
 constexpr size_t max_options_bytes = 4096;
+constexpr uint32_t max_hold_seconds = 7 * 86400;
 
 uint32_t number_between(std::string_view text, uint32_t low, uint32_t high) {
   const auto number = parse_number<uint32_t>(text);
   if (!number || *number < low || *number > high) fail("must be a whole number from {} to {}", low, high);
   return *number;
+}
+
+std::vector<uint32_t> rank_list(std::string_view text) {
+  try {
+    return parse_ranges(text);
+  } catch (const std::runtime_error& error) {
+    fail("must list ranks, but {}", error.what());
+  }
+}
+
+/// A comma before a digit continues a list of ranks.
+std::vector<std::string> split_options(std::string_view text) {
+  std::vector<std::string> options;
+  for (const std::string_view piece : split(text, ',')) {
+    if (!options.empty() && std::isdigit(static_cast<unsigned char>(piece.front()))) {
+      options.back().append(",").append(piece);
+    } else {
+      options.emplace_back(piece);
+    }
+  }
+  return options;
 }
 
 /// False if there is no such option.
@@ -23,6 +49,16 @@ bool set_option(Options& options, std::string_view name, std::string_view value)
     options.hz = number_between(value, 1, max_hz);
   } else if (name == "source") {
     options.source = parse_source(value);
+  } else if (name == "inject") {
+    if (value != "on" && value != "off") fail("must be on or off");
+    options.inject = value == "on";
+  } else if (name == "hold") {
+    if (value != "start") fail("must be start");
+    options.hold_at_start = true;
+  } else if (name == "hold-ranks") {
+    options.hold_ranks = rank_list(value);
+  } else if (name == "hold-timeout") {
+    options.hold_timeout_seconds = number_between(value, 1, max_hold_seconds);
   } else {
     return false;
   }
@@ -42,7 +78,7 @@ Options parse_options(std::string_view text) {
   Options options;
   // Slurm passes a bare flag on to the nodes in this form.
   if (text == "(null)") return options;
-  for (const std::string_view option : split(text, ',')) {
+  for (const std::string_view option : split_options(text)) {
     const size_t equals = option.find('=');
     const std::string_view name = trim(option.substr(0, equals));
     bool known = false;
@@ -51,15 +87,20 @@ Options parse_options(std::string_view text) {
     } catch (const std::runtime_error& error) {
       fail("bad option '{}': {} {}", option, name, error.what());
     }
-    if (!known) fail("unknown option '{}'; the options are off, hz=N and source=auto|perf", option);
+    if (!known) fail("unknown option '{}'; the options are {}", option, JOBWAKE_OPTION_LIST);
   }
+  if (!options.inject && (options.hold_at_start || options.source == Source::signal)) {
+    fail("hold and source=signal need the rank library, so they cannot go with inject=off");
+  }
+  if (!options.hold_ranks.empty() && !options.hold_at_start) fail("hold-ranks needs hold=start");
   return options;
 }
 
 Source parse_source(std::string_view name) {
   if (name == "auto") return Source::automatic;
   if (name == "perf") return Source::perf;
-  fail("must be auto or perf");
+  if (name == "signal") return Source::signal;
+  fail("must be auto, perf or signal");
 }
 
 }  // namespace jobwake

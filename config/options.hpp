@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "config/settings.hpp"
 
@@ -12,6 +13,10 @@ struct Options {
   bool off = false;
   std::optional<uint32_t> hz;
   std::optional<Source> source;
+  bool inject = true;
+  bool hold_at_start = false;
+  std::vector<uint32_t> hold_ranks;  ///< Ascending; empty for all.
+  uint32_t hold_timeout_seconds = 600;
 
   Settings applied_to(Settings settings) const;
 };

@@ -6,7 +6,7 @@
 
 namespace jobwake {
 
-enum class Source : uint8_t { automatic, perf };
+enum class Source : uint8_t { automatic, perf, signal };
 
 constexpr uint32_t max_hz = 2000;
 

@@ -1,5 +1,8 @@
+add_subdirectory(board)
+add_subdirectory(rank)
 add_subdirectory(protocol)
 add_subdirectory(collector)
 add_subdirectory(launch)
 add_subdirectory(slurm)
 add_subdirectory(run)
+add_subdirectory(node)

@@ -1,5 +1,5 @@
 jobwake_folder(jobwake_cli
-  SOURCES command_line.cpp read_commands.cpp run_command.cpp site.cpp
+  SOURCES command_line.cpp node_commands.cpp read_commands.cpp site.cpp
   USES jobwake_config jobwake_render headers::CLI11)
 
 add_executable(jobwake main.cpp)

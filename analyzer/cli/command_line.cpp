@@ -26,6 +26,9 @@ class CommandLine {
     add_report();
     add_export();
     add_job(add("summary", "Print the few lines that srun prints when a step ends", summary_command));
+    add_attach();
+    add_job(add("release", "Let the ranks that hold=start holds go on", release_command));
+    add("recover", "Publish your recordings that were left in this node's spool", recover_command);
   }
 
   int run(int argc, char** argv) {
@@ -35,7 +38,10 @@ class CommandLine {
     try {
       app_.parse(static_cast<int>(dashes - argv), argv);
       if (!command_) throw CLI::CallForHelp();
-      if (command_ == run_command) take_command(dashes == end ? end : dashes + 1, end);
+      if (dashes != end) arguments_.command.assign(dashes + 1, end);
+      if (command_ == run_command) complete_run(dashes != end);
+      if (command_ != run_command && command_ != attach_command && !arguments_.command.empty())
+        throw CLI::ExtrasError(arguments_.command);
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() == 0) return app_.exit(error);
       fmt::print(stderr, "jobwake: {}\nRun with --help for the options.\n", printable(error.what()));
@@ -82,35 +88,46 @@ class CommandLine {
   }
 
   /// An option of `run` that stands for one of --profile-calls.
-  void add_profile_option(CLI::App& app, const std::string& name, const std::string& type,
-                          const std::string& description) {
+  void add_profile_option(const std::string& name, const std::string& type, const std::string& description) {
     const auto take = [this, name](const std::string& value) {
-      try {
-        parse_options(name + "=" + value);
-      } catch (const std::runtime_error& error) {
-        throw CLI::ValidationError(error.what());
-      }
       arguments_.options += name + "=" + value + ",";
     };
-    app.add_option_function<std::string>("--" + name, take, description)->type_name(type);
+    run_->add_option_function<std::string>("--" + name, take, description)->type_name(type);
   }
 
   void add_run() {
     run_ = &add("run", "Profile a command here, without Slurm: jobwake run [OPTIONS] -- COMMAND...",
                 run_command);
-    add_profile_option(*run_, "hz", "N", "Samples per second of CPU time");
-    add_profile_option(*run_, "source", "SOURCE", "auto or perf");
+    add_profile_option("hz", "N", "Samples per second of CPU time");
+    add_profile_option("source", "SOURCE", "auto, perf or signal");
+    add_profile_option("inject", "off", "Profile without the rank library");
+    add_profile_option("hold", "start", "Hold each rank before main, for a debugger");
+    add_profile_option("hold-ranks", "LIST", "Hold only these, as in 0-3,7");
+    add_profile_option("hold-timeout", "SECONDS", "When held ranks go on by themselves; by default 600");
     run_->prefix_command();
   }
 
   /// The `--` may be left out, and may then be the command's own.
-  void take_command(char** first, char** last) {
-    std::vector<std::string>& words = arguments_.command = run_->remaining();
+  void complete_run(bool had_dashes) {
+    std::vector<std::string> words = run_->remaining();
     if (!words.empty() && words.front().starts_with('-'))
       throw CLI::ValidationError("run has no option " + words.front());
-    if (!words.empty() && std::string_view(first[-1]) == "--") --first;
-    words.insert(words.end(), first, last);
-    if (words.empty()) throw CLI::ValidationError("run needs a command, as in: jobwake run -- ./app");
+    if (!words.empty() && had_dashes) words.emplace_back("--");
+    arguments_.command.insert(arguments_.command.begin(), words.begin(), words.end());
+    if (arguments_.command.empty())
+      throw CLI::ValidationError("run needs a command, as in: jobwake run -- ./app");
+    try {
+      parse_options(arguments_.options);
+    } catch (const std::runtime_error& error) {
+      throw CLI::ValidationError(error.what());
+    }
+  }
+
+  void add_attach() {
+    CLI::App& app =
+        add("attach", "Open gdb on a rank of a running job; what follows -- goes to gdb", attach_command);
+    add_job(app);
+    app.add_option("--rank", arguments_.rank, "By default 0")->type_name("N");
   }
 
   void add_list() {

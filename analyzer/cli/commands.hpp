@@ -19,14 +19,19 @@ struct Arguments {
   std::optional<double> min_percent;
   size_t limit = 50;
   std::string options;  ///< As for --profile-calls.
-  std::vector<std::string> command;
+  uint32_t rank = 0;
+  std::vector<std::string> command;  ///< What follows `--`.
 };
 
 void list_command(const Arguments& arguments);
 void report_command(const Arguments& arguments);
 void summary_command(const Arguments& arguments);
 void export_command(const Arguments& arguments);
-/// Replaces this process.
+void release_command(const Arguments& arguments);
+
+// These replace this process.
 [[noreturn]] void run_command(const Arguments& arguments);
+[[noreturn]] void attach_command(const Arguments& arguments);
+[[noreturn]] void recover_command(const Arguments& arguments);
 
 }  // namespace jobwake

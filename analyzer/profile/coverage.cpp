@@ -18,6 +18,21 @@ std::string lost_parts(const Recording& recording) {
   return "some call paths, names or the timeline may be missing";
 }
 
+bool mostly_unsampled_thread(const Recording& recording) {
+  const uint64_t period_us = recording.progress->sample_period_ns / 1000;
+  std::map<uint32_t, uint64_t> sampled_us;
+  for (const ThreadWeights& weights : recording.weights) {
+    for (const uint64_t count : weights.samples.amounts) sampled_us[weights.thread] += count * period_us;
+  }
+  constexpr uint64_t notable_periods = 10;
+  return std::any_of(recording.threads.begin(), recording.threads.end(), [&](const Thread& thread) {
+    const uint64_t missed_us =
+        thread.times.running_us - std::min(thread.times.running_us, sampled_us[thread.id]);
+    return thread.folded == 0 && missed_us > notable_periods * period_us &&
+           missed_us > thread.times.running_us / 4;
+  });
+}
+
 std::vector<std::string> nodes_of(const StepOutline& step) {
   try {
     return expand_node_list(step.node_list);
@@ -55,6 +70,12 @@ void CoverageLedger::add_file(const NodeRecording& file, const ReadRecording& re
   coverage.source = coverage.source.empty() || coverage.source == progress.source ? progress.source : "mixed";
   coverage.hz = std::max(coverage.hz, ratio(1'000'000'000, progress.sample_period_ns));
   coverage.kernel_time_sampled &= progress.kernel_time_sampled;
+  if (progress.source == "signal" && mostly_unsampled_thread(recording)) {
+    add_node_gap(file.step,
+                 "the signal source missed much of some threads' CPU time: their program is static, has lost "
+                 "LD_PRELOAD, or "
+                 "blocks or handles SIGURG");
+  }
   if (progress.finished) return;
   if (recording.exits.size() < recording.tasks.size()) {
     add_node_gap(file.step,

@@ -41,6 +41,7 @@ std::optional<ElfFile> ElfFile::adopt(Elf* elf) {
   for (size_t i = 0; i < segment_count; ++i) {
     GElf_Phdr segment;
     if (!gelf_getphdr(elf, static_cast<int>(i), &segment)) break;
+    file.has_interpreter_ |= segment.p_type == PT_INTERP;
     const bool in_file =
         segment.p_offset <= file.image_.size() && segment.p_filesz <= size - segment.p_offset;
     if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) && in_file)

@@ -38,6 +38,8 @@ class ElfFile {
 
   Elf* handle() const { return elf_.get(); }
   uint64_t entry_point() const { return entry_point_; }
+  /// False for a static program.
+  bool has_interpreter() const { return has_interpreter_; }
   /// In hexadecimal; empty if there is none.
   std::string build_id() const;
   Elf_Scn* section(std::string_view name) const;
@@ -53,6 +55,7 @@ class ElfFile {
   std::span<const uint8_t> image_;
   std::vector<GElf_Phdr> code_segments_;
   uint64_t entry_point_ = 0;
+  bool has_interpreter_ = false;
 };
 
 }  // namespace jobwake

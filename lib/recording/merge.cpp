@@ -147,6 +147,7 @@ void append_part(Recording& whole, Recording part) {
   move_to_end(whole.tasks, part.tasks);
   move_to_end(whole.exits, part.exits);
   move_to_end(whole.problems, part.problems);
+  move_to_end(whole.holds, part.holds);
   move_to_end(whole.processes, part.processes);
   move_to_end(whole.threads, part.threads);
   move_to_end(whole.modules, part.modules);
@@ -169,6 +170,7 @@ void settle(Recording& whole) {
   keep_latest(whole.threads, by_id);
   keep_latest(whole.modules, by_id);
   keep_latest(whole.exits, [](const TaskExit& each) { return each.task; });
+  keep_latest(whole.holds, [](const Hold& each) { return each.rank; });
   keep_latest(whole.problems, [](const Problem& each) { return std::string_view(each.text); });
   keep_latest(whole.symbols, [](const Symbol& each) { return std::pair(each.module, each.start); });
   settle_paths(whole);

@@ -1,6 +1,7 @@
 #include "lib/recording/owned_directory.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include <cstdio>
 
@@ -46,6 +47,8 @@ Fd OwnedDirectory::replace(const std::string& name, std::string_view bytes, Dura
                  group_reads_ ? 0640 : 0600));
   const fs::path target = path_ / name;
   if (!fd) fail_errno("cannot create {}", target.native());
+  // Tells others that a file in the spool is in use. The store's file system may have no locks.
+  if (durability == Durability::cached) ::flock(fd.get(), LOCK_EX | LOCK_NB);
   try {
     write_all(fd, bytes, target);
     if ((durability == Durability::on_disk && ::fdatasync(fd.get()) != 0) ||

@@ -22,6 +22,7 @@ class OwnedDirectory {
 
   enum class Durability { cached, on_disk };
   /// Atomically makes `name` a new file with these bytes, and returns it, open for appending.
+  /// A cached file is locked for as long as that is open.
   Fd replace(const std::string& name, std::string_view bytes, Durability durability) const;
 
   /// Throws unless it is a regular file of the user's.

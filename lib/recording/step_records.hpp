@@ -30,6 +30,7 @@ struct Step {
   uint64_t allocated_memory_mib = 0;
   uint64_t started_unix_us = 0;
   std::string writer_version;
+  bool holds_ranks = false;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.cluster), field(2, self.job), field(3, self.job_id), field(4, self.id);
@@ -37,9 +38,14 @@ struct Step {
     field(9, self.account), field(10, self.command), field(11, self.environment), field(12, self.node);
     field(13, self.node_index), field(14, self.node_list), field(15, self.node_count);
     field(16, self.task_count), field(17, self.allocated_cpus), field(18, self.allocated_memory_mib);
-    field(19, self.started_unix_us), field(20, self.writer_version);
+    field(19, self.started_unix_us), field(20, self.writer_version), field(21, self.holds_ranks);
   }
 };
+
+/// As the commands take it: JOB.STEP, or the job alone for `jobwake run`.
+inline std::string step_name(const Step& step) {
+  return step.job_id == 0 ? step.job : step.job + "." + step.id;
+}
 
 /// The collector's account of itself, as of its latest write.
 struct Progress {
@@ -75,6 +81,17 @@ struct TaskExit {
 
   static void fields(auto& self, auto&& field) {
     field(1, self.task), field(2, self.wait_status), field(3, self.time_us);
+  }
+};
+
+/// A rank that waits, or has waited, for a debugger.
+struct Hold {
+  uint32_t rank = 0;
+  uint32_t pid = 0;
+  bool released = false;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.rank), field(2, self.pid), field(3, self.released);
   }
 };
 

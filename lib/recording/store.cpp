@@ -37,13 +37,21 @@ std::string store_file_name(const Step& step) {
                      recording_extension);
 }
 
+OwnedDirectory open_job_directory(const fs::path& store, const Step& step) {
+  return OwnedDirectory::under(store, user_directory_name(::geteuid()),
+                               OwnedDirectory::Readers::owner_and_inherited_group)
+      .child(utc_date(step.started_unix_us))
+      .child(job_directory(step));
+}
+
 }  // namespace
 
+OpenFile open_in_store(const fs::path& store, const Step& step) {
+  return open_job_directory(store, step).open(store_file_name(step));
+}
+
 fs::path put_in_store(const fs::path& store, const Step& step, std::string_view bytes) {
-  const OwnedDirectory directory = OwnedDirectory::under(store, user_directory_name(::geteuid()),
-                                                         OwnedDirectory::Readers::owner_and_inherited_group)
-                                       .child(utc_date(step.started_unix_us))
-                                       .child(job_directory(step));
+  const OwnedDirectory directory = open_job_directory(store, step);
   const std::string name = store_file_name(step);
   directory.replace(name, bytes, OwnedDirectory::Durability::on_disk);
   return directory.path() / name;

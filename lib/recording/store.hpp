@@ -18,6 +18,9 @@ constexpr std::string_view recording_extension = ".jwk";
 /// Writes or replaces the step's file in the calling user's part of the store, and returns its path.
 fs::path put_in_store(const fs::path& store, const Step& step, std::string_view bytes);
 
+/// The file that `put_in_store` wrote. Throws if there is none.
+OpenFile open_in_store(const fs::path& store, const Step& step);
+
 /// The calling user's part of a node's spool.
 OwnedDirectory open_spool(const fs::path& spool);
 std::string spool_file_name(const Step& step);

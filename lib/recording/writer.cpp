@@ -58,7 +58,8 @@ std::string encode_sections(Recording& recording, FrameWriter out) {
     out.end_section();
   };
   recording.sealed = true;
-  section(recording.step, recording.progress, recording.tasks, recording.exits, recording.problems);
+  section(recording.step, recording.progress, recording.tasks, recording.exits, recording.problems,
+          recording.holds);
   section(recording.processes, recording.threads);
   section(recording.modules);
   if (recording.sites.size() > 0) section(recording.sites);

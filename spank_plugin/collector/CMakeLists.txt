@@ -2,10 +2,11 @@ add_subdirectory(unwind)
 add_subdirectory(record)
 add_subdirectory(track)
 add_subdirectory(perf)
+add_subdirectory(signal)
 
 jobwake_folder(jobwake_collector
-  SOURCES collector.cpp privileges.cpp serve.cpp worker_pool.cpp
-  USES jobwake_perf)
+  SOURCES collector.cpp hold_watch.cpp memory_guard.cpp privileges.cpp serve.cpp worker_pool.cpp
+  USES jobwake_perf jobwake_signal)
 
 add_executable(jobwake-collector main.cpp)
 target_link_libraries(jobwake-collector PRIVATE jobwake_collector)

@@ -1,5 +1,7 @@
 #include "spank_plugin/collector/collector.hpp"
 
+#include "lib/sys/error.hpp"
+#include "spank_plugin/collector/signal/signal_source.hpp"
 #include "spank_plugin/collector/track/survey.hpp"
 
 namespace jobwake {
@@ -23,24 +25,70 @@ Collector::Collector(const Assignment& assignment, fs::path store)
       recorder_(assignment.step, Instant(Duration(assignment.origin_ns)), settings_.max_paths),
       spool_(settings_.spool_path, assignment.step),
       table_(recorder_),
-      random_(std::random_device()()) {}
+      board_(assignment.board ? SharedBoard::attach(static_cast<int>(*assignment.board)) : std::nullopt),
+      memory_(ProcFile(::getpid(), ::getpid(), "cgroup").read().value_or(""), "/sys/fs/cgroup"),
+      random_(std::random_device()()),
+      origin_(Duration(assignment.origin_ns)) {
+  if (board_ && (*board_)->hold_seconds > 0) holds_.emplace(**board_, recorder_);
+}
+
+void Collector::add_exit(const TaskExit& exit) {
+  recorder_.add_exit(exit);
+  for (const Task& task : recorder_.tasks()) {
+    LiveThread* thread = task.id == exit.task ? table_.find(static_cast<pid_t>(task.pid)) : nullptr;
+    if (thread) thread->watch.note_leaving(origin_ + exit.time_us * 1us, std::nullopt);
+  }
+}
 
 Duration Collector::jittered(Duration time) {
   return time * std::uniform_int_distribution(75, 125)(random_) / 100;
 }
 
-void Collector::start(const Sampling& sampling) {
+void Collector::choose_source(const Sampling& sampling) {
   Progress& progress = recorder_.progress();
-  progress.source = "perf";
   progress.sample_period_ns = sampling.period_ns;
-  progress.kernel_time_sampled = sampling.includes_kernel;
-  source_.map_rings(size_t{settings_.ring_total_mib} << 20);
-  unwinders_.resize(pool_.emplace(source_.cpus(), settings_.cpus_per_worker).size());
+  try {
+    if (sampling.source != Source::signal) {
+      perf_->map_rings(size_t{settings_.ring_total_mib} << 20);
+      source_ = std::move(perf_);
+      progress.source = "perf";
+      progress.kernel_time_sampled = sampling.includes_kernel;
+      return;
+    }
+  } catch (const std::system_error&) {
+    if (sampling.source == Source::perf || !board_) throw;
+  }
+  perf_.reset();
+  if (!board_) fail("the signal source needs the rank library and its shared memory");
+  source_ = std::make_unique<SignalSource>(*board_);
+  progress.source = "signal";
+  progress.kernel_time_sampled = true;
+}
+
+void Collector::start(const Sampling& sampling) {
+  choose_source(sampling);
+  std::set<uint32_t> cpus;
+  for (const Task& task : recorder_.tasks()) cpus.insert(task.cpus.begin(), task.cpus.end());
+  unwinders_.resize(pool_.emplace(std::vector(cpus.begin(), cpus.end()), settings_.cpus_per_worker).size());
 
   started_ = last_round_ = Clock::now();
   write_spool(started_, Extent::everything);
-  next_checkpoint_ =
-      started_ + jittered(std::min<Duration>(first_checkpoint, settings_.checkpoint_seconds * 1s));
+  // `jobwake release` finds the step through the store.
+  if (!holds_)
+    next_checkpoint_ =
+        started_ + jittered(std::min<Duration>(first_checkpoint, settings_.checkpoint_seconds * 1s));
+  if (!board_) return;
+  (*board_)->period_ns = sampling.period_ns;
+  (*board_)->state = recorder_.progress().source == "perf" ? board::State::perf : board::State::signal;
+}
+
+void Collector::guard_memory(Instant now) {
+  if (!memory_.too_close(now, own_memory_bytes_)) return;
+  if (board_) (*board_)->state = board::State::off;
+  round(true);
+  write_spool(now, Extent::changes);
+  fail("the collector stopped after {:.1f} s, to leave its memory to a job near its limit",
+       static_cast<double>(recorder_.offset_us(now)) / 1e6);
 }
 
 Instant Collector::next_round() const {
@@ -53,21 +101,25 @@ Instant Collector::next_round() const {
 }
 
 void Collector::run_until_readable(const Fd& control) {
-  for (;;) {
+  // Looks at even intervals would keep step with a program's own timers.
+  const auto plan_round = [&] { return last_round_ + jittered(next_round() - last_round_); };
+  for (Instant due = plan_round();;) {
     std::vector<pollfd> fds{{control.get(), POLLIN}};
-    source_.add_wakeups(fds);
-    // Looks at even intervals would keep step with a program's own timers.
-    ::poll(fds.data(), fds.size(), milliseconds_until(last_round_ + jittered(next_round() - last_round_)));
-    source_.note_wakeups(std::span(fds).subspan(1));
+    source_->add_wakeups(fds);
+    const int ready = ::poll(fds.data(), fds.size(), milliseconds_until(std::min(due, memory_.next_check())));
+    source_->note_wakeups(std::span(fds).subspan(1));
     if (fds.front().revents) return;
+    guard_memory(Clock::now());
+    if (ready == 0 && Clock::now() < due) continue;
     round(false);
     keep_books(Clock::now());
+    due = plan_round();
   }
 }
 
 void Collector::round(bool look_at_all) {
   const Instant now = last_round_ = Clock::now();
-  recorder_.progress().lost_samples += source_.drain(now, table_, samples_);
+  recorder_.progress().lost_samples += source_->drain(now, table_, samples_);
 
   std::vector<LiveThread*> due;
   for (const auto& thread : table_.threads()) {
@@ -76,12 +128,13 @@ void Collector::round(bool look_at_all) {
     if (!thread->ended && (is_due || look_at_all)) due.push_back(thread.get());
   }
   const Duration period(recorder_.progress().sample_period_ns);
-  for (const Sample& sample : samples_) sample.thread->watch.note_sample(period);
+  for (const Sample& sample : samples_) sample.thread->watch.note_sample(period * sample.periods);
   pool_->run([&](size_t worker) { unwind_and_look(worker, due); });
-  source_.release();
+  source_->release();
 
   for (const Sample& sample : samples_) {
-    recorder_.add_sample(sample.thread->log, sample.path, sample.time);
+    for (uint32_t i = 0; i < sample.periods; ++i)
+      recorder_.add_sample(sample.thread->log, sample.path, sample.time);
     const bool in_unknown_code = !sample.path.frames.empty() && !sample.path.frames.front().module;
     sample.thread->process->mappings_in_doubt |= in_unknown_code;
   }
@@ -89,7 +142,7 @@ void Collector::round(bool look_at_all) {
   // The kernel's own record of an exit may be still to come, with the exact time.
   table_.retire_ended(now - 1ms);
   for (LiveThread* thread : due) {
-    if (!thread->watch.record_look(recorder_, thread->log)) thread->ended = Clock::now();
+    if (!thread->watch.record_look(recorder_, thread->log)) thread->ended = thread->watch.estimate_end();
   }
 }
 
@@ -114,16 +167,17 @@ void Collector::unwind_and_look(size_t worker, const std::vector<LiveThread*>& d
 
 void Collector::keep_books(Instant now) {
   if (now >= next_survey_) {
-    survey(table_, recorder_);
+    survey(table_, recorder_, recorder_.progress().source == "signal");
     next_survey_ = now + std::min((now - started_) / 4, longest_survey_interval);
   }
+  if (holds_ && holds_->update(table_)) next_write_ = next_checkpoint_ = now;
   if (now < next_write_) return;
   table_.close_unused_modules();
   try {
     write_spool(now, Extent::changes);
-    if (now < next_checkpoint_) return;
-    next_checkpoint_ = now + jittered(settings_.checkpoint_seconds * 1s);
-    spool_.checkpoint(store_, recorder_.step());
+    if (now >= next_checkpoint_ && spool_.checkpoint(store_, recorder_.step())) {
+      next_checkpoint_ = now + jittered(settings_.checkpoint_seconds * 1s);
+    }
   } catch (const std::system_error&) {
     // Nothing is lost unless the spool is still unwritable at the end, and then `finish` says so.
     next_write_ = now + 10 * write_interval;
@@ -136,14 +190,20 @@ void Collector::write_spool(Instant now, Extent extent) {
   progress.recorded_until_us = recorder_.offset_us(last_round_);
   progress.collector_cpu_us = to_us(read_clock(CLOCK_PROCESS_CPUTIME_ID));
   // getrusage would count the launcher, which this process was a copy of before its exec.
-  progress.collector_peak_rss_bytes =
-      field_number(ProcFile(::getpid(), ::getpid(), "status").read().value_or(""), "VmHWM:") * 1024;
+  const std::string_view status = ProcFile(::getpid(), ::getpid(), "status").read().value_or("");
+  progress.collector_peak_rss_bytes = field_number(status, "VmHWM:") * 1024;
+  own_memory_bytes_ = (field_number(status, "RssAnon:") + field_number(status, "RssShmem:")) * 1024;
   spool_.write(recorder_, extent);
 }
 
 void Collector::finish() {
   round(true);
   table_.retire_ended(Instant::max());
+  if (table_.expects_any()) {
+    recorder_.add_problem(
+        "a task is not profiled: its program did not start, is setuid, or ended before it could be seen");
+  }
+  if (holds_) holds_->update(table_), holds_->finish();
   recorder_.progress().finished = true;
   write_spool(Clock::now(), Extent::everything);
 }

@@ -3,6 +3,9 @@
 
 #include <random>
 
+#include "spank_plugin/board/shared_board.hpp"
+#include "spank_plugin/collector/hold_watch.hpp"
+#include "spank_plugin/collector/memory_guard.hpp"
 #include "spank_plugin/collector/perf/perf_source.hpp"
 #include "spank_plugin/collector/record/spool.hpp"
 #include "spank_plugin/collector/worker_pool.hpp"
@@ -16,17 +19,19 @@ class Collector {
   Collector(const Assignment& assignment, fs::path store);
 
   void add_task(const Task& task) { table_.expect_task(task); }
-  void add_event(uint32_t cpu, Fd event) { source_.add_event(cpu, std::move(event)); }
-  void add_exit(const TaskExit& exit) { recorder_.add_exit(exit); }
+  void add_event(uint32_t cpu, Fd event) { perf_->add_event(cpu, std::move(event)); }
+  void add_exit(const TaskExit& exit);
 
   /// Once all tasks and events are added. Throws if the step cannot be recorded.
   void start(const Sampling& sampling);
-  /// Works until `control` is readable.
+  /// Works until `control` is readable. Throws, after a last write, if the job is about to run out of memory.
   void run_until_readable(const Fd& control);
   /// Throws if the last write fails.
   void finish();
 
  private:
+  void choose_source(const Sampling& sampling);
+  void guard_memory(Instant now);
   void round(bool look_at_all);
   void unwind_and_look(size_t worker, const std::vector<LiveThread*>& due);
   void write_spool(Instant now, Extent extent);
@@ -39,12 +44,18 @@ class Collector {
   Recorder recorder_;
   Spool spool_;
   ProcessTable table_;
-  PerfSource source_;
+  std::optional<SharedBoard> board_;
+  std::optional<HoldWatch> holds_;
+  std::unique_ptr<PerfSource> perf_ = std::make_unique<PerfSource>();  ///< Until the start.
+  std::unique_ptr<SampleSource> source_;
+  MemoryGuard memory_;
+  uint64_t own_memory_bytes_ = 0;
   std::optional<WorkerPool> pool_;
   std::vector<Unwinder> unwinders_;
   std::vector<Sample> samples_;
   std::minstd_rand random_;
 
+  Instant origin_;
   Instant started_;
   Instant last_round_;
   Instant next_looks_;

@@ -43,7 +43,7 @@ void become_job_user(std::span<const std::string> arguments) {
   raise_limit(RLIMIT_MEMLOCK, rlim_t{4} << 30);
   raise_limit(RLIMIT_FSIZE, RLIM_INFINITY);
   if (::geteuid() == 0) {
-    ::mkdir(arguments[0].c_str(), 01777);
+    if (!arguments[0].empty()) ::mkdir(arguments[0].c_str(), 01777);
     if (::setgroups(ids.size() - 2, ids.data() + 2) != 0 || ::setresgid(group, group, group) != 0 ||
         ::setresuid(user, user, user) != 0) {
       fail_errno("cannot become user {}", user);

@@ -23,6 +23,17 @@ fs::path prepare_store(const Assignment& assignment) {
   return store;
 }
 
+/// A `jobwake run` may have had a store of its own, so Slurm's steps and local runs each see to their own
+/// kind.
+void recover_earlier_steps(const fs::path& spool, const fs::path& store, const Step& own) {
+  const auto alike = [&](const Step& step) { return step.node == own.node && step.cluster == own.cluster; };
+  try {
+    recover(spool, store, alike, Clock::now() + 500ms);
+  } catch (const std::runtime_error&) {
+    return;  // This step's own recording is safe, and `jobwake recover` will name the cause.
+  }
+}
+
 void collect(Collector& collector, Channel& launcher) {
   bool started = false;
   for (;;) {
@@ -63,8 +74,11 @@ void serve_as_publisher(Channel& launcher) {
   const auto last = launcher.receive(Instant::max());
   if (!last) fail("the launcher sent no exit statuses");
   const Message& end = last->message;
-  publish(assignment.settings.spool_path, prepare_store(assignment),
+  const fs::path spool = assignment.settings.spool_path;
+  const fs::path store = prepare_store(assignment);
+  publish(end.finish ? spool : fs::path(), store,
           {{.step = assignment.step, .exits = end.exits, .problems = end.problems}});
+  if (end.finish) recover_earlier_steps(spool, store, assignment.step);
   leave(launcher, "");
 }
 

@@ -33,15 +33,18 @@ constexpr std::string_view allowed_names[] = {"OMP_NUM_THREADS",
 
 }  // namespace
 
-std::string Environment::value(std::string_view name) const {
+std::string_view Environment::whole_value(std::string_view name) const {
   for (const char* const* each = variables_; each && *each; ++each) {
     const std::string_view variable = *each;
-    if (variable.size() > name.size() && variable[name.size()] == '=' && variable.starts_with(name)) {
-      return std::string(variable.substr(name.size() + 1,
-                                         name.ends_with("NODELIST") ? max_node_list_bytes : max_value_bytes));
-    }
+    if (variable.size() > name.size() && variable[name.size()] == '=' && variable.starts_with(name))
+      return variable.substr(name.size() + 1);
   }
   return {};
+}
+
+std::string Environment::value(std::string_view name) const {
+  return std::string(
+      whole_value(name).substr(0, name.ends_with("NODELIST") ? max_node_list_bytes : max_value_bytes));
 }
 
 uint32_t Environment::number(std::string_view name) const {

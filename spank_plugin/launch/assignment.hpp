@@ -14,6 +14,7 @@ class Environment {
 
   /// "" if it is not set. Cut to a length that a recording can afford.
   std::string value(std::string_view name) const;
+  std::string_view whole_value(std::string_view name) const;
   uint32_t number(std::string_view name) const;
 
   /// NAME=value for the variables that bear on speed. The others may hold secrets and are never recorded.

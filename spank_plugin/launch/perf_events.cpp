@@ -21,16 +21,16 @@ std::vector<std::vector<uint32_t>> plan_event_cpus(std::span<const Task> tasks, 
   }
   if (tasks.size() * all.size() <= max_events) return {tasks.size(), {all.begin(), all.end()}};
   if (own_events > max_events) {
-    fail(
+    throw PerfRefused(fmt::format(
         "{} tasks on {} CPUs need {} perf events, more than [collector] max_events; bind the tasks with "
         "--cpu-bind",
-        tasks.size(), all.size(), own_events);
+        tasks.size(), all.size(), own_events));
   }
   return own;
 }
 
 PerfEvents::PerfEvents(const Settings& settings)
-    : sampling_{1'000'000'000 / settings.hz, true}, stack_bytes_(settings.stack_copy_kib * 1024) {}
+    : sampling_{period_ns(settings), true, settings.source}, stack_bytes_(settings.stack_copy_kib * 1024) {}
 
 Fd PerfEvents::open(pid_t task, uint32_t cpu) {
   perf_event_attr event{};
@@ -52,9 +52,11 @@ Fd PerfEvents::open(pid_t task, uint32_t cpu) {
     Fd fd(static_cast<int>(::syscall(SYS_perf_event_open, &event, task, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
     if (fd) return fd;
     const bool forbidden = errno == EACCES || errno == EPERM;
-    if (!forbidden) fail_errno("the kernel refuses perf events");
-    if (!sampling_.includes_kernel)
-      fail_errno("the kernel refuses perf events (kernel.perf_event_paranoid must be 2 or less)");
+    if (!forbidden || !sampling_.includes_kernel) {
+      throw PerfRefused(fmt::format("the kernel refuses perf events ({}{})",
+                                    std::generic_category().message(errno),
+                                    forbidden ? "; kernel.perf_event_paranoid must be 2 or less" : ""));
+    }
     sampling_.includes_kernel = false;
   }
 }

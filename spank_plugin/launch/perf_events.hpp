@@ -2,11 +2,19 @@
 #pragma once
 
 #include <span>
+#include <stdexcept>
 
 #include "lib/sys/handles.hpp"
 #include "spank_plugin/protocol/messages.hpp"
 
 namespace jobwake {
+
+/// Perf events are not to be had for this step.
+struct PerfRefused : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+inline uint64_t period_ns(const Settings& settings) { return 1'000'000'000 / settings.hz; }
 
 /// The CPUs on which each task is sampled: all of the step's, since a program may bind itself anew, or
 /// only its own if that would take more than `max_events` events. Throws if even that takes too many.

@@ -1,5 +1,6 @@
 #include "spank_plugin/launch/supervisor.hpp"
 
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -37,15 +38,23 @@ void tell(Helper& helper, std::string_view role, const Message& message, Instant
 
 }  // namespace
 
-Supervisor::Supervisor(Assignment assignment, Identity identity, Complain complain)
+Supervisor::Supervisor(Assignment assignment, const Options& options, Identity identity, Complain complain)
     : assignment_(std::move(assignment)), identity_(std::move(identity)), complain_(std::move(complain)) {
+  assignment_.step.holds_ranks = options.hold_at_start;
+  try {
+    if (options.inject) assignment_.board = injection_.emplace(assignment_, options, identity_).board_id();
+  } catch (const std::exception& error) {
+    injection_failure_ = error.what();
+  }
   try {
     collector_.emplace(Installation::of_this_code().collector(), "collect", assignment_.settings.spool_path,
                        identity_);
+    if (injection_) injection_->set_collector(collector_->pid());
     tell(*collector_, "collector", {.assignment = assignment_}, Clock::now());
   } catch (const std::exception& error) {
     // Slurm does not yet pass messages on to the user; `start` speaks.
     collector_.reset();
+    injection_.reset();
     start_failure_ = error.what();
   }
 }
@@ -54,15 +63,20 @@ void Supervisor::note_problem(const std::string& problem) {
   problems_.push_back({problem, problems_.empty() && complain_(problem)});
 }
 
+Variables Supervisor::prepare_task(const Environment& environment) const {
+  // For Yama. It lasts through the exec, so it also serves programs that the library does not reach.
+  if (collector_) ::prctl(PR_SET_PTRACER, collector_->pid());
+  return injection_ ? injection_->variables(environment) : without_injection(environment);
+}
+
 void Supervisor::add_task(uint32_t id, pid_t pid) {
   tasks_.push_back({id, static_cast<uint32_t>(pid), allowed_cpus(pid)});
 }
 
-void Supervisor::send_events(Instant deadline) {
+Sampling Supervisor::send_events(Instant deadline) {
   const auto plan = plan_event_cpus(tasks_, assignment_.settings.max_events);
   PerfEvents events(assignment_.settings);
   for (size_t i = 0; i < tasks_.size(); ++i) {
-    tell(*collector_, "collector", {.tasks = {tasks_[i]}}, deadline);
     for (std::span cpus(plan[i]); !cpus.empty();) {
       const auto batch = cpus.first(std::min(cpus.size(), max_fds_per_message));
       std::vector<Fd> fds;
@@ -71,17 +85,35 @@ void Supervisor::send_events(Instant deadline) {
       cpus = cpus.subspan(batch.size());
     }
   }
-  tell(*collector_, "collector", {.start = events.sampling()}, deadline);
+  return events.sampling();
+}
+
+Sampling Supervisor::choose_source(Instant deadline) {
+  const Source wanted = assignment_.settings.source;
+  try {
+    if (wanted != Source::signal) return send_events(deadline);
+  } catch (const PerfRefused& refusal) {
+    if (wanted == Source::perf) throw;
+    if (!injection_) fail("{}, and the signal source needs the rank library", refusal.what());
+  }
+  if (!injection_)
+    fail("the signal source needs the rank library: {}",
+         injection_failure_.empty() ? "inject=off" : injection_failure_);
+  return {.period_ns = period_ns(assignment_.settings), .source = Source::signal};
 }
 
 void Supervisor::start() {
   try {
     if (!collector_) fail("{}", start_failure_);
     const Instant deadline = after(assignment_.settings.start_timeout_seconds);
-    send_events(deadline);
+    for (const Task& task : tasks_) tell(*collector_, "collector", {.tasks = {task}}, deadline);
+    tell(*collector_, "collector", {.start = choose_source(deadline)}, deadline);
     await(*collector_, "collector", deadline);
+    started_ = true;
+    if (!injection_failure_.empty()) note_problem("profiled without the rank library: " + injection_failure_);
   } catch (const std::exception& error) {
     collector_.reset();
+    if (injection_) injection_->turn_off();
     note_problem(fmt::format("not profiled: {}", error.what()));
   }
 }
@@ -112,13 +144,12 @@ void Supervisor::stop_collector() {
 
 void Supervisor::run_publisher() {
   const Instant deadline = after(assignment_.settings.finish_timeout_seconds);
-  const Message end{.exits = exits_, .problems = problems_};
+  const Message end{.exits = exits_, .finish = started_, .problems = problems_};
   // Slurm repeats its SIGKILL until the step is gone, and one of those can catch the publisher.
   constexpr int attempts = 3;
   for (int attempt = 1;; ++attempt) {
     try {
-      Helper publisher(Installation::of_this_code().collector(), "publish", assignment_.settings.spool_path,
-                       identity_);
+      Helper publisher(Installation::of_this_code().collector(), "publish", "", identity_);
       tell(publisher, "publisher", {.assignment = assignment_}, deadline);
       tell(publisher, "publisher", end, deadline);
       return await(publisher, "publisher", deadline);
@@ -130,6 +161,8 @@ void Supervisor::run_publisher() {
 
 bool Supervisor::finish() {
   if (collector_) stop_collector();
+  // For the processes that outlive their tasks.
+  if (injection_) injection_->turn_off();
   try {
     run_publisher();
     return true;

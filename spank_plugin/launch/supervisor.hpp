@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "spank_plugin/launch/helper.hpp"
+#include "spank_plugin/launch/injection.hpp"
 
 namespace jobwake {
 
@@ -14,11 +15,14 @@ class Supervisor {
   using Complain = std::function<bool(const std::string&)>;
 
   /// Starts the collector, so that it is up by the time the tasks are.
-  Supervisor(Assignment assignment, Identity identity, Complain complain);
+  Supervisor(Assignment assignment, const Options& options, Identity identity, Complain complain);
 
   const Step& step() const { return assignment_.step; }
   size_t task_count() const { return tasks_.size(); }
   size_t exit_count() const { return exits_.size(); }
+
+  /// In the task itself, before its exec. Gives the variables to set.
+  Variables prepare_task(const Environment& environment) const;
 
   /// The task must wait before its exec until `start` has returned.
   void add_task(uint32_t id, pid_t pid);
@@ -29,7 +33,8 @@ class Supervisor {
   bool finish();
 
  private:
-  void send_events(Instant deadline);
+  Sampling send_events(Instant deadline);
+  Sampling choose_source(Instant deadline);
   void stop_collector();
   void run_publisher();
   void note_problem(const std::string& problem);
@@ -40,7 +45,10 @@ class Supervisor {
   std::optional<Helper> collector_;
   std::vector<Task> tasks_;
   std::vector<TaskExit> exits_;
+  std::optional<Injection> injection_;
   std::string start_failure_;
+  std::string injection_failure_;
+  bool started_ = false;
   std::vector<Problem> problems_;
 };
 

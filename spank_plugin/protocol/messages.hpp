@@ -1,7 +1,8 @@
 // What a launcher (the plugin, or `jobwake run`) and its helpers say to each other.
 //
 //   To the collector: assignment; tasks and events; start, answered by ready; exits; finish, answered by
-//   done. To the publisher: assignment; exits and problems, answered by done.
+//   done. To the publisher: assignment; exits, problems and, if the collector ever started, finish; answered
+//   by done.
 //
 // A helper that fails says done at once, with the problem.
 #pragma once
@@ -19,18 +20,22 @@ struct Assignment {
   uint64_t origin_ns = 0;  ///< The step's start on the monotonic clock.
   std::string xdg_state_home;
   std::string home;
+  std::optional<uint32_t> board;  ///< The id of its segment, if the rank library is injected.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.step), field(2, self.settings), field(3, self.origin_ns), field(4, self.xdg_state_home);
-    field(5, self.home);
+    field(5, self.home), field(6, self.board);
   }
 };
 
 struct Sampling {
   uint64_t period_ns = 0;
   bool includes_kernel = false;
+  Source source = Source::automatic;  ///< Automatic: perf, or signal if its rings cannot be mapped.
 
-  static void fields(auto& self, auto&& field) { field(1, self.period_ns), field(2, self.includes_kernel); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.period_ns), field(2, self.includes_kernel), field(3, self.source);
+  }
 };
 
 struct Message {

@@ -10,7 +10,7 @@
 
 namespace jobwake {
 
-Command::Command(char* const* words) {
+Command::Command(char* const* words, const std::function<void()>& prepare) {
   int ends[2];
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) fail_errno("cannot make a socket");
   gate_ = Fd(ends[0]);
@@ -30,6 +30,7 @@ Command::Command(char* const* words) {
   gate_ = Fd();
   ::signal(SIGCHLD, inherited_action);
   ::sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);
+  prepare();
   char nothing = 0;
   TEMP_FAILURE_RETRY(::read(child_end.get(), &nothing, 1));
   ::execvp(words[0], words);

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <functional>
 
 #include "lib/sys/handles.hpp"
 
@@ -11,7 +12,8 @@ namespace jobwake {
 
 class Command {
  public:
-  explicit Command(char* const* words);
+  /// `prepare` runs in the new process.
+  Command(char* const* words, const std::function<void()>& prepare);
 
   pid_t pid() const { return pid_; }
 

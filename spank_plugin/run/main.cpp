@@ -42,11 +42,15 @@ Identity own_identity() {
   return identity;
 }
 
-int run(const Settings& settings, char* const* words) {
+int run(const Settings& settings, const Options& options, char* const* words) {
   const std::string store = store_of_caller(settings);
-  Supervisor supervisor(make_assignment(local_step(words[0]), settings, words, Environment(environ)),
+  Supervisor supervisor(make_assignment(local_step(words[0]), settings, words, Environment(environ)), options,
                         own_identity(), [](const std::string& problem) { return say(problem), true; });
-  Command command(words);
+  Command command(words, [&] {
+    for (const auto& [name, value] : supervisor.prepare_task(Environment(environ))) {
+      value.empty() ? ::unsetenv(name.c_str()) : ::setenv(name.c_str(), value.c_str(), 1);
+    }
+  });
   supervisor.add_task(0, command.pid());
   supervisor.start();
   const int exec_error = command.release();
@@ -68,9 +72,10 @@ int main(int argc, char** argv) {
   using namespace jobwake;
   try {
     if (argc < 5) fail("jobwake-run is started by `jobwake run`, not by hand");
-    Settings settings = parse_options(argv[3]).applied_to(load_settings(argv[1]));
+    const Options options = parse_options(argv[3]);
+    Settings settings = options.applied_to(load_settings(argv[1]));
     if (*argv[2]) settings.store_path = argv[2];
-    exit_like(run(settings, argv + 4));
+    exit_like(run(settings, options, argv + 4));
   } catch (const std::exception& error) {
     say(error.what());
     return 125;

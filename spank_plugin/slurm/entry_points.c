@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "config/option_list.h"
 #include "spank_plugin/slurm/plugin.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -20,8 +21,7 @@ int slurm_spank_init(spank_t spank, int argc, char** argv) {
   static struct spank_option option = {
       .name = "profile-calls",
       .arginfo = "OPT,...",
-      .usage =
-          "Record where every rank spends its time, for `jobwake report`. OPT: off, hz=N, source=auto|perf.",
+      .usage = "Record where every rank spends its time, for `jobwake report`. OPT: " JOBWAKE_OPTION_LIST ".",
       .has_arg = optional_argument,
       .cb = read_option,
   };
@@ -41,6 +41,11 @@ int slurm_spank_local_user_init(spank_t spank, int argc, char** argv) {
 
 int slurm_spank_task_post_fork(spank_t spank, int argc, char** argv) {
   jobwake_on_task_forked(spank);
+  return ESPANK_SUCCESS;
+}
+
+int slurm_spank_task_init(spank_t spank, int argc, char** argv) {
+  jobwake_in_task(spank);
   return ESPANK_SUCCESS;
 }
 

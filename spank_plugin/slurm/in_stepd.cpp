@@ -15,7 +15,7 @@ InStepd::InStepd(spank_t spank, const Request& request)
     const Options options = parse_options(request.options);
     if (options.off || step_id(spank) == "extern") return;
     supervisor_.emplace(assignment_for(spank, options.applied_to(load_settings(request.settings_file))),
-                        job_identity(spank),
+                        options, job_identity(spank),
                         [this](const std::string& problem) { return complain(problem); });
   } catch (const std::exception& error) {
     setup_problem_ = std::string("not profiled: ") + error.what();
@@ -35,6 +35,14 @@ void InStepd::on_task_forked(spank_t spank) {
   if (!supervisor_) return;
   supervisor_->add_task(item<uint32_t>(spank, S_TASK_GLOBAL_ID), item<pid_t>(spank, S_TASK_PID));
   if (supervisor_->task_count() == local_tasks_) supervisor_->start();
+}
+
+void InStepd::prepare_task(spank_t spank) const {
+  const Environment environment(item<char**>(spank, S_JOB_ENV));
+  for (const auto& [name, value] :
+       supervisor_ ? supervisor_->prepare_task(environment) : without_injection(environment)) {
+    value.empty() ? spank_unsetenv(spank, name.c_str()) : spank_setenv(spank, name.c_str(), value.c_str(), 1);
+  }
 }
 
 void InStepd::on_task_exit(spank_t spank) {

@@ -15,6 +15,8 @@ class InStepd {
 
   /// Slurm holds all tasks until the last of these calls has returned.
   void on_task_forked(spank_t spank);
+  /// In the task, as the user, just before its exec.
+  void prepare_task(spank_t spank) const;
   /// srun waits for these calls, so the last one publishes.
   void on_task_exit(spank_t spank);
   /// For a step whose tasks did not all start.

@@ -79,6 +79,12 @@ void jobwake_on_task_forked(spank_t spank) {
   });
 }
 
+void jobwake_in_task(spank_t spank) {
+  guarded([&] {
+    if (state().stepd) state().stepd->prepare_task(spank);
+  });
+}
+
 void jobwake_on_task_exit(spank_t spank) {
   guarded([&] {
     if (state().stepd) state().stepd->on_task_exit(spank);

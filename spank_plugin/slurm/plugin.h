@@ -12,6 +12,7 @@ int jobwake_on_option(const char* argument, int remote);
 void jobwake_on_options_read(spank_t spank, int argc, char** argv);
 void jobwake_on_step_created(spank_t spank);
 void jobwake_on_task_forked(spank_t spank);
+void jobwake_in_task(spank_t spank);
 void jobwake_on_task_exit(spank_t spank);
 void jobwake_on_exit(void);
 

@@ -110,13 +110,6 @@ void apply_event(const Record& record, ProcessTable& table) {
 
 }  // namespace
 
-std::vector<uint32_t> PerfSource::cpus() const {
-  std::vector<uint32_t> numbers;
-  numbers.reserve(cpus_.size());
-  for (const auto& [number, cpu] : cpus_) numbers.push_back(number);
-  return numbers;
-}
-
 bool PerfSource::try_map_rings(size_t ring_bytes) {
   for (auto& [number, cpu] : cpus_) cpu.ring.reset();
   return std::all_of(cpus_.begin(), cpus_.end(), [&](auto& entry) {

@@ -1,8 +1,6 @@
 // The perf source: reads the kernel's rings, keeps the process table current and hands out the samples.
 #pragma once
 
-#include <poll.h>
-
 #include <map>
 
 #include "spank_plugin/collector/perf/ring.hpp"
@@ -10,23 +8,18 @@
 
 namespace jobwake {
 
-class PerfSource {
+class PerfSource final : public SampleSource {
  public:
   void add_event(uint32_t cpu, Fd event) { cpus_[cpu].events.push_back(std::move(event)); }
-  std::vector<uint32_t> cpus() const;
 
   /// Maps one ring for each CPU, as large as `total_bytes` and the limit on locked memory allow.
   void map_rings(size_t total_bytes);
 
-  /// Adds the descriptors that become readable when a ring is half full.
-  void add_wakeups(std::vector<pollfd>& fds) const;
-  /// Takes poll's results for those descriptors.
-  void note_wakeups(std::span<const pollfd> fds);
-
-  /// Applies every record up to `until`, in order of time, and appends the samples of the job's threads.
-  /// Their stacks are valid until `release`. Returns how many records the kernel had to drop.
-  uint64_t drain(Instant until, ProcessTable& table, std::vector<Sample>& samples);
-  void release();
+  uint64_t drain(Instant until, ProcessTable& table, std::vector<Sample>& samples) override;
+  void release() override;
+  /// A ring's descriptor becomes readable when it is half full.
+  void add_wakeups(std::vector<pollfd>& fds) const override;
+  void note_wakeups(std::span<const pollfd> fds) override;
 
  private:
   struct Cpu {

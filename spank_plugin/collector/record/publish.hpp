@@ -1,13 +1,29 @@
-// Moves a step's recording from the spool to the store. It needs nothing of the collector but its file.
+// Moves recordings from the spool to the store. It needs nothing of their collectors but the files.
+//
+// Whoever works on a spool file holds a lock on it, so a file without one has been left behind.
 #pragma once
 
+#include <functional>
+
 #include "lib/recording/recording.hpp"
+#include "lib/sys/clock.hpp"
 #include "lib/sys/file.hpp"
 
 namespace jobwake {
 
 /// `known` is what the launcher knows: the step, the exits of its tasks and any problems. That much is
-/// published even without a spool file. If the store refuses, throws and leaves it all in the spool.
+/// published even without a spool file, and `spool` is empty if there can be none. If the store refuses,
+/// throws and leaves it all in the spool.
 void publish(const fs::path& spool, const fs::path& store, Recording known);
+
+struct Recovered {
+  std::vector<fs::path> published;
+  std::vector<std::string> failures;
+};
+
+/// Publishes the calling user's files that were left behind and are `wanted`, starting none after the
+/// deadline.
+Recovered recover(const fs::path& spool, const fs::path& store,
+                  const std::function<bool(const Step&)>& wanted, Instant deadline);
 
 }  // namespace jobwake

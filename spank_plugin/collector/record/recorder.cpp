@@ -20,11 +20,11 @@ std::string without_digits(std::string name) {
 Recorder::Recorder(Step step, Instant origin, uint32_t max_paths)
     : origin_(origin), head_{std::move(step), Progress()}, paths_(max_paths) {}
 
-void Recorder::add_problem(const std::string& problem) {
+void Recorder::add_problem(const std::string& problem, bool printed) {
   std::vector<Problem>& problems = head_.problems;
   const auto same = [&](const Problem& each) { return each.text == problem; };
   if (problems.size() >= max_problems || std::any_of(problems.begin(), problems.end(), same)) return;
-  problems.push_back({problem});
+  problems.push_back({problem, printed});
   head_changed_ = true;
 }
 

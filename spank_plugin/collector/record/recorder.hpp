@@ -15,13 +15,15 @@ class Recorder {
   Recorder(Step step, Instant origin, uint32_t max_paths);
 
   const Step& step() const { return *head_.step; }
+  const std::vector<Task>& tasks() const { return head_.tasks; }
   Progress& progress() { return *head_.progress; }
   uint64_t offset_us(Instant time) const { return to_us(time - origin_); }
 
   void add_task(Task task) { head_.tasks.push_back(std::move(task)), head_changed_ = true; }
   void add_exit(TaskExit exit) { head_.exits.push_back(exit), head_changed_ = true; }
   /// Repeats are dropped.
-  void add_problem(const std::string& problem);
+  void add_problem(const std::string& problem, bool printed = false);
+  void add_hold(Hold hold) { head_.holds.push_back(hold), head_changed_ = true; }
 
   /// Gives the process its id.
   uint32_t add_process(Process process);

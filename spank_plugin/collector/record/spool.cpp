@@ -23,14 +23,15 @@ void Spool::write(Recorder& recorder, Extent at_least) {
   journal_room_ = std::max(least_journal_bytes, 2 * snapshot.size());
 }
 
-void Spool::checkpoint(const fs::path& store, const Step& step) {
-  if (copy_.valid() && copy_.wait_for(0s) != std::future_status::ready) return;
+bool Spool::checkpoint(const fs::path& store, const Step& step) {
+  if (copy_.valid() && copy_.wait_for(0s) != std::future_status::ready) return false;
   // A failure is dropped with the future: the next checkpoint tries again, and the publisher reports the
   // last.
   copy_ = std::async(std::launch::async,
                      [store, step, bytes = read_all(directory_.open(name_).fd, max_recording_bytes, name_)] {
                        put_in_store(store, step, bytes);
                      });
+  return true;
 }
 
 }  // namespace jobwake

@@ -17,9 +17,9 @@ class Spool {
   /// it.
   void write(Recorder& recorder, Extent at_least = Extent::changes);
 
-  /// Starts copying the file to the store, unless the last copy is still under way. It does not wait, since
-  /// a shared file system can hang; for the same reason the process must end by _exit.
-  void checkpoint(const fs::path& store, const Step& step);
+  /// Starts copying the file to the store, and is false if the last copy is still under way. It does not
+  /// wait, since a shared file system can hang; for the same reason the process must end by _exit.
+  bool checkpoint(const fs::path& store, const Step& step);
 
  private:
   OwnedDirectory directory_;

@@ -95,9 +95,13 @@ uint64_t field_number(std::string_view text, std::string_view key) {
 }
 
 std::vector<MappedFile> read_executable_mappings(pid_t process) {
-  const std::string text = read_whole(fmt::format("/proc/{}/maps", process));
+  const Instant now = Clock::now();
+  return parse_executable_mappings(read_whole(fmt::format("/proc/{}/maps", process)), now);
+}
+
+std::vector<MappedFile> parse_executable_mappings(std::string_view maps, Instant time) {
   std::vector<MappedFile> mappings;
-  for (std::string_view line : split(text, '\n')) {
+  for (std::string_view line : split(maps, '\n')) {
     const std::string_view range = take_word(line);
     if (take_word(line).find('x') == std::string::npos) continue;
     const size_t dash = range.find('-');
@@ -106,10 +110,18 @@ std::vector<MappedFile> read_executable_mappings(pid_t process) {
     take_word(line);
     mapped.inode = parse_number<uint64_t>(take_word(line)).value_or(0);
     mapped.path = trim(line);
-    mapped.time = Clock::now();
+    mapped.time = time;
     mappings.push_back(std::move(mapped));
   }
   return mappings;
+}
+
+bool runs_as_another(std::string_view status) {
+  const auto users = split(field_text(status, "Uid:"), '\t');
+  const auto groups = split(field_text(status, "Gid:"), '\t');
+  if (users.size() < 2 || groups.size() < 2) return false;
+  return users[0] != users[1] || groups[0] != groups[1] ||
+         (::geteuid() != 0 && users[0] != std::to_string(::geteuid()));
 }
 
 std::vector<pid_t> list_threads(pid_t process) {

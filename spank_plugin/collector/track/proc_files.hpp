@@ -42,8 +42,13 @@ std::string_view field_text(std::string_view text, std::string_view key);
 /// Its first number, or 0.
 uint64_t field_number(std::string_view text, std::string_view key);
 
+/// `time` is when `maps` held.
+std::vector<MappedFile> parse_executable_mappings(std::string_view maps, Instant time);
 /// None if the process has exited or may not be read.
 std::vector<MappedFile> read_executable_mappings(pid_t process);
+/// Whether a `status` is that of a setuid or setgid program, which the kernel closes to the job's user.
+bool runs_as_another(std::string_view status);
+
 std::vector<pid_t> list_threads(pid_t process);
 std::vector<pid_t> list_children(pid_t process, pid_t thread);
 std::string read_program_path(pid_t process);

@@ -5,6 +5,8 @@
 namespace jobwake {
 namespace {
 
+std::string_view status_of(pid_t process) { return ProcFile(process, process, "status").read().value_or(""); }
+
 std::optional<SchedulerTimes> scheduler_times(pid_t process, pid_t thread) {
   return parse_schedstat(ProcFile(process, thread, "schedstat").read().value_or(""));
 }
@@ -88,10 +90,12 @@ void ProcessTable::on_exec(pid_t process, std::string name, Instant time) {
                          expected.baseline);
   }
   if (!thread) return;
-  thread->log.change().name = std::move(name);
+  Process& record = recorder_.change_process(thread->process->id);
+  record.exec_count = ++thread->process->exec_count;
+  // Its path follows with its first mapping, if that is ever seen.
+  record.program = thread->log.change().name = std::move(name);
   thread->process->space = std::make_shared<AddressSpace>();
   thread->process->program_unnamed = true;
-  ++recorder_.change_process(thread->process->id).exec_count;
 }
 
 void ProcessTable::on_rename(pid_t thread, std::string name) {
@@ -118,10 +122,8 @@ void ProcessTable::on_lost_events() {
   for (const auto& thread : threads_) thread->process->mappings_in_doubt = true;
 }
 
-void ProcessTable::reread_mappings(LiveProcess& process) {
-  process.mappings_in_doubt = false;
-  const std::vector<MappedFile> mappings = read_executable_mappings(process.pid);
-  if (mappings.empty()) return;
+std::shared_ptr<AddressSpace> ProcessTable::resolve(const LiveProcess& process,
+                                                    const std::vector<MappedFile>& mappings) {
   auto space = std::make_shared<AddressSpace>();
   for (const MappedFile& mapped : mappings) {
     // A file that has been deleted since can no longer be opened, so keep what is already open.
@@ -133,11 +135,28 @@ void ProcessTable::reread_mappings(LiveProcess& process) {
     }
     space->add(std::move(mapping));
   }
-  process.space = std::move(space);
-  if (const std::string program = read_program_path(process.pid);
-      !program.empty() && !program.ends_with(" (deleted)")) {
+  return space;
+}
+
+bool ProcessTable::reread_mappings(LiveProcess& process) {
+  process.mappings_in_doubt = false;
+  const std::vector<MappedFile> mappings = read_executable_mappings(process.pid);
+  if (mappings.empty()) return false;
+  process.space = resolve(process, mappings);
+  const std::string program = read_program_path(process.pid);
+  if (!program.empty() && !program.ends_with(" (deleted)"))
     recorder_.change_process(process.id).program = program;
+  for (const auto& thread : threads_) {
+    if (thread->process.get() == &process) thread->watch.doubt_path();
   }
+  return true;
+}
+
+bool ProcessTable::note_if_setuid(std::string_view status) {
+  if (!runs_as_another(status)) return false;
+  recorder_.add_problem(std::string(field_text(status, "Name:")) +
+                        " is not profiled, because it is setuid or setgid");
+  return true;
 }
 
 void ProcessTable::add_found_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread,
@@ -155,7 +174,7 @@ void ProcessTable::adopt_thread(const std::shared_ptr<LiveProcess>& process, pid
 }
 
 void ProcessTable::adopt_child(const LiveProcess& parent, pid_t child) {
-  if (find(child) || read_program_path(child).empty()) return;
+  if (find(child) || note_if_setuid(status_of(child)) || read_program_path(child).empty()) return;
   const auto process = add_child(parent, child);
   reread_mappings(*process);
   add_found_thread(process, child, {});
@@ -165,6 +184,7 @@ void ProcessTable::adopt_started_tasks() {
   std::erase_if(expected_, [&](const auto& entry) {
     const pid_t pid = entry.first;
     const ExpectedTask& task = entry.second;
+    if (note_if_setuid(status_of(pid))) return true;
     const std::string program = read_program_path(pid);
     if (program.empty() || program == task.launcher) return false;
     const auto process = add_process(pid, {.task = task.id, .rank = task.id});
@@ -178,6 +198,8 @@ void ProcessTable::retire_ended(Instant by) {
   std::erase_if(threads_, [&](const std::unique_ptr<LiveThread>& thread) {
     if (!thread->ended || *thread->ended > by) return false;
     thread->watch.record_end(*thread->ended, recorder_, thread->log);
+    // perf reports the exec of a setuid program as an exit.
+    if (thread->log.record().main) note_if_setuid(status_of(thread->tid));
     if (find(thread->tid) == thread.get()) by_tid_.erase(thread->tid);
     return true;
   });

@@ -14,9 +14,11 @@ struct LiveProcess {
   uint32_t id = 0;
   /// Shared with its forks and with samples yet to be unwound, so it is copied before a change.
   std::shared_ptr<AddressSpace> space = std::make_shared<AddressSpace>();
+  uint32_t exec_count = 0;
   bool program_unnamed = false;  ///< Between an exec and its first mapping.
   bool mappings_in_doubt = false;
   uint64_t rss_kib = 0;
+  uint64_t code_kib = 0;
 };
 
 struct LiveThread {
@@ -48,10 +50,17 @@ class ProcessTable {
   void adopt_child(const LiveProcess& parent, pid_t child);
   /// Takes in the tasks whose exec went unreported.
   void adopt_started_tasks();
-  void reread_mappings(LiveProcess& process);
+  /// False if they cannot be read.
+  bool reread_mappings(LiveProcess& process);
+  std::shared_ptr<AddressSpace> resolve(const LiveProcess& process, const std::vector<MappedFile>& mappings);
+  /// Records that a setuid program is not profiled, and is false for any other. Takes the text of its
+  /// `status`.
+  bool note_if_setuid(std::string_view status);
 
   /// Null unless the thread belongs to the job.
   LiveThread* find(pid_t thread) const;
+  bool expects(pid_t task) const { return expected_.contains(task); }
+  bool expects_any() const { return !expected_.empty(); }
   const std::vector<std::unique_ptr<LiveThread>>& threads() const { return threads_; }
 
   /// Closes the records of the threads that ended by this time, and forgets them.

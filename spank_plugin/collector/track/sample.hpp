@@ -1,5 +1,7 @@
-// One sample on its way from a source, through an unwinder, to the recorder.
+// Samples, on their way through an unwinder to the recorder, and where they come from.
 #pragma once
+
+#include <poll.h>
 
 #include "spank_plugin/collector/track/process_table.hpp"
 
@@ -11,9 +13,25 @@ struct Sample {
   std::shared_ptr<const AddressSpace> space;
   Instant time;
   uint32_t cpu = 0;
-  Registers registers;  ///< None known if the thread was not running 64-bit code.
-  StackBytes stack;     ///< In the source's own memory.
+  uint32_t periods = 1;  ///< How many sampling periods it stands for.
+  Registers registers;   ///< None known if the thread was not running 64-bit code.
+  StackBytes stack;      ///< In the source's own memory.
   CallPath path;
+};
+
+class SampleSource {
+ public:
+  virtual ~SampleSource() = default;
+
+  /// Tells the table of everything up to `until`, in order of time, and appends the samples of the job's
+  /// threads. Their stacks are valid until `release`. Returns how many samples had to be dropped.
+  virtual uint64_t drain(Instant until, ProcessTable& table, std::vector<Sample>& samples) = 0;
+  virtual void release() = 0;
+
+  /// Adds descriptors that become readable when it should be drained early; then takes poll's results for
+  /// them.
+  virtual void add_wakeups(std::vector<pollfd>& /*fds*/) const {}
+  virtual void note_wakeups(std::span<const pollfd> /*fds*/) {}
 };
 
 }  // namespace jobwake

@@ -1,6 +1,7 @@
 #include "spank_plugin/collector/track/survey.hpp"
 
 #include "lib/sys/cpus.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
@@ -11,10 +12,15 @@ struct Members {
   std::vector<LiveThread*> active;  ///< The threads that have run since the last survey.
 };
 
-void survey_process(const Members& members, ProcessTable& table, Recorder& recorder) {
+void survey_process(const Members& members, ProcessTable& table, Recorder& recorder,
+                    bool unreported_changes) {
   LiveProcess& process = *members.process;
   const std::string_view status =
       ProcFile(process.pid, members.active.front()->tid, "status").read().value_or("");
+  table.note_if_setuid(status);
+  // Without perf, nothing else tells of a new library, or of the exec of a static program.
+  const uint64_t code_kib = field_number(status, "VmExe:") + field_number(status, "VmLib:");
+  process.mappings_in_doubt |= std::exchange(process.code_kib, code_kib) != code_kib && unreported_changes;
   process.rss_kib = field_number(status, "VmRSS:");
   if (const uint64_t peak = field_number(status, "VmHWM:") * 1024;
       peak > recorder.process(process.id).peak_rss_bytes) {
@@ -27,13 +33,17 @@ void survey_process(const Members& members, ProcessTable& table, Recorder& recor
 
   for (LiveThread* thread : members.active) {
     if (auto cpus = allowed_cpus(thread->tid); !cpus.empty()) thread->log.change().cpus = std::move(cpus);
+    if (const auto name =
+            unreported_changes ? ProcFile(process.pid, thread->tid, "comm").read() : std::nullopt) {
+      table.on_rename(thread->tid, std::string(trim(*name)));
+    }
     for (const pid_t child : list_children(process.pid, thread->tid)) table.adopt_child(process, child);
   }
 }
 
 }  // namespace
 
-void survey(ProcessTable& table, Recorder& recorder) {
+void survey(ProcessTable& table, Recorder& recorder, bool unreported_changes) {
   table.adopt_started_tasks();
   std::map<uint32_t, Members> processes;
   for (const auto& thread : table.threads()) {
@@ -46,7 +56,7 @@ void survey(ProcessTable& table, Recorder& recorder) {
 
   std::map<uint32_t, uint64_t> rss_kib_by_rank;
   for (const auto& [id, members] : processes) {
-    if (!members.active.empty()) survey_process(members, table, recorder);
+    if (!members.active.empty()) survey_process(members, table, recorder, unreported_changes);
     rss_kib_by_rank[recorder.process(id).rank] += members.process->rss_kib;
   }
   for (const auto& [rank, rss_kib] : rss_kib_by_rank) recorder.note_rss(rank, Clock::now(), rss_kib);

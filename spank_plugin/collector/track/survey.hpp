@@ -5,6 +5,7 @@
 
 namespace jobwake {
 
-void survey(ProcessTable& table, Recorder& recorder);
+/// `unreported_changes`: the source tells of no new mappings or names.
+void survey(ProcessTable& table, Recorder& recorder, bool unreported_changes);
 
 }  // namespace jobwake

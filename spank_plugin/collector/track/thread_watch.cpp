@@ -32,7 +32,8 @@ bool ThreadWatch::slept_lately() {
 
 ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const AddressSpace& space,
                                            Unwinder& unwinder) {
-  if (split_.blocked() && times == split_.last_times()) return State::still_blocked;
+  const bool unwind_again = std::exchange(path_in_doubt_, false) && !path_.complete;
+  if (split_.blocked() && times == split_.last_times() && !unwind_again) return State::still_blocked;
   const auto text = files_.syscall.read();
   if (!text) {
     const char letter = read_state_letter();
@@ -108,6 +109,18 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
   interval_ =
       changed_ ? shortest_interval : std::clamp(interval_ * 3 / 2, shortest_interval, longest_interval);
   return true;
+}
+
+void ThreadWatch::note_leaving(Instant time, std::optional<Duration> cpu_clock) {
+  const bool said_so_itself = leaving_ && leaving_->first >= split_.last_time();
+  if (cpu_clock || !said_so_itself) leaving_ = {time, cpu_clock};
+}
+
+Instant ThreadWatch::estimate_end() {
+  const Instant last_seen = split_.last_time();
+  if (!leaving_ || leaving_->first < last_seen) return last_seen + (looked_ - last_seen) / 2;
+  if (leaving_->second) final_cpu_time_ = *leaving_->second - split_.baseline().running;
+  return leaving_->first;
 }
 
 void ThreadWatch::record_end(Instant time, Recorder& recorder, ThreadLog& log) {

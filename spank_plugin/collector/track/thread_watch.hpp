@@ -21,7 +21,15 @@ class ThreadWatch {
   void note_sample(Duration period) { sampled_since_look_ += period; }
   /// Adds to the exact CPU time that the kernel reports, in pieces, when the thread exits.
   void note_final_cpu_time(Duration time) { final_cpu_time_ += time; }
+  /// Without perf, a thread's exit has no record. It may say that it is about to exit, with its CPU clock;
+  /// and the launcher says when it has seen a task's exit.
+  void note_leaving(Instant time, std::optional<Duration> cpu_clock);
+  /// For a thread that the last look found gone.
+  Instant estimate_end();
   void record_end(Instant time, Recorder& recorder, ThreadLog& log);
+
+  /// Has the next look unwind even if the thread has not moved.
+  void doubt_path() { path_in_doubt_ = true; }
 
   /// Whether it has run since this was last asked.
   bool take_has_run() { return std::exchange(has_run_, false); }
@@ -55,6 +63,8 @@ class ThreadWatch {
   uint64_t sleeps_ = 0;
   Duration sampled_since_look_{};
   Duration final_cpu_time_{};
+  std::optional<std::pair<Instant, std::optional<Duration>>> leaving_;
+  bool path_in_doubt_ = false;
   uint32_t blocked_path_ = incomplete_root;
 
   // The last look.

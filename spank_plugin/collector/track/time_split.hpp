@@ -40,6 +40,8 @@ class TimeSplit {
 
   ThreadTimes totals() const;
   Duration running() const { return last_.running - baseline_.running; }
+  const SchedulerTimes& baseline() const { return baseline_; }
+  Instant last_time() const { return last_time_; }
   const SchedulerTimes& last_times() const { return last_; }
   bool blocked() const { return blocked_; }
   /// Blocked time that has passed without the thread being seen blocked.

@@ -26,6 +26,15 @@ void AddressSpace::add(Mapping mapping) {
   mappings_.insert(mappings_.erase(first, last), pieces.begin(), pieces.end());
 }
 
+AddressSpace AddressSpace::common_with(const AddressSpace& other) const {
+  AddressSpace common = *this;
+  std::erase_if(common.mappings_, [&](const Mapping& own) {
+    const Mapping* theirs = other.find(own.start);
+    return !theirs || theirs->module != own.module || theirs->bias != own.bias;
+  });
+  return common;
+}
+
 const Mapping* AddressSpace::find(uint64_t address) const {
   const auto found = first_ending_after(mappings_, address);
   return found != mappings_.end() && found->start <= address ? &*found : nullptr;

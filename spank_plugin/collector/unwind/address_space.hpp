@@ -22,6 +22,9 @@ class AddressSpace {
   /// Null unless a module is mapped there.
   const Mapping* find(uint64_t address) const;
 
+  /// The mappings that `other` has too.
+  AddressSpace common_with(const AddressSpace& other) const;
+
  private:
   std::vector<Mapping> mappings_;
 };

@@ -1,0 +1,5 @@
+/* The options of --profile-calls, for help texts in C and C++. */
+#pragma once
+
+#define JOBWAKE_OPTION_LIST \
+  "off, hz=N, source=auto|perf|signal, inject=off, hold=start, hold-ranks=LIST, hold-timeout=SECONDS"

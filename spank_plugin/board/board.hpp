@@ -1,0 +1,131 @@
+// The memory that one step's ranks on a node share with their collector. The rank library includes this,
+// so it has nothing that needs the C++ runtime. Ranks may die or scribble at any moment: no one waits for
+// them here, and the collector bounds all that it reads.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace jobwake::board {
+
+/// "ID:KEY" of a System V segment, which needs no descriptor and no path, and goes with its last user.
+constexpr char variable[] = "JOBWAKE_BOARD";
+/// The pid of the process that the launcher started; set only if ranks are to be held.
+constexpr char task_variable[] = "JOBWAKE_TASK_PID";
+/// Changes with the layout, since a step may outlive an upgrade.
+constexpr uint64_t magic = 0x3164'7261'6f42'574a;
+
+enum class State : uint32_t { starting, perf, signal, off };
+
+/// A writer takes a free place, fills it and marks it full; the collector frees it.
+enum class Fill : uint32_t { free, taken, full };
+
+template <uint32_t capacity>
+struct Places {
+  std::atomic<uint32_t> used;  ///< No place from here on has ever been taken.
+  std::atomic<Fill> fills[capacity];
+
+  /// The lowest free place, which keeps the pages in use few; `count` if there is none.
+  uint32_t take(uint32_t count) {
+    for (uint32_t place = 0; place < count; ++place) {
+      Fill expected = Fill::free;
+      if (fills[place].load(std::memory_order_relaxed) != expected ||
+          !fills[place].compare_exchange_strong(expected, Fill::taken))
+        continue;
+      for (uint32_t known = used; known <= place && !used.compare_exchange_weak(known, place + 1);) {
+      }
+      return place;
+    }
+    return count;
+  }
+};
+
+/// What perf would have told the collector. Only the signal source posts these.
+struct Event {
+  enum class Kind : uint32_t { program_started, forked, thread_started, thread_ended };
+  Kind kind;
+  int32_t pid;
+  int32_t tid;
+  int32_t parent_pid;
+  uint64_t time_ns;
+  uint64_t cpu_ns;  ///< Of the thread.
+  char name[16];
+};
+
+/// Followed by `Board::slot_bytes` of room.
+struct Slot {
+  /// A sample holds stack bytes. `mappings` holds the executable lines of /proc/self/maps as they were at
+  /// the end of an epoch.
+  enum class Kind : uint32_t { sample, sample_while_unloading, mappings };
+  Kind kind;
+  int32_t pid;
+  int32_t tid;
+  uint32_t cpu;
+  uint32_t epoch;
+  uint32_t periods;
+  uint64_t time_ns;
+  uint64_t size;
+  uint64_t registers[17];  ///< By DWARF number.
+
+  std::byte* bytes() { return reinterpret_cast<std::byte*>(this + 1); }
+};
+
+struct Hold {
+  std::atomic<uint32_t> rank_plus_one;  ///< Set once, by the process that is held for the rank.
+  std::atomic<int32_t> pid;
+  std::atomic<bool> released;
+};
+
+struct RankRange {
+  uint32_t first;
+  uint32_t last;
+};
+
+constexpr uint32_t max_events = 4096;
+constexpr uint32_t max_slots = 4096;
+constexpr uint32_t max_holds = 2048;
+constexpr uint32_t max_hold_ranges = 1024;
+
+struct Board {
+  uint64_t magic;
+  uint64_t key;
+  char job[96];  ///< JOB.STEP, or run-PID.
+  char node[64];
+
+  std::atomic<State> state;
+  uint64_t gate_deadline_ns;  ///< When ranks stop waiting for the state to leave `starting`.
+  int32_t collector_pid;
+  uint64_t pid_namespace;
+  uint64_t period_ns;
+  uint32_t slot_count;
+  uint32_t slot_bytes;
+
+  uint32_t hold_seconds;      ///< 0 unless ranks are to be held.
+  uint32_t hold_range_count;  ///< 0 for all ranks.
+  std::atomic<bool> all_released;
+  char command_options[512];  ///< What the user's jobwake commands need to find the store.
+  RankRange hold_ranges[max_hold_ranges];
+  Hold holds[max_holds];
+
+  std::atomic<uint64_t> lost_samples;
+  /// A process's epoch ends when code may leave its address space: at dlclose and at exec.
+  std::atomic<uint32_t> epochs[1024];
+  Places<max_events> event_places;
+  Places<max_slots> slot_places;
+  Event events[max_events];
+
+  std::atomic<uint32_t>& epoch_of(int32_t pid) { return epochs[static_cast<uint32_t>(pid) % 1024]; }
+  Slot& slot(uint32_t place, uint32_t room) {
+    return *reinterpret_cast<Slot*>(reinterpret_cast<std::byte*>(this + 1) + place * (sizeof(Slot) + room));
+  }
+
+  bool chosen_for_hold(uint32_t rank) const {
+    for (uint32_t i = 0; i < hold_range_count && i < max_hold_ranges; ++i) {
+      if (rank >= hold_ranges[i].first && rank <= hold_ranges[i].last) return true;
+    }
+    return hold_range_count == 0;
+  }
+};
+
+}  // namespace jobwake::board

@@ -1,0 +1,47 @@
+// A board, attached to a process outside the ranks.
+#pragma once
+
+#include <sys/shm.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/sys/handles.hpp"
+#include "spank_plugin/board/board.hpp"
+
+namespace jobwake {
+
+class SharedBoard {
+ public:
+  /// An empty board that only `user` can attach.
+  static SharedBoard create(uid_t user, gid_t group, uint32_t slot_count, uint32_t slot_bytes);
+  /// Empty unless the segment is a board of the calling user's, or the caller is root.
+  static std::optional<SharedBoard> attach(int id);
+  /// All such boards on this node.
+  static std::vector<SharedBoard> attach_all();
+
+  board::Board* operator->() const { return board_.get(); }
+  board::Board& operator*() const { return *board_; }
+  int id() const { return id_; }
+  /// As checked against the segment's size when it was attached.
+  uint32_t slot_count() const { return slot_count_; }
+  uint32_t slot_bytes() const { return slot_bytes_; }
+
+ private:
+  SharedBoard(int id, void* memory) : id_(id), board_(static_cast<board::Board*>(memory)) {}
+
+  int id_;
+  Owned<board::Board, ::shmdt> board_;
+  uint32_t slot_count_ = 0;
+  uint32_t slot_bytes_ = 0;
+};
+
+/// The text of a field that a rank may have left without its final zero.
+template <size_t size>
+std::string text_of(const char (&field)[size]) {
+  const std::string_view all(field, size);
+  return std::string(all.substr(0, all.find('\0')));
+}
+
+}  // namespace jobwake

@@ -1,0 +1,108 @@
+#include "spank_plugin/launch/injection.hpp"
+
+#include <sys/stat.h>
+
+#include "config/settings_file.hpp"
+#include "lib/sys/error.hpp"
+#include "lib/sys/installation.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+constexpr Duration longest_gate_wait = 2s;
+
+std::string preloadable_library() {
+  std::string path = Installation::of_this_code().rank_library();
+  if (::access(path.c_str(), R_OK) != 0) fail_errno("cannot read {}", path);
+  if (path.find_first_of(" :") != std::string::npos)
+    fail("LD_PRELOAD cannot name {}, which has a space or a colon", path);
+  return path;
+}
+
+/// Enough for half a second, which is several of the collector's rounds.
+uint32_t slots_for(const Assignment& assignment) {
+  const Settings& settings = assignment.settings;
+  const uint32_t affordable =
+      std::clamp(settings.ring_total_mib * 1024 / settings.stack_copy_kib, 1U, board::max_slots);
+  return std::min(affordable,
+                  std::max(128U, std::min(settings.hz, 1000U) * assignment.step.allocated_cpus / 2));
+}
+
+bool is_site_store(const std::string& store) {
+  try {
+    return store.empty() || load_settings(site_settings_file()).store_path == store;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+template <size_t size>
+void set_text(char (&field)[size], const std::string& text) {
+  printable(text).copy(field, size - 1);
+}
+
+}  // namespace
+
+Variables without_injection(const Environment& environment) {
+  if (environment.whole_value(board::variable).empty()) return {};
+  const std::string library = Installation::of_this_code().rank_library();
+  std::vector<std::string> others;
+  for (const std::string_view preload : split(environment.whole_value("LD_PRELOAD"), ':')) {
+    if (preload != library) others.emplace_back(preload);
+  }
+  return {{board::variable, ""}, {"LD_PRELOAD", join(others, ":")}};
+}
+
+Injection::Injection(const Assignment& assignment, const Options& options, const Identity& identity)
+    : library_(preloadable_library()),
+      board_(SharedBoard::create(identity.user, identity.group, slots_for(assignment),
+                                 assignment.settings.stack_copy_kib * 1024)),
+      holds_(options.hold_at_start),
+      board_name_(fmt::format("{}:{}", board_.id(), board_->key)) {
+  const Step& step = assignment.step;
+  set_text(board_->job, step_name(step));
+  set_text(board_->node, step.node);
+  const Duration start_timeout = assignment.settings.start_timeout_seconds * 1s;
+  board_->gate_deadline_ns = assignment.origin_ns + (start_timeout + longest_gate_wait) / 1ns;
+  struct stat own_namespace {};
+  ::stat("/proc/self/ns/pid", &own_namespace);
+  board_->pid_namespace = own_namespace.st_ino;
+  if (!holds_) return;
+
+  board_->hold_seconds = options.hold_timeout_seconds;
+  if (const std::string& store = assignment.settings.store_path; !is_site_store(store)) {
+    set_text(board_->command_options, " --store " + shell_word(store));
+  }
+  uint32_t& count = board_->hold_range_count;
+  for (const uint32_t rank : options.hold_ranks) {
+    if (count > 0 && board_->hold_ranges[count - 1].last + 1 == rank) {
+      board_->hold_ranges[count - 1].last = rank;
+    } else if (count < board::max_hold_ranges) {
+      board_->hold_ranges[count++] = {rank, rank};
+    }
+  }
+}
+
+void Injection::turn_off() {
+  board_->state = board::State::off;
+  board_->all_released = true;
+}
+
+Variables Injection::variables(const Environment& environment) const {
+  Variables variables{{board::variable, board_name_}};
+  if (holds_) variables.emplace_back(board::task_variable, std::to_string(::getpid()));
+
+  // Last, so that the user's own preloads still win. A step inside a profiled script inherits both of these.
+  const std::string preloads(environment.whole_value("LD_PRELOAD"));
+  if (preloads.find(library_) == std::string::npos)
+    variables.emplace_back("LD_PRELOAD", preloads.empty() ? library_ : preloads + ":" + library_);
+  // The library says the same through __asan_default_options, but a program may have its own.
+  const std::string any_order = "verify_asan_link_order=0";
+  const std::string asan(environment.whole_value("ASAN_OPTIONS"));
+  if (asan.find(any_order) == std::string::npos)
+    variables.emplace_back("ASAN_OPTIONS", asan.empty() ? any_order : any_order + ":" + asan);
+  return variables;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,15 @@
+# Code that runs inside other people's programs, perhaps in a container with an old glibc or with musl.
+# It has no C++ runtime, and makes its own system calls; tests/system/rank_library_test.cpp checks the result.
+jobwake_folder(jobwake_rank_code
+  SOURCES connection.cpp hold.cpp next_symbol.cpp process.cpp reports.cpp sampler.cpp)
+target_include_directories(jobwake_rank_code PUBLIC ${PROJECT_BINARY_DIR}/include/jobwake_board)
+target_compile_options(jobwake_rank_code PUBLIC
+  -O2 -g -fvisibility=hidden -fno-builtin -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
+  -fno-sanitize=all -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
+
+add_library(jobwake_rank MODULE exports.cpp)
+target_link_libraries(jobwake_rank PRIVATE jobwake_rank_code c)
+jobwake_install(jobwake_rank ${JOBWAKE_PRIVATE_DIR})
+# Bound at load, so that no signal handler ever enters the dynamic linker.
+target_link_options(jobwake_rank PRIVATE -nostdlib -fno-sanitize=all
+  LINKER:-z,now,-z,defs,--hash-style=both,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,65 @@
+// System calls without libc. They leave errno alone, are no cancellation points, pass by the interceptors of
+// sanitizers and other preloads, and need no symbol that an old glibc or musl lacks.
+#pragma once
+
+#include <sys/syscall.h>
+#include <ucontext.h>
+
+#include <csignal>
+#include <cstdint>
+#include <ctime>
+
+namespace jobwake::rank {
+
+/// A negative errno on failure.
+inline long kernel_call(long number, long a = 0, long b = 0, long c = 0, long d = 0, long e = 0, long f = 0) {
+  register long fourth asm("r10") = d;
+  register long fifth asm("r8") = e;
+  register long sixth asm("r9") = f;
+  asm volatile("syscall"
+               : "+a"(number)
+               : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
+               : "rcx", "r11", "memory");
+  return number;
+}
+
+/// The same, for arguments of any type.
+inline long kernel(long number, auto... arguments) { return kernel_call(number, (long)arguments...); }
+
+inline bool failed(long result) { return result < 0 && result > -4096; }
+
+inline uint64_t clock_ns(clockid_t clock) {
+  timespec time{};
+  kernel(SYS_clock_gettime, clock, &time);
+  return time.tv_sec * 1'000'000'000ULL + time.tv_nsec;
+}
+
+inline int32_t own_pid() { return static_cast<int32_t>(kernel(SYS_getpid)); }
+inline int32_t own_tid() { return static_cast<int32_t>(kernel(SYS_gettid)); }
+
+struct KernelAction {
+  void* handler;
+  unsigned long flags;
+  void (*restorer)();
+  uint64_t mask;
+};
+constexpr unsigned long has_restorer = 0x04000000;
+
+/// Debuggers know a signal frame by exactly these instructions.
+[[gnu::naked]] inline void return_from_handler() { asm("movq $15, %rax; syscall"); }
+
+/// In the order of their DWARF numbers.
+inline void copy_registers(const ucontext_t& context, uint64_t (&registers)[17]) {
+  static constexpr int order[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                  REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                  REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+  for (int i = 0; i < 17; ++i) registers[i] = context.uc_mcontext.gregs[order[i]];
+}
+
+inline uint64_t stack_pointer(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RSP]; }
+
+inline void copy_bytes(void* to, const void* from, size_t size) {
+  asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+}
+
+}  // namespace jobwake::rank

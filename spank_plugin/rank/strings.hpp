@@ -1,0 +1,60 @@
+// The little that the rank library needs of text, without libc's functions, which programs replace.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+extern "C" char** environ;
+
+namespace jobwake::rank {
+
+/// What follows `prefix` in `text`; null if `text` does not start with it.
+inline const char* after(const char* text, const char* prefix) {
+  for (; *prefix; ++text, ++prefix) {
+    if (*text != *prefix) return nullptr;
+  }
+  return text;
+}
+
+inline bool equal(const char* a, const char* b) {
+  const char* rest = after(a, b);
+  return rest && !*rest;
+}
+
+/// Null if it is not set.
+inline const char* variable_value(const char* name) {
+  for (char** each = environ; each && *each; ++each) {
+    if (const char* rest = after(*each, name); rest && *rest == '=') return rest + 1;
+  }
+  return nullptr;
+}
+
+/// Moves `text` past the digits.
+inline uint64_t take_number(const char*& text) {
+  uint64_t number = 0;
+  for (; *text >= '0' && *text <= '9'; ++text) number = number * 10 + (*text - '0');
+  return number;
+}
+
+/// A line of bounded length, built for one write.
+class Line {
+ public:
+  Line& operator<<(const char* text) {
+    while (*text && size_ < sizeof bytes_) bytes_[size_++] = *text++;
+    return *this;
+  }
+  Line& operator<<(uint64_t number) {
+    if (number >= 10) *this << number / 10;
+    const char digit[] = {static_cast<char>('0' + number % 10), 0};
+    return *this << digit;
+  }
+
+  const char* bytes() const { return bytes_; }
+  size_t size() const { return size_; }
+
+ private:
+  char bytes_[2048];
+  size_t size_ = 0;
+};
+
+}  // namespace jobwake::rank
