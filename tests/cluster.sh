@@ -2,7 +2,8 @@
 # A private, real Slurm cluster in a directory, for the tests and the demo: munged, slurmctld and four slurmd.
 # It has its own key, ports and configuration, so it never meets a Slurm that the machine already has.
 #
-#   cluster.sh up DIR [PLUGSTACK_LINE]   start it; also reads NODES, CPUS, PROCTRACK and SLURM_CONF_LINES
+#   cluster.sh up DIR [PLUGSTACK_LINE]   start it; also reads NODES, CPUS, PROCTRACK, SLURM_CONF_LINES
+#                                        and NODE_WITHOUT_PLUGIN
 #   cluster.sh run DIR COMMAND...        run a command that talks to it
 #   cluster.sh down DIR                  stop its jobs and daemons
 set -euo pipefail
@@ -98,6 +99,7 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 SlurmdParameters=config_overrides
 MpiDefault=none
+DebugFlags=NO_CONF_HASH
 MailProg=/bin/true
 KillWait=5
 ${SLURM_CONF_LINES:-}
@@ -107,7 +109,7 @@ CONF
 }
 
 up() {
-  local nodes=${NODES:-4} port node
+  local nodes=${NODES:-4} port node configuration
   [[ ! -e $SLURM_CONF ]] || { echo "$dir already holds a cluster" >&2; exit 1; }
   umask 022
   mkdir -p "$dir"/{log,run,state,nodes}
@@ -126,7 +128,12 @@ up() {
   for ((node = 1; node <= nodes; node++)); do
     mkdir -p "$dir/nodes/n$node/slurmd"
     mkdir -m 1777 "$dir/nodes/n$node/tmp"
-    start "n$node" "${inside[@]}" slurmd -D -N "n$node"
+    configuration=$SLURM_CONF
+    if [[ n$node == "${NODE_WITHOUT_PLUGIN:-}" ]]; then
+      configuration=$dir/without-plugin.conf
+      sed 's|^PlugStackConfig=.*|PlugStackConfig=/dev/null|' "$SLURM_CONF" >"$configuration"
+    fi
+    start "n$node" "${inside[@]}" slurmd -D -N "n$node" -f "$configuration"
   done
   wait_until 30 all_idle "$nodes" || give_up "the nodes did not register"
 }

@@ -15,6 +15,24 @@ test_program(behaviours behaviours.c)
 test_program(names names.cpp LINK -rdynamic)
 test_program(openmp_idle openmp_idle.c COMPILE -fopenmp LINK -fopenmp)
 
+test_program(hazards hazards.c LINK ${CMAKE_DL_LIBS})
+test_program(hazards_static hazards.c COMPILE -DWITHOUT_LOADER LINK -static)
+test_program(hazards_gprof hazards.c COMPILE -pg -fno-omit-frame-pointer LINK -pg ${CMAKE_DL_LIBS})
+test_program(hazards_asan hazards.c COMPILE -fsanitize=address LINK -fsanitize=address ${CMAKE_DL_LIBS})
+test_program(hazards_tsan hazards.c COMPILE -fsanitize=thread LINK -fsanitize=thread ${CMAKE_DL_LIBS})
+test_program(loader_loops loader_loops.cpp LINK ${CMAKE_DL_LIBS})
+test_program(refuse_perf refuse_perf.c)
+
+function(test_library name source)
+  add_library(${name} MODULE ${source})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+  target_compile_options(${name} PRIVATE -O2 -g ${ARGN})
+endfunction()
+
+test_library(a work_library.c -DWORK=a_work)
+test_library(b work_library.c -DWORK=b_work)
+test_library(own_preload own_preload.c)
+
 # One build for each MPI, by its own compiler wrapper.
 function(mpi_program name source)
   foreach(mpi openmpi mpich)

@@ -30,10 +30,4 @@ std::string Cluster::in_context(const std::string& command) const {
       fmt::format("exec {} run {} bash -c {}", cluster_script(), cluster().native(), shell_word(command)));
 }
 
-std::vector<std::string> Cluster::our_lines(const std::string& err) {
-  std::vector<std::string> lines = lines_of(err);
-  std::erase_if(lines, [](const std::string& line) { return line.find("jobwake:") == std::string::npos; });
-  return lines;
-}
-
 }  // namespace jobwake::test

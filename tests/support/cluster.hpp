@@ -11,13 +11,11 @@ class Cluster : public Sandbox {
   /// Checks that no node has drained and that no collector is left.
   void TearDown() override;
 
-  /// `variables` are those of tests/cluster.sh, as in "NODES=2".
+  /// `variables` are those of tests/cluster.sh, as in "NODES=2"; a command to run it under may follow them.
   void start_cluster(const std::string& variables = "");
   std::string in_context(const std::string& command) const override;
 
   fs::path cluster() const { return root_ / "cluster"; }
-  /// The lines of standard error that are jobwake's.
-  static std::vector<std::string> our_lines(const std::string& err);
 
  private:
   bool started_ = false;

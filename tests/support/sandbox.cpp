@@ -71,6 +71,18 @@ std::vector<pid_t> Sandbox::collector_pids() const {
   return pids;
 }
 
+std::vector<std::string> Sandbox::our_lines(const std::string& err) {
+  std::vector<std::string> lines = lines_of(err);
+  std::erase_if(lines, [](const std::string& line) { return line.find("jobwake: ") == std::string::npos; });
+  return lines;
+}
+
+std::vector<std::string> Sandbox::other_lines(const std::string& err) {
+  std::vector<std::string> lines = lines_of(err);
+  std::erase_if(lines, [](const std::string& line) { return line.find("jobwake: ") != std::string::npos; });
+  return lines;
+}
+
 int Sandbox::line_of(const std::string& file, const std::string& marker) {
   const std::string text = read_text(fs::path(SOURCE_DIR) / "tests/programs" / file);
   const size_t at = text.find(marker);

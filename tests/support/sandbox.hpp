@@ -46,6 +46,14 @@ class Sandbox : public testing::Test {
   Recording only_recording() const;
   std::vector<pid_t> collector_pids() const;
 
+  /// The lines of standard error that are jobwake's, and those that are not.
+  static std::vector<std::string> our_lines(const std::string& err);
+  static std::vector<std::string> other_lines(const std::string& err);
+  /// The report's notes on its coverage, as one text.
+  std::string notes(const std::string& arguments = "last") const {
+    return report(arguments)["coverage"]["notes"].dump();
+  }
+
   /// The number of the line of a file of tests/programs that holds `marker`.
   static int line_of(const std::string& file, const std::string& marker);
   /// The first element of a JSON list whose "function" is `name`. Throws if there is none.
@@ -53,5 +61,17 @@ class Sandbox : public testing::Test {
 
   Scratch root_;
 };
+
+/// For tests that run once with each sample source.
+class EachSource : public Sandbox, public testing::WithParamInterface<const char*> {
+ protected:
+  static bool by_signal() { return GetParam() == std::string("signal"); }
+  static std::string jobwake_run() { return std::string("jobwake run --source ") + GetParam() + " -- "; }
+};
+
+inline std::string parameter_name(const testing::TestParamInfo<const char*>& each) { return each.param; }
+
+#define WITH_EACH_SOURCE(suite) \
+  INSTANTIATE_TEST_SUITE_P(By, suite, testing::Values("perf", "signal"), parameter_name)
 
 }  // namespace jobwake::test

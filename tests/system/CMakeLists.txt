@@ -1,3 +1,7 @@
 jobwake_tests(system_tests
-  SOURCES command_test.cpp damage_test.cpp demo_test.cpp mpi_test.cpp names_test.cpp run_test.cpp slurm_test.cpp
-          time_test.cpp users_test.cpp)
+  SOURCES command_test.cpp damage_test.cpp names_test.cpp run_test.cpp time_test.cpp)
+jobwake_tests(harm_tests
+  SOURCES container_test.cpp harmless_test.cpp rank_library_test.cpp
+  USES jobwake_board)
+jobwake_tests(cluster_tests
+  SOURCES cluster_faults_test.cpp demo_test.cpp hold_test.cpp mpi_test.cpp slurm_test.cpp users_test.cpp)

@@ -17,8 +17,7 @@ class Mpi : public Cluster, public testing::WithParamInterface<const char*> {
   static std::string mpi() { return GetParam(); }
   static std::string srun() { return mpi() == "mpich" ? "srun --mpi=pmi2 " : "srun --mpi=pmix "; }
 };
-INSTANTIATE_TEST_SUITE_P(Each, Mpi, testing::Values("openmpi", "mpich"),
-                         [](const auto& each) { return each.param; });
+INSTANTIATE_TEST_SUITE_P(Each, Mpi, testing::Values("openmpi", "mpich"), parameter_name);
 
 TEST_P(Mpi, ShowsWhoComputesAndWhoWaits) {
   const std::string heat = "-N2 " + program("heat_" + mpi()) + " 150";

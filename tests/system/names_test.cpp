@@ -4,12 +4,13 @@
 
 namespace jobwake::test {
 
-using Naming = Sandbox;
+using Naming = EachSource;
+WITH_EACH_SOURCE(Naming);
 
 constexpr const char* relax = "physics::Solver<double>::relax(double)";
 
-TEST_F(Naming, DemanglesAndShowsInlinedFramesWithLines) {
-  output("jobwake run -- " + program("names"));
+TEST_P(Naming, DemanglesAndShowsInlinedFramesWithLines) {
+  output(jobwake_run() + program("names"));
   const Json all = report();
   const Json hottest = all["functions"][0];
   EXPECT_EQ(hottest["function"], "physics::inner_loop()");
@@ -26,24 +27,24 @@ TEST_F(Naming, DemanglesAndShowsInlinedFramesWithLines) {
   EXPECT_THAT(output("jobwake report last"), HasSubstr("physics::inner_loop (inlined)"));
 }
 
-TEST_F(Naming, GivesAStrippedFunctionItsOffsetAndNotItsNeighboursName) {
+TEST_P(Naming, GivesAStrippedFunctionItsOffsetAndNotItsNeighboursName) {
   const std::string start =
       lines_of(output("nm " + program("names") + " | sed -n 's/^0*\\(.*\\) t local_function.*/\\1/p'")).at(0);
-  output("strip names && jobwake run -- ./names");
+  output("strip names && " + jobwake_run() + "./names");
   const Folded cpu = folded("last --metric cpu");
   EXPECT_NEAR(cpu.seconds("main;names+0x" + start), 0.3, 0.03) << cpu.text();
   EXPECT_EQ(cpu.seconds("exported_neighbour"), 0);
 }
 
-TEST_F(Naming, KeepsNamesButTakesNoLinesFromAnotherFile) {
-  output("jobwake run -- " + program("names") + " && rm names && cp " + program("split") + " names");
+TEST_P(Naming, KeepsNamesButTakesNoLinesFromAnotherFile) {
+  output(jobwake_run() + program("names") + " && rm names && cp " + program("split") + " names");
   const Json all = report();
   EXPECT_EQ(all["functions"][0]["function"], relax);
   EXPECT_EQ(all["functions"][0]["file"], nullptr);
   EXPECT_THAT(all["coverage"]["notes"].dump(), HasSubstr("names has changed since the job ran"));
 }
 
-TEST_F(Naming, KeepsAUsersTextFromSteeringTheTerminal) {
+TEST_P(Naming, KeepsAUsersTextFromSteeringTheTerminal) {
   const Outcome outcome = run("name=$'a;b \\e[31m\\n\\xff'; cp " + program("names") +
                               " \"$name\"; strip \"$name\"; jobwake run -- \"./$name\"");
   EXPECT_EQ(lines_of(outcome.err).size(), 3);

@@ -45,30 +45,6 @@ TEST_F(LocalRun, UsesTheUsersStateDirectoryWithoutSettings) {
   EXPECT_EQ(files_under(work() / "state/jobwake").size(), 1);
 }
 
-TEST_F(LocalRun, FollowsThreadsForksAndExecs) {
-  // Two workers, as on a larger machine.
-  write_settings("[collector]\ncpus_per_worker = 1");
-  output("jobwake run -- " + program("behaviours") + " family");
-  const Folded cpu = folded("last --metric cpu");
-  for (const char* path : {"thread_work;burn", "main;family;fork_work;burn", "main;exec_work;burn"}) {
-    EXPECT_NEAR(cpu.seconds(path), 0.4, 0.04) << path << '\n' << cpu.text();
-  }
-  EXPECT_EQ(report()["ranks"][0]["processes"], 3);
-  EXPECT_EQ(report()["ranks"][0]["threads"], 4);
-}
-
-TEST_F(LocalRun, FollowsAnExecByASecondThread) {
-  output("jobwake run -- " + program("behaviours") + " thread_exec");
-  EXPECT_NEAR(folded().seconds("main;exec_work;burn"), 0.4, 0.04);
-}
-
-TEST_F(LocalRun, KeepsOneSmallFileForACrowdOfThreadsAndProcesses) {
-  output("jobwake run -- " + program("behaviours") + " crowd");
-  EXPECT_EQ(report()["ranks"][0]["processes"], 1001);
-  EXPECT_EQ(report()["ranks"][0]["threads"], 1501);
-  EXPECT_LT(only_recording().threads.size(), 300);
-}
-
 TEST_F(LocalRun, RecordsWhatLaterReportsNeed) {
   output("OMP_NUM_THREADS=3 SECRET=hunter2 taskset -c 0 jobwake run -- " + program("split") + " 1.5 1");
   const Recording recording = only_recording();

@@ -9,8 +9,7 @@ namespace jobwake::test {
 using Slurm = Cluster;
 
 class SlurmSplit : public Cluster, public testing::WithParamInterface<const char*> {};
-INSTANTIATE_TEST_SUITE_P(Linked, SlurmSplit, testing::Values("split", "split_static"),
-                         [](const auto& each) { return each.param; });
+INSTANTIATE_TEST_SUITE_P(Linked, SlurmSplit, testing::Values("split", "split_static"), parameter_name);
 
 TEST_P(SlurmSplit, GivesThePlantedAnswer) {
   const Outcome outcome = run("srun --profile-calls " + program(GetParam()) + " 4 1");
@@ -110,6 +109,13 @@ TEST_F(Slurm, ProfilesABatchScriptAndItsSteps) {
   EXPECT_EQ(all["coverage"]["ranks_recorded"], 3);
   EXPECT_EQ(report("1.0")["coverage"]["ranks_recorded"], 2);
   EXPECT_EQ(report("1_4.batch")["ranks"][0]["node"], "n1");
+}
+
+TEST_F(Slurm, AStepCanOptOutOfItsScriptsProfile) {
+  output(
+      "sbatch --wait --profile-calls -o out --wrap 'env | grep -c ^LD_PRELOAD; srun --profile-calls=off env "
+      "| grep -c -e ^LD_PRELOAD -e ^JOBWAKE; true'");
+  EXPECT_EQ(read_text(work() / "out"), "1\n0\n");
 }
 
 TEST_F(Slurm, RefusesABadOptionBeforeTheJobStarts) {

@@ -4,13 +4,15 @@
 
 namespace jobwake::test {
 
-using Time = Sandbox;
+using Time = EachSource;
+WITH_EACH_SOURCE(Time);
 
-TEST_F(Time, SplitsAsPlantedWithoutRoot) {
-  const Outcome outcome = run(as_user() + "jobwake run -- " + program("split") + " 4 1");
+TEST_P(Time, SplitsAsPlantedWithoutRoot) {
+  const Outcome outcome = run(as_user() + jobwake_run() + program("split") + " 4 1");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   expect_split(folded(), 1);
   const Json all = report();
+  EXPECT_EQ(all["coverage"]["source"], GetParam());
   EXPECT_EQ(all["coverage"]["lost_samples"], 0);
   EXPECT_GE(all["coverage"]["complete_path_share"], 0.995);
   EXPECT_NEAR(all["totals"]["cpu_seconds"], 4, 0.08);
@@ -21,8 +23,32 @@ TEST_F(Time, SplitsAsPlantedWithoutRoot) {
   EXPECT_THAT(all["findings"], IsEmpty());
 }
 
-TEST_F(Time, AddsUpToWallTimeWhenThreadsShareACpu) {
-  output("jobwake run -- taskset -c 0 " + program("behaviours") + " two_threads");
+TEST_P(Time, FollowsThreadsForksAndExecs) {
+  // Two workers, as on a larger machine.
+  write_settings("[collector]\ncpus_per_worker = 1");
+  output(jobwake_run() + program("behaviours") + " family");
+  const Folded cpu = folded("last --metric cpu");
+  for (const char* path : {"thread_work;burn", "main;family;fork_work;burn", "main;exec_work;burn"}) {
+    EXPECT_NEAR(cpu.seconds(path), 0.4, 0.04) << path << '\n' << cpu.text();
+  }
+  EXPECT_EQ(report()["ranks"][0]["processes"], 3);
+  EXPECT_EQ(report()["ranks"][0]["threads"], 4);
+}
+
+TEST_P(Time, FollowsAnExecByASecondThread) {
+  output(jobwake_run() + program("behaviours") + " thread_exec");
+  EXPECT_NEAR(folded().seconds("main;exec_work;burn"), 0.4, 0.04);
+}
+
+TEST_P(Time, KeepsOneSmallFileForACrowdOfThreadsAndProcesses) {
+  output(jobwake_run() + program("behaviours") + " crowd");
+  EXPECT_EQ(report()["ranks"][0]["processes"], 1001);
+  EXPECT_EQ(report()["ranks"][0]["threads"], 1501);
+  EXPECT_LT(only_recording().threads.size(), 300);
+}
+
+TEST_P(Time, AddsUpToWallTimeWhenThreadsShareACpu) {
+  output(jobwake_run() + "taskset -c 0 " + program("behaviours") + " two_threads");
   const Json all = report();
   const Json rank = all["ranks"][0];
   // Each waits while the other runs. The last tenth of a second before a thread's exit may go unobserved.
@@ -34,34 +60,34 @@ TEST_F(Time, AddsUpToWallTimeWhenThreadsShareACpu) {
   EXPECT_EQ(all["findings"][0]["id"], "waiting_for_cpu");
 }
 
-TEST_F(Time, DividesShortWaitsBetweenTheirPlaces) {
-  output("jobwake run -- " + program("behaviours") + " alternate");
+TEST_P(Time, DividesShortWaitsBetweenTheirPlaces) {
+  output(jobwake_run() + program("behaviours") + " alternate");
   const Folded wall = folded();
   // About 250 looks give a standard error of 3 points.
   EXPECT_NEAR(wall.seconds("wait_briefly") / wall.total_seconds(), 0.25, 0.13) << wall.text();
   EXPECT_GT(wall.seconds("main;alternate") / wall.total_seconds(), 0.9) << wall.text();
 }
 
-TEST_F(Time, FindsTheCallersOfABlockedThreadWithoutItsFramePointer) {
-  output("jobwake run -- " + program("split_unoptimised") + " 0 0.5");
+TEST_P(Time, FindsTheCallersOfABlockedThreadWithoutItsFramePointer) {
+  output(jobwake_run() + program("split_unoptimised") + " 0 0.5");
   EXPECT_NEAR(folded().seconds("main;nap"), 0.5, 0.025);
   EXPECT_EQ(folded().seconds("[incomplete];nap"), 0);
 }
 
-TEST_F(Time, IsNotMisledByStaleReturnAddresses) {
-  output("jobwake run -- " + program("behaviours") + " stale_frames");
+TEST_P(Time, IsNotMisledByStaleReturnAddresses) {
+  output(jobwake_run() + program("behaviours") + " stale_frames");
   const Folded wall = folded();
   EXPECT_NEAR(wall.seconds("main;stale_frames;sleep_above_alloca"), 0.5, 0.025) << wall.text();
 }
 
-TEST_F(Time, UnwindsThroughASignalHandler) {
-  output("jobwake run -- " + program("behaviours") + " in_handler");
+TEST_P(Time, UnwindsThroughASignalHandler) {
+  output(jobwake_run() + program("behaviours") + " in_handler");
   EXPECT_NEAR(folded().seconds("on_signal;burn"), 0.4, 0.04);
   EXPECT_NEAR(folded().seconds("main;in_handler"), 0.4, 0.04);
 }
 
-TEST_F(Time, CountsIoWithItsBytesAndPeakMemory) {
-  output("jobwake run -- " + program("behaviours") + " input_output");
+TEST_P(Time, CountsIoWithItsBytesAndPeakMemory) {
+  output(jobwake_run() + program("behaviours") + " input_output");
   const Json all = report();
   EXPECT_GT(all["time"]["io"]["seconds"], 0.57);
   EXPECT_EQ(entry_of(all["blocking"], "read_slow_pipe")["blocked_in"], "read");
@@ -69,9 +95,9 @@ TEST_F(Time, CountsIoWithItsBytesAndPeakMemory) {
   EXPECT_NEAR(all["ranks"][0]["peak_rss_bytes"], 66 << 20, 3 << 20);
 }
 
-TEST_F(Time, CountsAnIdleOpenMpThreadAsWaiting) {
+TEST_P(Time, CountsAnIdleOpenMpThreadAsWaiting) {
   for (const std::string policy : {"passive", "active"}) {
-    output("OMP_WAIT_POLICY=" + policy + " jobwake run -- " + program("openmp_idle"));
+    output("OMP_WAIT_POLICY=" + policy + " " + jobwake_run() + program("openmp_idle"));
     const Json time = report()["time"];
     EXPECT_NEAR(time["compute"]["seconds"], 0.8, 0.06) << policy;
     // A spinning thread may have to share its CPU.
@@ -79,8 +105,8 @@ TEST_F(Time, CountsAnIdleOpenMpThreadAsWaiting) {
   }
 }
 
-TEST_F(Time, LeavesAWrapperScriptsWaitOutOfTheRanksTime) {
-  output("jobwake run -- sh -c '" + program("split") + " 0.6 0; true'");
+TEST_P(Time, LeavesAWrapperScriptsWaitOutOfTheRanksTime) {
+  output(jobwake_run() + "sh -c '" + program("split") + " 0.6 0; true'");
   const Json all = report();
   EXPECT_LT(all["time"]["other_blocking"]["seconds"], 0.1);
   EXPECT_GT(all["totals"]["idle_seconds"], 0.55);

@@ -49,14 +49,20 @@ TEST(Options, AdjustTheSettings) {
   EXPECT_EQ(settings.hz, 50);
   EXPECT_EQ(settings.source, Source::perf);
   EXPECT_TRUE(parse_options("off").off);
+  const Options hold = parse_options("hold-ranks=0-2,7,hold=start,hold-timeout=9");
+  EXPECT_THAT(hold.hold_ranks, ElementsAre(0, 1, 2, 7));
+  EXPECT_EQ(hold.hold_timeout_seconds, 9);
 }
 
 TEST(Options, EachMistakeIsNamed) {
-  for (const char* text : {"hz", "hz=", "hz=-1", "hz=2001", "hz=1e3", "source=magic", "off=no"}) {
+  for (const char* text : {"hz", "hz=", "hz=-1", "hz=2001", "hz=1e3", "source=magic", "off=no", "inject=no",
+                           "hold", "hold-ranks=a", "hold-timeout=0"}) {
     EXPECT_THAT(failure_of([&] { parse_options(text); }),
                 StartsWith(std::string("bad option '") + text + "': "));
   }
   EXPECT_THAT(failure_of([] { parse_options("hz=5,fast"); }), StartsWith("unknown option 'fast'"));
+  EXPECT_THAT(failure_of([] { parse_options("hold=start,inject=off"); }), HasSubstr("need the rank library"));
+  EXPECT_THAT(failure_of([] { parse_options("hold-ranks=1"); }), HasSubstr("needs hold=start"));
 }
 
 TEST(EventPlan, CoversTheStepsCpusWithinTheCap) {

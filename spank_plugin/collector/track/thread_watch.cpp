@@ -12,7 +12,12 @@ constexpr Duration longest_interval = 100ms;
 }  // namespace
 
 ThreadWatch::ThreadWatch(pid_t process, pid_t thread, Instant start, SchedulerTimes baseline)
-    : process_(process), thread_(thread), files_(process, thread), split_(start, baseline), looked_(start) {}
+    : process_(process),
+      thread_(thread),
+      files_(process, thread),
+      split_(start, baseline),
+      steady_since_(start),
+      looked_(start) {}
 
 std::optional<SchedulerTimes> ThreadWatch::read_times() {
   return parse_schedstat(files_.schedstat.read().value_or(""));
@@ -106,8 +111,9 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
   log.change().read_bytes = read_bytes_;
   log.change().written_bytes = written_bytes_;
 
-  interval_ =
-      changed_ ? shortest_interval : std::clamp(interval_ * 3 / 2, shortest_interval, longest_interval);
+  // An interval that grew after every quiet look would favour the longer of two alternating waits.
+  if (changed_) steady_since_ = looked_;
+  interval_ = std::clamp((looked_ - steady_since_) / 5, shortest_interval, longest_interval);
   return true;
 }
 

@@ -58,6 +58,7 @@ class ThreadWatch {
   pid_t thread_;
   Files files_;
   TimeSplit split_;
+  Instant steady_since_;
   Duration interval_{};
   bool has_run_ = true;
   uint64_t sleeps_ = 0;

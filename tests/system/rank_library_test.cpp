@@ -1,0 +1,102 @@
+// The built rank library, its gate, and the choice of source.
+
+#include <fmt/format.h>
+
+#include "spank_plugin/board/shared_board.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace jobwake::test {
+
+class RankLibrary : public Sandbox {
+ protected:
+  std::string library() const { return prefix() / "lib/jobwake/libjobwake_rank.so"; }
+
+  /// A command that runs with the library, on a board that no collector serves.
+  std::string on(const SharedBoard& shared, const std::string& command) const {
+    return in_context(fmt::format("JOBWAKE_BOARD={}:{} LD_PRELOAD={} exec {}", shared.id(), shared->key,
+                                  library(), command));
+  }
+};
+
+TEST_F(RankLibrary, NeedsOnlyAnOldLibcAndExportsOnlyWhatItMust) {
+  EXPECT_THAT(lines_of(output("readelf -d " + library() + " | sed -n 's/.*NEEDED.*\\[\\(.*\\)]/\\1/p'")),
+              ElementsAre("libc.so.6"));
+  EXPECT_THAT(lines_of(output("nm -D --undefined-only -j " + library())),
+              testing::UnorderedElementsAre("dl_iterate_phdr@GLIBC_2.2.5", "environ@GLIBC_2.2.5",
+                                            "__environ@GLIBC_2.2.5"));
+  EXPECT_THAT(lines_of(output("readelf -V " + library() + " | grep -o 'Name: [^ ]*'")),
+              ElementsAre("Name: GLIBC_2.2.5"));
+  EXPECT_THAT(lines_of(output("nm -D --defined-only -j " + library())),
+              testing::UnorderedElementsAre("MPIR_Breakpoint", "MPIR_being_debugged", "MPIR_debug_gate",
+                                            "__asan_default_options", "__sysv_signal", "dlclose",
+                                            "pthread_create", "sigaction", "signal"));
+  // An initialiser of a global would run after another library's constructor has already used it.
+  EXPECT_THAT(output("readelf -d " + library()), testing::ContainsRegex("INIT_ARRAYSZ. +8 "));
+}
+
+TEST_F(RankLibrary, TheGateHoldsUntilTheCollectorIsReady) {
+  const SharedBoard shared = SharedBoard::create(::geteuid(), ::getegid(), 1, 4096);
+  shared->gate_deadline_ns = UINT64_MAX;
+  Started job(on(shared, "/bin/echo main"));
+  ASSERT_TRUE(eventually([&] {
+    return read_text(fmt::format("/proc/{}/syscall", job.pid())).starts_with("35 ");
+  })) << "in nanosleep";
+  EXPECT_EQ(job.out(), "");
+  shared->state = board::State::perf;
+  EXPECT_EQ(job.wait().out, "main\n");
+}
+
+TEST_F(RankLibrary, TheGateOpensByItselfAtItsDeadline) {
+  const SharedBoard shared = SharedBoard::create(::geteuid(), ::getegid(), 1, 4096);
+  const Instant deadline = Clock::now() + 300ms;
+  shared->gate_deadline_ns = deadline.time_since_epoch() / 1ns;
+  EXPECT_EQ(shell(on(shared, "/bin/echo main")).out, "main\n");
+  EXPECT_GE(Clock::now(), deadline);
+}
+
+TEST_F(RankLibrary, IsInertWithoutItsBoard) {
+  for (const char* board : {"", "JOBWAKE_BOARD=", "JOBWAKE_BOARD=junk", "JOBWAKE_BOARD=999999999:1"}) {
+    const Outcome outcome = run(fmt::format("{} LD_PRELOAD={} /bin/echo main", board, library()));
+    EXPECT_EQ(outcome.out + outcome.err, "main\n");
+  }
+}
+
+TEST_F(RankLibrary, CanBeLeftOut) {
+  EXPECT_EQ(output("jobwake run --inject off -- sh -c 'echo -n $LD_PRELOAD$JOBWAKE_BOARD$ASAN_OPTIONS; " +
+                   program("split") + " 0.3 0'"),
+            "");
+  EXPECT_NEAR(folded().seconds("burn"), 0.3, 0.04);
+
+  fs::remove(library());
+  EXPECT_THAT(run("jobwake run -- ./split 0.3 0").err,
+              StartsWith("jobwake: profiled without the rank library: cannot read"));
+  EXPECT_NEAR(folded().seconds("burn"), 0.3, 0.04);
+}
+
+TEST_F(RankLibrary, AdmitsTheCollectorForYamaInEveryProcess) {
+  output("strace -f -o trace -e trace=prctl,execve jobwake run -- " + program("behaviours") + " family");
+  const std::string collector_pid =
+      lines_of(output("grep -m1 'execve(.*jobwake-collector' trace | cut -d' ' -f1")).at(0);
+  EXPECT_EQ(output("grep 'PR_SET_PTRACER, " + collector_pid + "' trace | cut -d' ' -f1 | sort -u | wc -l"),
+            "3\n");
+}
+
+TEST_F(RankLibrary, SamplesBySignalWhereTheKernelRefusesPerf) {
+  const std::string refused = program("refuse_perf") + " jobwake run ";
+  output(refused + "-- " + program("split") + " 0.5 0");
+  EXPECT_EQ(report()["coverage"]["source"], "signal");
+  EXPECT_NEAR(folded().seconds("burn"), 0.5, 0.04);
+  for (const char* option : {"--source perf", "--inject off"}) {
+    const Outcome outcome = run(refused + option + " -- echo ran");
+    EXPECT_EQ(outcome.out, "ran\n");
+    EXPECT_THAT(lines_of(outcome.err),
+                ElementsAre(StartsWith("jobwake: not profiled: the kernel refuses perf events")));
+  }
+}
+
+TEST_F(RankLibrary, SamplesFasterThanTheKernelsTickKeepTheirWeight) {
+  output("jobwake run --source signal --hz 1000 -- " + program("split") + " 0.5 0");
+  EXPECT_NEAR(folded().seconds("burn"), 0.5, 0.04);
+}
+
+}  // namespace jobwake::test
