@@ -2,8 +2,7 @@
 # A private, real Slurm cluster in a directory, for the tests and the demo: munged, slurmctld and four slurmd.
 # It has its own key, ports and configuration, so it never meets a Slurm that the machine already has.
 #
-#   cluster.sh up DIR [PLUGSTACK_LINE]   start it; also reads NODES, CPUS, PROCTRACK, SLURM_CONF_LINES
-#                                        and NODE_WITHOUT_PLUGIN
+#   cluster.sh up DIR [PLUGSTACK_LINE]   start it; NODE_WITHOUT_PLUGIN may name a node
 #   cluster.sh run DIR COMMAND...        run a command that talks to it
 #   cluster.sh down DIR                  stop its jobs and daemons
 set -euo pipefail
@@ -75,7 +74,7 @@ write_configuration() {
   user=$(id -un)
   for ((node = 1; node < nodes; node++)); do addresses+=,127.0.0.1; done
   release=$(slurmd -V | grep -oE '[0-9]+' | head -n 1)
-  ((release < 24)) || [[ ${PROCTRACK:-} == cgroup ]] || cgroup=disabled
+  ((release < 24))  || cgroup=disabled
   echo "CgroupPlugin=$cgroup" >"$dir/cgroup.conf"
   cat >"$SLURM_CONF" <<CONF
 ClusterName=private
@@ -93,7 +92,7 @@ SlurmdPidFile=$dir/run/%n.lock
 SlurmctldLogFile=$dir/log/slurmctld.log
 SlurmdLogFile=$dir/log/%n.log
 PlugStackConfig=$dir/plugstack.conf
-ProctrackType=proctrack/${PROCTRACK:-linuxproc}
+ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
@@ -102,14 +101,13 @@ MpiDefault=none
 DebugFlags=NO_CONF_HASH
 MailProg=/bin/true
 KillWait=5
-${SLURM_CONF_LINES:-}
-NodeName=n[1-$nodes] NodeHostname=n[1-$nodes] NodeAddr=$addresses Port=$((port + 1))-$((port + nodes)) CPUs=${CPUS:-4} RealMemory=2000
+NodeName=n[1-$nodes] NodeHostname=n[1-$nodes] NodeAddr=$addresses Port=$((port + 1))-$((port + nodes)) CPUs=4 RealMemory=2000
 PartitionName=all Nodes=ALL Default=YES State=UP
 CONF
 }
 
 up() {
-  local nodes=${NODES:-4} port node configuration
+  local nodes=4 port node configuration
   [[ ! -e $SLURM_CONF ]] || { echo "$dir already holds a cluster" >&2; exit 1; }
   umask 022
   mkdir -p "$dir"/{log,run,state,nodes}

@@ -35,18 +35,18 @@ std::vector<const NodeRecording*> running_files(const Run& run) {
 
 std::optional<RankProcess> find_rank_process(const Run& run, uint32_t rank, bool only_held) {
   const std::vector<const NodeRecording*> files = running_files(run);
+  std::optional<RankProcess> busiest;
   for (const NodeRecording* file : files) {
-    // A step's ranks go before the script that started it.
-    if (file->step.id != files.front()->step.id) continue;
     const Recording recording =
         read_recording(open_regular(file->path, O_NOFOLLOW), file->path, Detail::core).recording;
+    // In any step, since mpirun starts some ranks from the batch script and the others through srun.
     for (const Hold& hold : recording.holds) {
       if (hold.rank == rank) return RankProcess{file->step, hold.pid, !hold.released};
     }
-    if (const auto pid = only_held ? std::nullopt : busiest_pid(recording, rank))
-      return RankProcess{file->step, *pid};
+    if (only_held || busiest || file->step.id != files.front()->step.id) continue;
+    if (const auto pid = busiest_pid(recording, rank)) busiest = {file->step, *pid};
   }
-  return std::nullopt;
+  return busiest;
 }
 
 }  // namespace jobwake

@@ -35,7 +35,10 @@ bool mostly_unsampled_thread(const Recording& recording) {
 
 std::vector<std::string> nodes_of(const StepOutline& step) {
   try {
-    return expand_node_list(step.node_list);
+    std::vector<std::string> nodes = expand_node_list(step.node_list);
+    // The list of a heterogeneous step has the nodes of all its components.
+    if (nodes.size() != step.node_count) nodes.clear();
+    return nodes;
   } catch (const std::runtime_error&) {
     return {};  // The count of ranks still shows that some are missing.
   }

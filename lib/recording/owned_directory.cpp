@@ -45,15 +45,15 @@ Fd OwnedDirectory::replace(const std::string& name, std::string_view bytes, Dura
   remove(temporary);
   Fd fd(::openat(fd_.get(), temporary.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC,
                  group_reads_ ? 0640 : 0600));
-  const fs::path target = path_ / name;
-  if (!fd) fail_errno("cannot create {}", target.native());
+  // Messages name the directory, so that a fault reads the same from every node.
+  if (!fd) fail_errno("cannot write to {}", path_.native());
   // Tells others that a file in the spool is in use. The store's file system may have no locks.
   if (durability == Durability::cached) ::flock(fd.get(), LOCK_EX | LOCK_NB);
   try {
-    write_all(fd, bytes, target);
+    write_all(fd, bytes, path_);
     if ((durability == Durability::on_disk && ::fdatasync(fd.get()) != 0) ||
         ::renameat(fd_.get(), temporary.c_str(), fd_.get(), name.c_str()) != 0) {
-      fail_errno("cannot write {}", target.native());
+      fail_errno("cannot write to {}", path_.native());
     }
   } catch (...) {
     remove(temporary);

@@ -29,7 +29,7 @@ std::string read_all(const Fd& fd, size_t limit, const fs::path& name) {
 void write_all(const Fd& fd, std::string_view bytes, const fs::path& name) {
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(::write(fd.get(), bytes.data(), bytes.size()));
-    if (count < 0) fail_errno("cannot write {}", name.native());
+    if (count < 0) fail_errno("cannot write to {}", name.native());
     bytes.remove_prefix(count);
   }
 }

@@ -12,6 +12,8 @@ std::string cluster_script() { return shell_word(SOURCE_DIR "/tests/cluster.sh")
 
 void Cluster::start_cluster(const std::string& variables) {
   started_ = true;
+  shell(fmt::format("install {} {}/bin/sbatch_and_wait",
+                    shell_word(SOURCE_DIR "/tests/support/sbatch_and_wait.sh"), prefix().native()));
   const Outcome up =
       shell(fmt::format("{} {} up {} 'required {}/lib/jobwake/spank_jobwake.so config={}'", variables,
                         cluster_script(), cluster().native(), prefix().native(), settings_file().native()));

@@ -11,7 +11,8 @@ class Cluster : public Sandbox {
   /// Checks that no node has drained and that no collector is left.
   void TearDown() override;
 
-  /// `variables` are those of tests/cluster.sh, as in "NODES=2"; a command to run it under may follow them.
+  /// `variables` are those of tests/cluster.sh, as in "NODE_WITHOUT_PLUGIN=n2"; a command to run it under may
+  /// follow them.
   void start_cluster(const std::string& variables = "");
   std::string in_context(const std::string& command) const override;
 

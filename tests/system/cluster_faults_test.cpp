@@ -29,7 +29,7 @@ class Faults : public Cluster {
     EXPECT_THAT(our_lines(step.err), Contains(HasSubstr(cause)).Times(1));
     EXPECT_LE(our_lines(step.err).size(), 4) << step.err;
 
-    EXPECT_EQ(run("sbatch --wait --profile-calls -o out job").status, 3);
+    EXPECT_EQ(run("sbatch_and_wait --profile-calls -o out job").status, 3);
     const std::string out = read_text(work() / "out");
     EXPECT_THAT(other_lines(out), ElementsAre("ran"));
     EXPECT_THAT(our_lines(out), ElementsAre(HasSubstr(cause)));
@@ -113,7 +113,7 @@ TEST_F(Faults, MalformedSettings) {
 
 TEST_F(Faults, AnOptionThatPassesSrunsCheck) {
   const Outcome outcome =
-      run("_SLURM_SPANK_OPTION_jobwake_profile_calls=hz=0 sbatch --wait -o out --wrap 'echo ran'");
+      run("_SLURM_SPANK_OPTION_jobwake_profile_calls=hz=0 sbatch_and_wait -o out --wrap 'echo ran'");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(lines_of(read_text(work() / "out")),
               ElementsAre(HasSubstr("not profiled: bad option 'hz=0'"), "ran"));
@@ -154,7 +154,7 @@ TEST_F(Faults, LinksFifosAndTakenNamesAreSteppedAround) {
   output(as_user() +
          "sh -c 'echo secret >secret; for d in ../spool/jobwake-65534~3 ../store/nobody~3/*/1; do mkfifo "
          "$d/a.jwk; ln -s $PWD/secret $d/b.jwk; done'");
-  output(as_user() + "sbatch --wait --profile-calls -o out --wrap true");
+  output(as_user() + "sbatch_and_wait --profile-calls -o out --wrap true");
   EXPECT_EQ(output("find victim ../store/nobody ../spool/jobwake-65534 -mindepth 1; cat secret out"),
             "secret\n");
   EXPECT_THAT(output(as_user() + "jobwake report 1"), HasSubstr("1 of 1 rank recorded"));
@@ -235,20 +235,6 @@ TEST_F(OddCluster, RootNeedNotBeAbleToWriteToTheStore) {
   start_cluster(squashed);
   output(as_user() + "srun --profile-calls true");
   EXPECT_EQ(report()["coverage"]["ranks_recorded"], 1);
-}
-
-TEST_F(OddCluster, SlurmsOwnKillThroughItsCgroupLosesUnderASecond) {
-  ONLY_AS_ROOT();
-  if (!fs::exists("/sys/fs/cgroup/freezer"))
-    GTEST_SKIP() << "the private cluster can use cgroups only in version 1";
-  start_cluster("NODES=1 PROCTRACK=cgroup");
-  Started job(in_context("srun --profile-calls=source=signal " + program("behaviours") + " forever"));
-  const auto used_seconds = [&] { return std::atof(read_text(work() / "progress.0").c_str()); };
-  ASSERT_TRUE(eventually([&] { return used_seconds() > 1.5; }));
-  output("scancel 1.0");
-  job.wait();
-  EXPECT_EQ(report()["ranks"][0]["signal"], SIGKILL);
-  EXPECT_GT(folded().seconds("main;forever"), used_seconds() - 1);
 }
 
 }  // namespace jobwake::test

@@ -68,6 +68,20 @@ TEST_P(HoldingMpi, GdbReleasesEachRankOfAStrippedInstallationAndMpiStarts) {
   EXPECT_THAT(outcome.err, Not(HasSubstr("hold-timeout")));
 }
 
+TEST_F(Holding, MpirunInABatchJobIsHeldOnAllItsNodes) {
+  Started job(
+      in_context("sbatch_and_wait -N2 --profile-calls=hold=start -o out --wrap 'mpirun.openmpi "
+                 "--allow-run-as-root --bind-to none -n 2 " +
+                 program("heat_openmpi") + " 3'"));
+  ASSERT_TRUE(eventually([&] { return held_in(read_text(work() / "out")).size() == 2; }))
+      << read_text(work() / "out");
+  EXPECT_EQ(held_in(read_text(work() / "out")).at(1).node, "n2");
+  output(fmt::format("jobwake attach 1 --rank 0 --{}", open_gate));
+  output("jobwake release 1");
+  EXPECT_EQ(job.wait().status, 0);
+  EXPECT_THAT(read_text(work() / "out"), HasSubstr("total heat of 2 ranks"));
+}
+
 TEST_F(Holding, ChosenRanksAreHeldOnceBehindAScriptUntilReleased) {
   write_text(work() / "wrapper",
              "#!/bin/bash\nmkdir -p logs\n./split 0 0\n./split 0 0\necho $SLURM_PROCID\n");
@@ -126,12 +140,21 @@ TEST_F(Holding, AttachFindsARankThatIsNotHeld) {
 }
 
 TEST_F(Holding, SrunsOwnProcessTableStillWorks) {
-  const std::string table = output(
-      "gdb -batch -ex 'break MPIR_Breakpoint' -ex run -ex 'print *(int*)&MPIR_proctable_size' "
-      "-ex 'print **(char***)&MPIR_proctable' -ex continue --args srun -N2 --profile-calls true");
-  EXPECT_THAT(table, HasSubstr("$1 = 2\n"));
-  EXPECT_THAT(table, HasSubstr("\"n1\""));
-  EXPECT_EQ(report()["coverage"]["ranks_recorded"], 2);
+  // The second srun has the rank library in it, as inside a profiled script.
+  for (const std::string outer : {"", "jobwake run --store outer -- "}) {
+    Started job(
+        in_context(outer + "sh -c 'echo $$ >srun.pid; exec srun -N2 --profile-calls=hold=start true'"));
+    const auto held = wait_for_holds(job, 2);
+    // An entry is a host name, a program name and a pid.
+    const std::string second_entry = fmt::format("$1 = 2\n$2 = {}\n", held.at(1).pid);
+    EXPECT_TRUE(eventually([&] {
+      return run("gdb -batch -p $(cat srun.pid) -ex 'print *(int*)&MPIR_proctable_size' "
+                 "-ex 'print (*(int**)&MPIR_proctable)[10]'")
+                 .out.find(second_entry) != std::string::npos;
+    }));
+    output("jobwake release last");
+    EXPECT_EQ(job.wait().status, 0);
+  }
 }
 
 }  // namespace jobwake::test

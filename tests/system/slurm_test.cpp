@@ -101,7 +101,7 @@ TEST_F(Slurm, PublishesCheckpointsOfARunningStep) {
 }
 
 TEST_F(Slurm, ProfilesABatchScriptAndItsSteps) {
-  output("sbatch --wait --profile-calls --array=4 -n2 -o out --wrap 'srun " + program("split") +
+  output("sbatch_and_wait --profile-calls --array=4 -n2 -o out --wrap 'srun " + program("split") +
          " 0.2 0; srun -n1 true'");
   EXPECT_THAT(read_text(work() / "out"), HasSubstr("jobwake report 1_4.0"));
   const Json all = report("1_4");
@@ -111,9 +111,19 @@ TEST_F(Slurm, ProfilesABatchScriptAndItsSteps) {
   EXPECT_EQ(report("1_4.batch")["ranks"][0]["node"], "n1");
 }
 
+TEST_F(Slurm, NamesTheComponentsOfAHeterogeneousBatchJob) {
+  ONLY_IN_FULL_TESTS();
+  write_text(
+      work() / "job",
+      "#!/bin/sh\n#SBATCH -n1\n#SBATCH hetjob\n#SBATCH -n2\nsrun --profile-calls --het-group=1 true\n");
+  output("sbatch --wait -o out job");
+  EXPECT_EQ(report("1+1")["coverage"]["ranks_recorded"], 2);
+}
+
 TEST_F(Slurm, AStepCanOptOutOfItsScriptsProfile) {
   output(
-      "sbatch --wait --profile-calls -o out --wrap 'env | grep -c ^LD_PRELOAD; srun --profile-calls=off env "
+      "sbatch_and_wait --profile-calls -o out --wrap 'env | grep -c ^LD_PRELOAD; srun --profile-calls=off "
+      "env "
       "| grep -c -e ^LD_PRELOAD -e ^JOBWAKE; true'");
   EXPECT_EQ(read_text(work() / "out"), "1\n0\n");
 }

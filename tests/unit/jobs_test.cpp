@@ -28,7 +28,7 @@ class Runs : public testing::Test {
     step.job = "5";
     step.job_id = 5;
     step.node_list = "n[1-2]";
-    step.task_count = step.node_count = 2;
+    step.task_count = step.node_count = step.node_count == 0 ? 2 : step.node_count;
     step.started_unix_us = second * 1'000'000;
     Recording recording;
     recording.step = step;
@@ -70,6 +70,11 @@ TEST_F(Runs, ANodeWithoutAFileIsNamed) {
   EXPECT_EQ(coverage.ranks_expected, 2);
   EXPECT_EQ(coverage.ranks_recorded, 1);
   EXPECT_EQ(coverage.missing_nodes, "n2");
+}
+
+TEST_F(Runs, TheNodesOfAnotherComponentAreNotMissing) {
+  add({.id = "0", .node = "n1", .node_count = 1}, 10);
+  EXPECT_THAT(build_profile(find({"5"}), {}).coverage.gaps, IsEmpty());
 }
 
 }  // namespace jobwake::test
