@@ -74,14 +74,15 @@ Injection::Injection(const Assignment& assignment, const Options& options, const
   if (const std::string& store = assignment.settings.store_path; !is_site_store(store)) {
     set_text(board_->command_options, " --store " + shell_word(store));
   }
-  uint32_t& count = board_->hold_range_count;
+  // The user can already write to the board, so root must take no index from it.
+  std::vector<board::RankRange> ranges;
   for (const uint32_t rank : options.hold_ranks) {
-    if (count > 0 && board_->hold_ranges[count - 1].last + 1 == rank) {
-      board_->hold_ranges[count - 1].last = rank;
-    } else if (count < board::max_hold_ranges) {
-      board_->hold_ranges[count++] = {rank, rank};
-    }
+    if (ranges.empty() || ranges.back().last + 1 != rank) ranges.push_back({rank, rank});
+    ranges.back().last = rank;
   }
+  ranges.resize(std::min<size_t>(ranges.size(), board::max_hold_ranges));
+  std::copy(ranges.begin(), ranges.end(), board_->hold_ranges);
+  board_->hold_range_count = static_cast<uint32_t>(ranges.size());
 }
 
 void Injection::turn_off() {

@@ -1,10 +1,10 @@
 // The little that the rank library needs of text, without libc's functions, which programs replace.
 #pragma once
 
+#include <unistd.h>
+
 #include <cstddef>
 #include <cstdint>
-
-extern "C" char** environ;
 
 namespace jobwake::rank {
 
