@@ -17,6 +17,7 @@ test_program(openmp_idle openmp_idle.c COMPILE -fopenmp LINK -fopenmp)
 
 test_program(hazards hazards.c LINK ${CMAKE_DL_LIBS})
 test_program(hazards_static hazards.c COMPILE -DWITHOUT_LOADER LINK -static)
+test_program(hazards_unoptimised hazards.c COMPILE -O0 -fno-omit-frame-pointer LINK ${CMAKE_DL_LIBS})
 test_program(hazards_gprof hazards.c COMPILE -pg -fno-omit-frame-pointer LINK -pg ${CMAKE_DL_LIBS})
 test_program(hazards_asan hazards.c COMPILE -fsanitize=address LINK -fsanitize=address ${CMAKE_DL_LIBS})
 test_program(hazards_tsan hazards.c COMPILE -fsanitize=thread LINK -fsanitize=thread ${CMAKE_DL_LIBS})

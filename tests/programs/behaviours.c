@@ -73,6 +73,17 @@ KEEP static void stale_frames(void) {
   sink += 1;
 }
 
+static void (*volatile through_pointer)(int, int) = sleep_above_alloca;
+static void (*volatile to_decoy)(void) = decoy_outer;
+
+/* The same, but no call can be checked against its target, so the stale frames look as good as the live ones.
+ */
+KEEP static void stale_pointers(void) {
+  to_decoy();
+  through_pointer(4096, 500000);
+  sink += 1;
+}
+
 KEEP static void on_signal(int number) { burn(0.4), sink += number; }
 KEEP static void in_handler(void) { signal(SIGUSR1, on_signal), raise(SIGUSR1), sink += 1; }
 
@@ -121,10 +132,12 @@ int main(int argc, char** argv) {
   static const struct {
     const char* name;
     void (*run)(void);
-  } behaviours[] = {BEHAVIOUR(family),      BEHAVIOUR(exec_work),    BEHAVIOUR(thread_exec),
-                    BEHAVIOUR(two_threads), BEHAVIOUR(alternate),    BEHAVIOUR(stale_frames),
-                    BEHAVIOUR(in_handler),  BEHAVIOUR(input_output), BEHAVIOUR(crowd),
-                    BEHAVIOUR(forever)};
+  } behaviours[] = {BEHAVIOUR(family),        BEHAVIOUR(exec_work), BEHAVIOUR(thread_exec),
+                    BEHAVIOUR(two_threads),   BEHAVIOUR(alternate), BEHAVIOUR(in_handler),
+                    BEHAVIOUR(input_output),  BEHAVIOUR(crowd),     BEHAVIOUR(forever),
+                    BEHAVIOUR(stale_pointers)};
+  /* Not through the table, since every call above it must be one that can be checked. */
+  if (argc > 1 && strcmp(argv[1], "stale_frames") == 0) return stale_frames(), 0;
   for (size_t i = 0; argc > 1 && i < sizeof behaviours / sizeof *behaviours; i++) {
     if (strcmp(argv[1], behaviours[i].name) == 0) return behaviours[i].run(), 0;
   }

@@ -31,7 +31,8 @@ std::string Sandbox::program(const std::string& name) const {
 
 std::string Sandbox::in_context(const std::string& command) const {
   return fmt::format(
-      "unset JOBWAKE_CONFIG JOBWAKE_STORE XDG_STATE_HOME DEBUGINFOD_URLS TMPDIR; export PATH={}/bin:$PATH "
+      "unset JOBWAKE_CONFIG JOBWAKE_STORE JOBWAKE_FULL_TESTS XDG_STATE_HOME DEBUGINFOD_URLS TMPDIR; export "
+      "PATH={}/bin:$PATH "
       "HOME={}; cd; {}",
       prefix().native(), work().native(), command);
 }

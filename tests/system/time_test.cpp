@@ -80,6 +80,20 @@ TEST_P(Time, IsNotMisledByStaleReturnAddresses) {
   EXPECT_NEAR(wall.seconds("main;stale_frames;sleep_above_alloca"), 0.5, 0.025) << wall.text();
 }
 
+TEST_P(Time, GivesNoCallersRatherThanStaleOnes) {
+  output(jobwake_run() + program("behaviours") + " stale_pointers");
+  const Folded wall = folded();
+  EXPECT_NEAR(wall.seconds("[incomplete];sleep_above_alloca") +
+                  wall.seconds("main;stale_pointers;sleep_above_alloca"),
+              0.5, 0.025)
+      << wall.text();
+}
+
+TEST_P(Time, FindsTheCallersOfUnoptimisedFunctionsThatWereCalledThroughPointers) {
+  output(jobwake_run() + program("hazards_unoptimised") + " block_once");
+  EXPECT_NEAR(folded().seconds("main;block_once;in_poll"), 0.3, 0.045) << folded().text();
+}
+
 TEST_P(Time, UnwindsThroughASignalHandler) {
   output(jobwake_run() + program("behaviours") + " in_handler");
   EXPECT_NEAR(folded().seconds("on_signal;burn"), 0.4, 0.04);

@@ -74,7 +74,7 @@ TEST_F(Runs, ANodeWithoutAFileIsNamed) {
 
 TEST_F(Runs, TheNodesOfAnotherComponentAreNotMissing) {
   add({.id = "0", .node = "n1", .node_count = 1}, 10);
-  EXPECT_THAT(build_profile(find({"5"}), {}).coverage.gaps, IsEmpty());
+  EXPECT_EQ(build_profile(find({"5"}), {}).coverage.missing_nodes, "");
 }
 
 }  // namespace jobwake::test

@@ -18,4 +18,8 @@ enum class CallEvidence {
 CallEvidence check_call(const AddressSpace& space, pid_t thread, uint64_t return_address,
                         uint64_t callee_address);
 
+/// How far above the stack pointer the prologue of the function at `address` leaves its return address.
+/// Only a hint: alloca and pushed arguments add to it.
+uint64_t prologue_frame_bytes(CodeModule& module, uint64_t address);
+
 }  // namespace jobwake

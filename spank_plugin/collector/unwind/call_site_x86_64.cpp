@@ -116,6 +116,29 @@ class CallChecker {
 
 }  // namespace
 
+uint64_t prologue_frame_bytes(CodeModule& module, uint64_t address) {
+  const auto function = module.function_at(address);
+  Code code = function ? module.file()->code_at(function->range.start) : Code();
+  code = code.first(function ? std::min<size_t>(code.size(), address - function->range.start) : 0);
+  const auto skip = [&](std::initializer_list<uint8_t> opcode, size_t operand_bytes) {
+    const bool found = code.size() >= opcode.size() + operand_bytes &&
+                       std::equal(opcode.begin(), opcode.end(), code.begin());
+    if (found) code = code.subspan(opcode.size() + operand_bytes);
+    return found;
+  };
+  for (uint64_t bytes = 0;;) {
+    const Code at = code;
+    if (skip({0xf3, 0x0f, 0x1e, 0xfa}, 0) || skip({0x48, 0x89, 0xe5}, 0)) continue;  // endbr64; mov %rsp,%rbp
+    if (skip({0x48, 0x83, 0xec}, 1)) return bytes + static_cast<int8_t>(at[3]);      // sub $imm8,%rsp
+    if (skip({0x48, 0x83, 0xc4}, 1)) return bytes - static_cast<int8_t>(at[3]);      // add $-128,%rsp
+    if (skip({0x48, 0x81, 0xec}, 4)) return bytes + displacement(at, 3);             // sub $imm32,%rsp
+    skip({0x41}, 0);
+    if (code.empty() || (code[0] & 0xf8) != 0x50) return bytes;  // Anything but a push.
+    code = code.subspan(1);
+    bytes += sizeof(uint64_t);
+  }
+}
+
 CallEvidence check_call(const AddressSpace& space, pid_t thread, uint64_t return_address,
                         uint64_t callee_address) {
   return CallChecker(space, thread).check(return_address, callee_address);

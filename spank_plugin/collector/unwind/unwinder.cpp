@@ -1,5 +1,7 @@
 #include "spank_plugin/collector/unwind/unwinder.hpp"
 
+#include <algorithm>
+
 #include "spank_plugin/collector/unwind/call_site.hpp"
 
 namespace jobwake {
@@ -23,6 +25,7 @@ class Unwinder::Walk {
     while (frames_.size() < max_frames) {
       const FrameRule* rule = visit(registers[Registers::pc], is_return_address);
       if (!rule) return false;
+      outermost_sp_ = registers[Registers::sp];
       if (rule->kind() == FrameRule::Kind::outermost) return true;
       const auto frame_address = rule->frame_address(registers, stack_);
       if (!frame_address) return search_for_caller(registers, *rule);
@@ -58,29 +61,63 @@ class Unwinder::Walk {
     unwinder_.visited_.push_back(visited);
   }
 
+  /// A frame's unset locals hold the return addresses of earlier calls, often in whole chains. A call through
+  /// a pointer could have led anywhere, so it counts only in the very slot that the prologue gives.
   bool search_for_caller(const Registers& callee, const FrameRule& rule) {
+    const Frame own = frames_.back();
+    const uint64_t expected_slot = callee[Registers::sp] + prologue_frame_bytes(*own.module, own.address);
+    if (try_slot(expected_slot, CallEvidence::proven, callee, rule)) return true;
+    const std::vector<uint64_t> slots = proven_slots(callee, rule);
+    if (slots.size() > 1) return false;
+    return slots.empty() ? try_slot(expected_slot, CallEvidence::possible, callee, rule)
+                         : try_slot(slots.front(), CallEvidence::proven, callee, rule);
+  }
+
+  /// Up to two slots that each start a sound path of their own.
+  std::vector<uint64_t> proven_slots(const Registers& callee, const FrameRule& rule) {
     const size_t depth = frames_.size();
-    const uint64_t bottom = callee[Registers::sp];
-    for (uint64_t slot = bottom; slot - bottom < max_searched_bytes && candidates_left_ > 0;
-         slot += sizeof slot) {
+    std::vector<uint64_t> slots;
+    std::vector<Visited> first_found;
+    uint64_t end = callee[Registers::sp] + max_searched_bytes;
+    for (uint64_t slot = callee[Registers::sp]; slot < end && slots.size() < 2; slot += sizeof slot) {
       const auto word = stack_.word_at(slot);
       if (!word) break;
-      if (!space_.find(*word)) continue;
-      const CallEvidence evidence = check_call(space_, thread_, *word, address_of(depth - 1));
-      if (evidence == CallEvidence::refuted) continue;
-
-      --candidates_left_;
-      Registers caller = callee;
-      rule.restore(caller, slot + Registers::return_address_bytes, stack_);
-      caller.set(Registers::pc, *word);
-      if (follow(caller, true) && calls_hold_above(depth) &&
-          (evidence == CallEvidence::proven || !recurs_above(depth - 1))) {
-        return true;
+      const auto same = [&](const Visited& each) { return each.address == *word; };
+      if (std::any_of(first_found.begin(), first_found.end(), same) ||
+          !try_slot(slot, CallEvidence::proven, callee, rule))
+        continue;
+      if (!calls_hold_above(depth, CallEvidence::proven)) {
+        cut_to(depth);
+        continue;
       }
-      frames_.resize(depth);
-      unwinder_.visited_.resize(depth);
+      slots.push_back(slot);
+      end = outermost_sp_;
+      first_found = unwinder_.visited_;
+      cut_to(depth);
     }
+    return slots;
+  }
+
+  /// Adds the path that a return address in the slot gives, if the code bears it out.
+  bool try_slot(uint64_t slot, CallEvidence least, const Registers& callee, const FrameRule& rule) {
+    const size_t depth = frames_.size();
+    const auto word = stack_.word_at(slot);
+    if (!word || !space_.find(*word) || check_call(space_, thread_, *word, address_of(depth - 1)) < least ||
+        --candidates_left_ < 0)
+      return false;
+    Registers caller = callee;
+    rule.restore(caller, slot + Registers::return_address_bytes, stack_);
+    caller.set(Registers::pc, *word);
+    if (follow(caller, true) && calls_hold_above(depth, CallEvidence::possible) &&
+        (least == CallEvidence::proven || !recurs_above(depth - 1)))
+      return true;
+    cut_to(depth);
     return false;
+  }
+
+  void cut_to(size_t depth) {
+    frames_.resize(depth);
+    unwinder_.visited_.resize(depth);
   }
 
   uint64_t address_of(size_t frame) const {
@@ -88,12 +125,16 @@ class Unwinder::Walk {
     return visited.address - (visited.is_return_address ? 1 : 0);
   }
 
-  /// Stale frames can look sound among themselves, but not where they join the live ones.
-  bool calls_hold_above(size_t frame) const {
+  /// Stale frames can look sound among themselves, but not where they join the live ones, unless that
+  /// call is through a pointer. libc's call of main or of a thread's routine always is.
+  bool calls_hold_above(size_t frame, CallEvidence least) const {
     for (size_t caller = frame + 1; caller < frames_.size(); ++caller) {
       const Visited& visited = unwinder_.visited_[caller];
-      if (visited.is_return_address &&
-          check_call(space_, thread_, visited.address, address_of(caller - 1)) == CallEvidence::refuted) {
+      const bool in_startup =
+          caller + 2 >= frames_.size() ||
+          (caller + 3 == frames_.size() && frames_[caller].module == frames_[caller + 1].module);
+      if (visited.is_return_address && check_call(space_, thread_, visited.address, address_of(caller - 1)) <
+                                           (in_startup ? CallEvidence::possible : least)) {
         return false;
       }
     }
@@ -117,6 +158,7 @@ class Unwinder::Walk {
   StackMemory& stack_;
   std::vector<Frame>& frames_;
   const Mapping* mapping_ = nullptr;
+  uint64_t outermost_sp_ = 0;
   int candidates_left_ = max_candidates;
 };
 
