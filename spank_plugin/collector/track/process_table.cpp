@@ -40,7 +40,7 @@ LiveThread& ProcessTable::add_thread(std::shared_ptr<LiveProcess> process, pid_t
                                          .main = tid == pid,
                                          .started_us = recorder_.offset_us(start)});
   threads_.push_back(std::make_unique<LiveThread>(
-      LiveThread{tid, std::move(process), log, ThreadWatch(pid, tid, start, baseline), start}));
+      LiveThread{tid, std::move(process), log, ThreadWatch(pid, tid, start, baseline)}));
   return *(by_tid_[tid] = threads_.back().get());
 }
 
@@ -55,7 +55,7 @@ void ProcessTable::on_fork(pid_t parent_thread, pid_t process, pid_t thread, Ins
   if (!parent) return;
   const bool new_process = process == thread;
   if (LiveThread* known = find(thread)) {
-    if (known->known_since >= time) {
+    if (std::exchange(known->unreported, false)) {
       // The survey was first. The events that follow start from the parent's mappings.
       if (new_process) known->process->space = parent->process->space;
       return;
@@ -162,10 +162,10 @@ bool ProcessTable::note_if_setuid(std::string_view status) {
 void ProcessTable::add_found_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread,
                                     SchedulerTimes baseline) {
   const SchedulerTimes times = scheduler_times(process->pid, thread).value_or(baseline);
-  const Instant now = Clock::now();
-  const Instant start = now - (times.running - baseline.running) - (times.waiting - baseline.waiting);
+  const Instant start =
+      Clock::now() - (times.running - baseline.running) - (times.waiting - baseline.waiting);
   const std::string name(trim(ProcFile(process->pid, thread, "comm").read().value_or("")));
-  add_thread(process, thread, name, start, baseline).known_since = now;
+  add_thread(process, thread, name, start, baseline).unreported = true;
 }
 
 void ProcessTable::adopt_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread) {

@@ -26,7 +26,7 @@ struct LiveThread {
   std::shared_ptr<LiveProcess> process;
   ThreadLog& log;
   ThreadWatch watch;
-  Instant known_since;
+  bool unreported = false;  ///< The survey found it, and the source may yet tell of its start.
   std::optional<Instant> ended;
 };
 
