@@ -2,4 +2,4 @@
 #pragma once
 
 #define JOBWAKE_OPTION_LIST \
-  "off, hz=N, source=auto|perf|signal, inject=off, hold=start, hold-ranks=LIST, hold-timeout=SECONDS"
+  "off, hz=N, source=auto|perf|signal, inject=off, hold=start|abort, hold-ranks=LIST, hold-timeout=SECONDS"

@@ -53,8 +53,8 @@ bool set_option(Options& options, std::string_view name, std::string_view value)
     if (value != "on" && value != "off") fail("must be on or off");
     options.inject = value == "on";
   } else if (name == "hold") {
-    if (value != "start") fail("must be start");
-    options.hold_at_start = true;
+    if (value != "start" && value != "abort") fail("must be start or abort");
+    (value == "start" ? options.hold_at_start : options.hold_at_abort) = true;
   } else if (name == "hold-ranks") {
     options.hold_ranks = rank_list(value);
   } else if (name == "hold-timeout") {
@@ -89,10 +89,10 @@ Options parse_options(std::string_view text) {
     }
     if (!known) fail("unknown option '{}'; the options are {}", option, JOBWAKE_OPTION_LIST);
   }
-  if (!options.inject && (options.hold_at_start || options.source == Source::signal)) {
+  if (!options.inject && (options.holds() || options.source == Source::signal)) {
     fail("hold and source=signal need the rank library, so they cannot go with inject=off");
   }
-  if (!options.hold_ranks.empty() && !options.hold_at_start) fail("hold-ranks needs hold=start");
+  if (!options.hold_ranks.empty() && !options.holds()) fail("hold-ranks needs hold=start or hold=abort");
   return options;
 }
 

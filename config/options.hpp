@@ -15,9 +15,11 @@ struct Options {
   std::optional<Source> source;
   bool inject = true;
   bool hold_at_start = false;
+  bool hold_at_abort = false;
   std::vector<uint32_t> hold_ranks;  ///< Ascending; empty for all.
   uint32_t hold_timeout_seconds = 600;
 
+  bool holds() const { return hold_at_start || hold_at_abort; }
   Settings applied_to(Settings settings) const;
 };
 

@@ -26,6 +26,8 @@ struct Settings {
   uint32_t start_timeout_seconds = 5;
   uint32_t finish_timeout_seconds = 10;
 
+  uint32_t hang_seconds = 60;  ///< For the analyzer only.
+
   /// For the message to the collector, in which a zero would give way to the default.
   static void fields(auto& self, auto&& field) {
     field(1, self.store_path), field(2, self.spool_path), field(3, self.checkpoint_seconds),

@@ -61,6 +61,7 @@ std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
         {"cpus_per_worker", whole_number(settings.cpus_per_worker, 1, 8192)},
         {"start_timeout_seconds", whole_number(settings.start_timeout_seconds, 1, 15)},
         {"finish_timeout_seconds", whole_number(settings.finish_timeout_seconds, 1, 20)}}},
+      {"diagnosis", {{"hang_seconds", whole_number(settings.hang_seconds, 1, 86400)}}},
   };
 }
 

@@ -1,3 +1,4 @@
 add_subdirectory(sys)
 add_subdirectory(binary)
 add_subdirectory(recording)
+add_subdirectory(slurm)

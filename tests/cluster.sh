@@ -2,9 +2,12 @@
 # A private, real Slurm cluster in a directory, for the tests and the demo: munged, slurmctld and four slurmd.
 # It has its own key, ports and configuration, so it never meets a Slurm that the machine already has.
 #
-#   cluster.sh up DIR [PLUGSTACK_LINE]   start it; NODE_WITHOUT_PLUGIN may name a node
+#   cluster.sh up DIR [PLUGSTACK_LINE]   start it
 #   cluster.sh run DIR COMMAND...        run a command that talks to it
 #   cluster.sh down DIR                  stop its jobs and daemons
+#
+# For `up`: NODE_WITHOUT_PLUGIN may name a node; MORE_SETTINGS are lines for slurm.conf; WITH_ACCOUNTING adds
+# slurmdbd and MariaDB; WITH_CGROUPS tracks and limits jobs through cgroups (version 1, as root).
 set -euo pipefail
 
 [[ $# -ge 2 ]] || { echo "usage: $0 up|run|down DIR ..." >&2; exit 2; }
@@ -22,6 +25,7 @@ export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMP
 export OMPI_MCA_mpi_yield_when_idle=1
 
 inside=()
+confined=()
 find_network() {
   [[ -s $dir/run/network.pid ]] || return 0
   inside=(nsenter --target "$(<"$dir/run/network.pid")" --net)
@@ -69,8 +73,60 @@ start_network() {
   find_network
 }
 
+# Slurm gets a cgroup of the cluster's own as its root, and a mount table in which it sees no other.
+make_cgroups() {
+  local controller
+  for controller in memory freezer; do
+    echo "/sys/fs/cgroup/$controller$(sed -n "s/.*:$controller://p" /proc/self/cgroup)/jobwake-cluster-$$"
+  done >"$dir/run/cgroups"
+  xargs mkdir <"$dir/run/cgroups"
+  echo ConstrainRAMSpace=yes >>"$dir/cgroup.conf"
+  # shellcheck disable=SC2016
+  confined=(bash -ec 'while read -r group; do echo $$ >"$group/cgroup.procs"; done <"$0"; exec "$@"'
+    "$dir/run/cgroups" unshare --cgroup --mount bash -ec 'for controller in memory freezer; do
+      umount "/sys/fs/cgroup/$controller"; mount -t cgroup -o "$controller" cgroup "/sys/fs/cgroup/$controller"
+    done; exec "$@"' bash)
+}
+
+remove_cgroups() {
+  [[ ! -s $dir/run/cgroups ]] || xargs -I{} find {} -depth -type d -delete <"$dir/run/cgroups" 2>/dev/null
+}
+
+start_accounting() {
+  local port=$1 user
+  user=$(id -un)
+  mkdir "$dir/database"
+  mariadb-install-db --no-defaults --datadir="$dir/database" --skip-test-db >"$dir/log/database.out" 2>&1 ||
+    give_up "no database"
+  start mariadbd "${inside[@]}" mariadbd --no-defaults --user="$user" --datadir="$dir/database" \
+    --socket="$dir/run/database.socket" --bind-address=127.0.0.1 --port=$((port + 1)) --skip-grant-tables \
+    --innodb-flush-log-at-trx-commit=0
+  wait_until 30 ports_in_use $((port + 1)) $((port + 1)) || give_up "no mariadbd"
+  (umask 077 && cat >"$dir/slurmdbd.conf") <<CONF
+AuthInfo=socket=$dir/run/munge.socket
+DbdHost=$(hostname -s)
+DbdAddr=127.0.0.1
+DbdPort=$port
+SlurmUser=$user
+PidFile=$dir/run/slurmdbd.lock
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+StoragePort=$((port + 1))
+CONF
+  start slurmdbd "${inside[@]}" slurmdbd -D
+  wait_until 30 ports_in_use "$port" "$port" || give_up "no slurmdbd"
+  cat >>"$SLURM_CONF" <<CONF
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePort=$port
+AccountingStoragePass=$dir/run/munge.socket
+CONF
+}
+
 write_configuration() {
   local nodes=$1 port=$2 user release cgroup=cgroup/v1 addresses=127.0.0.1 node
+  local tracking=linuxproc tasks=none resources=CR_CPU
+  [[ -z ${WITH_CGROUPS:-} ]] || tracking=cgroup tasks=cgroup resources=CR_CPU_Memory
   user=$(id -un)
   for ((node = 1; node < nodes; node++)); do addresses+=,127.0.0.1; done
   release=$(slurmd -V | grep -oE '[0-9]+' | head -n 1)
@@ -92,9 +148,10 @@ SlurmdPidFile=$dir/run/%n.lock
 SlurmctldLogFile=$dir/log/slurmctld.log
 SlurmdLogFile=$dir/log/%n.log
 PlugStackConfig=$dir/plugstack.conf
-ProctrackType=proctrack/linuxproc
+ProctrackType=proctrack/$tracking
+TaskPlugin=task/$tasks
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters=$resources
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 SlurmdParameters=config_overrides
 MpiDefault=none
@@ -103,6 +160,7 @@ MailProg=/bin/true
 KillWait=5
 NodeName=n[1-$nodes] NodeHostname=n[1-$nodes] NodeAddr=$addresses Port=$((port + 1))-$((port + nodes)) CPUs=4 RealMemory=2000
 PartitionName=all Nodes=ALL Default=YES State=UP
+${MORE_SETTINGS:-}
 CONF
 }
 
@@ -112,7 +170,7 @@ up() {
   umask 022
   mkdir -p "$dir"/{log,run,state,nodes}
   start_network
-  while port=$((20000 + RANDOM % 10000)) && ports_in_use "$port" $((port + nodes)); do :; done
+  while port=$((20000 + RANDOM % 10000)) && ports_in_use "$port" $((port + nodes + 2)); do :; done
   write_configuration "$nodes" "$port"
   echo "${1:-}" >"$dir/plugstack.conf"
 
@@ -121,6 +179,8 @@ up() {
   start munged munged --foreground --socket="$dir/run/munge.socket" --key-file="$dir/munge.key" \
     --pid-file="$dir/run/munged.lock" --seed-file="$dir/run/munge.seed" --origin=127.0.0.1
   wait_until 10 test -S "$dir/run/munge.socket" || give_up "no munged"
+  [[ -z ${WITH_ACCOUNTING:-} ]] || start_accounting $((port + nodes + 1))
+  [[ -z ${WITH_CGROUPS:-} ]] || make_cgroups
   start slurmctld "${inside[@]}" slurmctld -D -c
   wait_until 10 ports_in_use "$port" "$port" || give_up "no slurmctld"
   for ((node = 1; node <= nodes; node++)); do
@@ -131,7 +191,7 @@ up() {
       configuration=$dir/without-plugin.conf
       sed 's|^PlugStackConfig=.*|PlugStackConfig=/dev/null|' "$SLURM_CONF" >"$configuration"
     fi
-    start "n$node" "${inside[@]}" slurmd -D -N "n$node" -f "$configuration"
+    start "n$node" "${inside[@]}" "${confined[@]}" slurmd -D -N "n$node" -f "$configuration"
   done
   wait_until 30 all_idle "$nodes" || give_up "the nodes did not register"
 }
@@ -152,7 +212,10 @@ down() {
     wait_until 30 no_jobs || true
   fi
   stop "$dir"/run/n[0-9]*.pid "$dir/run/slurmctld.pid"
-  stop "$dir/run/munged.pid" "$dir/run/network.pid"
+  stop "$dir/run/slurmdbd.pid"
+  stop "$dir/run/mariadbd.pid" "$dir/run/munged.pid" "$dir/run/network.pid"
+  wait_until 10 remove_cgroups
+  rm -f "$dir/run/cgroups"
 }
 
 case $action in

@@ -1,5 +1,5 @@
 jobwake_folder(jobwake_cli
-  SOURCES command_line.cpp node_commands.cpp read_commands.cpp site.cpp
+  SOURCES command_line.cpp evidence.cpp node_commands.cpp on_nodes.cpp read_commands.cpp site.cpp
   USES jobwake_config jobwake_render headers::CLI11)
 
 add_executable(jobwake main.cpp)

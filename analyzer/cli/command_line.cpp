@@ -24,10 +24,11 @@ class CommandLine {
     add_run();
     add_list();
     add_report();
+    add_diagnose();
     add_export();
     add_job(add("summary", "Print the few lines that srun prints when a step ends", summary_command));
     add_attach();
-    add_job(add("release", "Let the ranks that hold=start holds go on", release_command));
+    add_job(add("release", "Let held ranks go on", release_command));
     add("recover", "Publish your recordings that were left in this node's spool", recover_command);
   }
 
@@ -101,7 +102,8 @@ class CommandLine {
     add_profile_option("hz", "N", "Samples per second of CPU time");
     add_profile_option("source", "SOURCE", "auto, perf or signal");
     add_profile_option("inject", "off", "Profile without the rank library");
-    add_profile_option("hold", "start", "Hold each rank before main, for a debugger");
+    add_profile_option("hold", "WHEN",
+                       "start or abort: hold ranks before main or at a failure, for a debugger");
     add_profile_option("hold-ranks", "LIST", "Hold only these, as in 0-3,7");
     add_profile_option("hold-timeout", "SECONDS", "When held ranks go on by themselves; by default 600");
     run_->prefix_command();
@@ -149,6 +151,13 @@ class CommandLine {
         ->type_name("P");
   }
 
+  void add_diagnose() {
+    CLI::App& app = add("diagnose", "Show why a job died or stands still: the rank, the node and the line",
+                        diagnose_command);
+    add_job(app);
+    add_output(app, {"text", "json", "dot"});
+  }
+
   void add_export() {
     CLI::App& app = add("export", "Write a job's call paths for other tools", export_command);
     add_job(app);
@@ -158,7 +167,7 @@ class CommandLine {
         ->transform(CLI::IsMember({"wall", "cpu"}, CLI::ignore_case));
   }
 
-  CLI::App app_{"Shows where a Slurm job spent its time.", "jobwake"};
+  CLI::App app_{"Shows where a Slurm job spent its time, and why it died.", "jobwake"};
   CLI::App* run_ = nullptr;
   Arguments arguments_;
   Command command_ = nullptr;

@@ -25,6 +25,7 @@ struct Arguments {
 
 void list_command(const Arguments& arguments);
 void report_command(const Arguments& arguments);
+void diagnose_command(const Arguments& arguments);
 void summary_command(const Arguments& arguments);
 void export_command(const Arguments& arguments);
 void release_command(const Arguments& arguments);

@@ -1,13 +1,11 @@
 // The subcommands that start something where a job runs. Slurm takes them to its nodes.
 
-#include <spawn.h>
-#include <sys/wait.h>
-
 #include <algorithm>
 #include <set>
 #include <thread>
 
 #include "analyzer/cli/commands.hpp"
+#include "analyzer/cli/on_nodes.hpp"
 #include "analyzer/jobs/lookup.hpp"
 #include "analyzer/jobs/rank_process.hpp"
 #include "config/settings_file.hpp"
@@ -20,38 +18,9 @@
 namespace jobwake {
 namespace {
 
-using Words = std::vector<std::string>;
-
-Words operator+(Words words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
-
 [[noreturn]] void become(Words words) {
   ::execvp(words.front().c_str(), argument_pointers(words).data());
   fail_errno("cannot run {}", words.front());
-}
-
-/// What to put before a command so that it runs once on each of these nodes of the step, unprofiled.
-Words on_nodes(const Step& step, const std::string& nodes, uint32_t count) {
-  if (step.job_id == 0) return {};
-  // Inside an allocation, srun would take its defaults from these.
-  Words inherited;
-  for (char** variable = environ; *variable; ++variable) {
-    const std::string_view name =
-        std::string_view(*variable).substr(0, std::string_view(*variable).find('='));
-    if (name.starts_with("SLURM_") && !name.starts_with("SLURM_CONF")) inherited.emplace_back(name);
-  }
-  for (const std::string& name : inherited) ::unsetenv(name.c_str());
-  return {"srun",
-          "--overlap",
-          fmt::format("--jobid={}", step.job_id),
-          "--nodelist=" + nodes,
-          fmt::format("--nodes={}", count),
-          fmt::format("--ntasks={}", count),
-          "--ntasks-per-node=1",
-          "--mpi=none",
-          "--profile-calls=off"};
 }
 
 /// A rank says that it is held a moment before its node's checkpoint reaches the store. `attempt` is told
@@ -92,8 +61,11 @@ void attach_command(const Arguments& arguments) {
   fmt::print(stderr, "jobwake: attaching to rank {} on {}, pid {}.{}\n", arguments.rank,
              printable(target.step.node), target.pid,
              target.held ? " To let it go: set var *(int*)&MPIR_debug_gate = 1, then continue." : "");
-  Words words = on_nodes(target.step, target.step.node, 1);
+  Words words = on_nodes(target.step.job_id, target.step.node, 1);
   if (!words.empty() && ::isatty(STDIN_FILENO) && ::isatty(STDOUT_FILENO)) words.emplace_back("--pty");
+  Words variables = variables_for_srun();
+  std::vector<char*> pointers = argument_pointers(variables);
+  if (!words.empty()) environ = pointers.data();
   become(words + Words{"gdb", "-q", "-p", std::to_string(target.pid)} + arguments.command);
 }
 
@@ -103,19 +75,15 @@ void release_command(const Arguments& arguments) {
   for (const NodeRecording* file : running_files(run)) {
     const Step& step = file->step;
     if (!step.holds_ranks || !released.insert(step.id).second) continue;
-    Words words = on_nodes(step, step.node_list, step.node_count) +
-                  Words{Installation::of_this_code().node_helper(), "release", step_name(step)};
-    pid_t child = 0;
-    int status = 0;
-    if ((errno = ::posix_spawnp(&child, words.front().c_str(), nullptr, nullptr,
-                                argument_pointers(words).data(), environ)) != 0) {
-      fail_errno("cannot run {}", words.front());
-    }
-    if (::waitpid(child, &status, 0) < 0 || status != 0)
-      fail("could not reach all nodes of {}", step_name(step));
+    Child helper(on_nodes(step.job_id, step.node_list, step.node_count) +
+                     Words{Installation::of_this_code().node_helper(), "release", step_name(step)},
+                 variables_for_srun());
+    if (helper.finish(Clock::now() + 60s) != 0)
+      fail("could not reach all nodes of {}: {}", step_name(step), trim(helper.err()));
     fmt::print("Released the ranks of {}.\n", printable(step_name(step)));
   }
-  if (released.empty()) fail("job {} holds no ranks: it was started without hold=start", arguments.job);
+  if (released.empty())
+    fail("job {} holds no ranks: it was started without hold=start or hold=abort", arguments.job);
 }
 
 void recover_command(const Arguments& arguments) {

@@ -64,8 +64,9 @@ FoundRuns runs_named(const JobName& name, const fs::path& store) {
   if (name.job == "last")
     fail("there are no recordings in {}; make one with `srun --profile-calls` or `jobwake run`",
          store.native());
-  fail("there is no recording of job {} in {}; `jobwake list` shows the jobs that ran with --profile-calls",
-       name.job, store.native());
+  throw NoRecording(fmt::format(
+      "there is no recording of job {} in {}; `jobwake list` shows the jobs that ran with --profile-calls",
+      name.job, store.native()));
 }
 
 FoundRuns runs_at(const std::string& text) {
@@ -79,6 +80,8 @@ FoundRuns runs_at(const std::string& text) {
   return found;
 }
 
+}  // namespace
+
 void keep_step(Run& run, const JobName& name) {
   std::vector<std::string> steps;
   for (const NodeRecording& file : run.files) {
@@ -88,8 +91,6 @@ void keep_step(Run& run, const JobName& name) {
   if (run.files.empty())
     fail("job {} has no recording of step {}, only of {}", name.job, name.step, join(steps, ", "));
 }
-
-}  // namespace
 
 FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store) {
   const auto name = parse_job_name(query.job);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "analyzer/jobs/job_name.hpp"
 #include "analyzer/jobs/runs.hpp"
 
 namespace jobwake {
@@ -11,6 +12,11 @@ namespace jobwake {
 struct JobQuery {
   std::string job;            ///< A job's name or a path.
   std::optional<size_t> run;  ///< Counted from 1, the earliest; by default the latest.
+};
+
+/// The store has nothing of a job of that name.
+struct NoRecording : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 struct FoundJob {
@@ -22,6 +28,9 @@ struct FoundJob {
 /// Prefers the caller's own jobs. `store` is called only if the job is not given by its path.
 /// Throws, saying where it looked.
 FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store);
+
+/// Drops the files of other steps. Throws if that is all of them.
+void keep_step(Run& run, const JobName& name);
 
 /// Up to `limit` of the latest runs that the caller may read, the latest first.
 FoundRuns latest_runs(const fs::path& store, size_t limit);

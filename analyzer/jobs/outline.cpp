@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "lib/sys/ranges.hpp"
 #include "lib/sys/user.hpp"
 
 namespace jobwake {
@@ -27,8 +28,7 @@ void add_node(StepOutline& step, const NodeRecording& file) {
     until_us = std::max(until_us, exit.time_us);
     combine(step.ending, Ending::of_wait_status(exit.wait_status));
   }
-  if (file.exits.size() < std::max<size_t>(1, file.task_count))
-    combine(step.ending, {Ending::State::unfinished});
+  if (file.unfinished()) combine(step.ending, {Ending::State::unfinished});
   step.elapsed_us = std::max(step.elapsed_us, until_us);
 }
 
@@ -38,6 +38,17 @@ Ending Ending::of_wait_status(uint32_t status) {
   if (WIFSIGNALED(status)) return {.state = State::killed, .signal = static_cast<int>(WTERMSIG(status))};
   const auto code = static_cast<int>(WEXITSTATUS(status));
   return {code == 0 ? State::completed : State::failed, code};
+}
+
+std::vector<std::string> StepOutline::nodes() const {
+  try {
+    std::vector<std::string> all = expand_node_list(node_list);
+    // The list of a heterogeneous step has the nodes of all its components.
+    if (all.size() != node_count) all.clear();
+    return all;
+  } catch (const std::runtime_error&) {
+    return {};
+  }
 }
 
 JobOutline outline_of(const Run& run) {

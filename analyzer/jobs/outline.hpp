@@ -26,6 +26,10 @@ struct StepOutline {
   uint64_t started_unix_us = 0;
   uint64_t elapsed_us = 0;
   Ending ending;
+
+  bool is_script() const { return id == "batch" || id == "interactive"; }
+  /// None if the list cannot be trusted.
+  std::vector<std::string> nodes() const;
 };
 
 struct JobOutline {

@@ -37,8 +37,7 @@ std::optional<RankProcess> find_rank_process(const Run& run, uint32_t rank, bool
   const std::vector<const NodeRecording*> files = running_files(run);
   std::optional<RankProcess> busiest;
   for (const NodeRecording* file : files) {
-    const Recording recording =
-        read_recording(open_regular(file->path, O_NOFOLLOW), file->path, Detail::core).recording;
+    const Recording recording = file->read(Detail::core).recording;
     // In any step, since mpirun starts some ranks from the batch script and the others through srun.
     for (const Hold& hold : recording.holds) {
       if (hold.rank == rank) return RankProcess{file->step, hold.pid, !hold.released};

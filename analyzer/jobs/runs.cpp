@@ -34,19 +34,36 @@ class OpenRun {
   std::set<std::pair<std::string, std::string>> nodes_;
 };
 
-}  // namespace
-
-NodeRecording open_node_recording(const fs::path& path) {
-  const OpenFile file = open_regular(path, O_NOFOLLOW);
-  Recording head = read_recording_head(file, path);
+NodeRecording from_head(Recording head, const fs::path& path, uid_t owner) {
   if (!head.step)
     fail("{} is cut off or damaged before its first record: nothing is readable", path.native());
   return {path,
-          file.status.st_uid,
+          owner,
           std::move(*head.step),
           head.progress.value_or(Progress()),
           head.tasks.size(),
-          std::move(head.exits)};
+          std::move(head.exits),
+          std::move(head.failures),
+          std::move(head.slurm_state)};
+}
+
+}  // namespace
+
+ReadRecording NodeRecording::read(Detail detail) const {
+  return fresh_bytes.empty() ? read_recording(open_regular(path, O_NOFOLLOW), path, detail)
+                             : decode_recording(fresh_bytes, path, detail);
+}
+
+NodeRecording open_node_recording(const fs::path& path) {
+  const OpenFile file = open_regular(path, O_NOFOLLOW);
+  return from_head(read_recording_head(file, path), path, file.status.st_uid);
+}
+
+NodeRecording fresh_node_recording(std::string bytes, const std::string& node, uid_t owner) {
+  const std::string name = "the answer of " + node;
+  NodeRecording file = from_head(decode_recording(bytes, name, Detail::core).recording, name, owner);
+  file.fresh_bytes = std::move(bytes);
+  return file;
 }
 
 FoundRuns find_runs(const std::vector<fs::path>& paths) {

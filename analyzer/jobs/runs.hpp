@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "lib/recording/reader.hpp"
 #include "lib/recording/recording.hpp"
 #include "lib/sys/file.hpp"
 
@@ -16,6 +17,13 @@ struct NodeRecording {
   Progress progress;
   size_t task_count = 0;  ///< On this node.
   std::vector<TaskExit> exits;
+  std::vector<Failure> failures;  ///< Their paths refer to the whole file.
+  std::string slurm_state;
+  std::string fresh_bytes;  ///< Straight from a running node, and then in no file.
+
+  bool unfinished() const { return exits.size() < std::max<size_t>(1, task_count); }
+  /// Throws if it can no longer be read.
+  ReadRecording read(Detail detail) const;
 };
 
 struct Run {
@@ -27,6 +35,9 @@ struct Run {
 
 /// Throws, naming the file, unless it is a recording that says what step it is of.
 NodeRecording open_node_recording(const fs::path& path);
+
+/// Likewise, for what a running node has sent.
+NodeRecording fresh_node_recording(std::string bytes, const std::string& node, uid_t owner);
 
 struct FoundRuns {
   std::vector<Run> runs;  ///< The earliest first.

@@ -33,17 +33,6 @@ bool mostly_unsampled_thread(const Recording& recording) {
   });
 }
 
-std::vector<std::string> nodes_of(const StepOutline& step) {
-  try {
-    std::vector<std::string> nodes = expand_node_list(step.node_list);
-    // The list of a heterogeneous step has the nodes of all its components.
-    if (nodes.size() != step.node_count) nodes.clear();
-    return nodes;
-  } catch (const std::runtime_error&) {
-    return {};  // The count of ranks still shows that some are missing.
-  }
-}
-
 }  // namespace
 
 void CoverageLedger::add_node_gap(const Step& step, const std::string& text, bool printed) {
@@ -94,7 +83,7 @@ void CoverageLedger::finish(const std::vector<StepOutline>& steps, Coverage& cov
   std::vector<std::string> missing;
   for (const StepOutline& step : steps) {
     coverage.ranks_expected += step.task_count;
-    for (const std::string& node : nodes_of(step)) {
+    for (const std::string& node : step.nodes()) {
       if (!nodes_with_ranks_[step.id].contains(node)) missing.push_back(node);
       if (!nodes_with_file_[step.id].contains(node)) {
         gaps_["no recording: the node may lack the plugin or the store; its slurmd log has the cause"]

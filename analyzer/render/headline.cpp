@@ -95,16 +95,22 @@ std::string gap_sentence(const Gap& gap) {
   return printable(gap.nodes.empty() ? gap.text : gap.nodes + ": " + gap.text);
 }
 
-std::string summary_text(const Profile& profile, const std::string& report_command) {
+std::string summary_text(const Profile& profile, const std::vector<std::string>& verdict,
+                         const std::string& operands) {
   const std::vector<Gap>& gaps = profile.coverage.gaps;
   const auto news = std::find_if(gaps.begin(), gaps.end(),
                                  [](const Gap& gap) { return !gap.nodes.empty() && !gap.printed; });
   std::string gap_line = news == gaps.end() ? "" : "jobwake: " + gap_sentence(*news) + "\n";
   if (profile.ranks.empty()) return gap_line;
+  if (!verdict.empty()) {
+    return fmt::format("jobwake: {}\n{}jobwake: For the stacks, run: jobwake diagnose {}\n",
+                       join(verdict, "\njobwake: "), gap_line, printable(operands));
+  }
   const bool too_short = !profile.findings.empty() && profile.findings.front().id == "too_short";
   const std::string time = too_short ? profile.findings.front().summary : time_sentence(profile);
-  return fmt::format("jobwake: {}{}{}\n{}jobwake: For the report, run: {}\n", job_sentence(profile),
-                     gap_line.empty() ? "\njobwake: " : " ", time, gap_line, printable(report_command));
+  return fmt::format("jobwake: {}{}{}\n{}jobwake: For the report, run: jobwake report {}\n",
+                     job_sentence(profile), gap_line.empty() ? "\njobwake: " : " ", time, gap_line,
+                     printable(operands));
 }
 
 }  // namespace jobwake

@@ -17,8 +17,9 @@ std::string time_sentence(const Profile& profile);
 std::string next_step_sentence(const Profile& profile);
 std::string gap_sentence(const Gap& gap);
 
-/// Two or three lines for standard error, the last with `report_command`. None if nothing was recorded
-/// and the user has been told why.
-std::string summary_text(const Profile& profile, const std::string& report_command);
+/// A few lines for standard error, the last with a command that takes `operands`. `verdict` is that of a step
+/// that failed. None if nothing was recorded and the user has been told why.
+std::string summary_text(const Profile& profile, const std::vector<std::string>& verdict,
+                         const std::string& operands);
 
 }  // namespace jobwake

@@ -3,11 +3,8 @@
 #include "analyzer/render/wording.hpp"
 
 namespace jobwake {
-namespace {
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-}  // namespace
 
 double to_seconds(uint64_t microseconds) { return static_cast<double>(microseconds) / 1e6; }
 

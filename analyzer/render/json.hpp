@@ -12,6 +12,7 @@ using Json = nlohmann::ordered_json;
 /// Goes up only if a key is removed or changes its meaning.
 constexpr int json_schema = 1;
 
+Json or_null(const std::string& text);
 double to_seconds(uint64_t microseconds);
 /// Adds `state`, `exit_code` and `signal`.
 void add_ending(Json& object, const Ending& ending);

@@ -105,24 +105,33 @@ uint32_t Symbolizer::site_of_marker(const Function& marker) {
   });
 }
 
+uint32_t Symbolizer::add_site(const Recording& recording, uint32_t site, KnownModule* module) {
+  const uint32_t module_id = recording.sites.modules[site];
+  const uint64_t address = recording.sites.addresses[site];
+  if (module_id == wait_module)
+    return site_of_marker(wait_marker(symbol_at(recording, wait_module, address)));
+  if (!module) return site_of_marker({"[unknown]"});
+  return module->sites.intern(address, [&] {
+    const uint64_t start = address - recording.sites.offsets[site];
+    sites_.push_back(name_site(*module, address, start, symbol_at(recording, module_id, start)));
+    return sites_.size() - 1;
+  });
+}
+
+uint32_t Symbolizer::add_site(const Recording& recording, uint32_t site) {
+  const uint32_t id = recording.sites.modules[site];
+  const auto module = std::partition_point(recording.modules.begin(), recording.modules.end(),
+                                           [&](const Module& each) { return each.id < id; });
+  return add_site(recording, site,
+                  module != recording.modules.end() && module->id == id ? &known(*module) : nullptr);
+}
+
 std::vector<uint32_t> Symbolizer::add_sites(const Recording& recording) {
   std::unordered_map<uint32_t, KnownModule*> modules;
   for (const Module& module : recording.modules) modules[module.id] = &known(module);
-
-  const Sites& sites = recording.sites;
-  std::vector<uint32_t> numbers(sites.size(), site_of_marker({"[unknown]"}));
-  for (uint32_t site = 0; site < sites.size(); ++site) {
-    const uint32_t module_id = sites.modules[site];
-    const uint64_t address = sites.addresses[site];
-    if (module_id == wait_module) {
-      numbers[site] = site_of_marker(wait_marker(symbol_at(recording, wait_module, address)));
-    } else if (const auto module = modules.find(module_id); module != modules.end()) {
-      numbers[site] = module->second->sites.intern(address, [&] {
-        const uint64_t start = address - sites.offsets[site];
-        sites_.push_back(name_site(*module->second, address, start, symbol_at(recording, module_id, start)));
-        return sites_.size() - 1;
-      });
-    }
+  std::vector<uint32_t> numbers(recording.sites.size());
+  for (uint32_t site = 0; site < numbers.size(); ++site) {
+    numbers[site] = add_site(recording, site, modules[recording.sites.modules[site]]);
   }
   return numbers;
 }

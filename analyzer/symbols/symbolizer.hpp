@@ -41,11 +41,16 @@ class Symbolizer {
   /// For each site of the recording, a number for `locations_of`. Equal sites of different recordings get the
   /// same.
   std::vector<uint32_t> add_sites(const Recording& recording);
+  /// The same for one site, which reads no more DWARF than that needs.
+  uint32_t add_site(const Recording& recording, uint32_t site);
+
   /// The site's own function, then those inlined there.
   std::span<const uint32_t> locations_of(uint32_t site) const { return sites_[site]; }
 
   /// The location of something that is no code, such as "[incomplete]".
   uint32_t marker(const std::string& name) { return location_id({function_id({name})}); }
+
+  uint32_t without_line(uint32_t location) { return location_id({names_.locations[location].function}); }
 
   const Names& names() const { return names_; }
   Names take_names() { return std::move(names_); }
@@ -63,6 +68,7 @@ class Symbolizer {
   std::vector<SourceFrame> source_frames(KnownModule& module, uint64_t address);
   std::vector<uint32_t> name_site(KnownModule& module, uint64_t address, uint64_t start,
                                   std::string_view symbol);
+  uint32_t add_site(const Recording& recording, uint32_t site, KnownModule* module);
   uint32_t site_of_marker(const Function& marker);
   uint32_t function_id(Function function);
   uint32_t file_id(const std::string& file);

@@ -19,13 +19,6 @@ bool starts_with_any(std::string_view text, Words prefixes) {
   return std::any_of(prefixes.begin(), prefixes.end(), [&](auto prefix) { return text.starts_with(prefix); });
 }
 
-/// The standard's spelling, as in MPI_Allreduce. A program's own mpi_setup or MPI_SETUP is not MPI.
-bool is_mpi_function(std::string_view symbol) {
-  if (symbol.starts_with('P')) symbol.remove_prefix(1);
-  return symbol.starts_with("MPI_") && symbol.size() > 5 && std::isupper(symbol[4]) &&
-         !std::isupper(symbol[5]);
-}
-
 bool is_io_system_call(std::string_view name) {
   return is_any(name, {"read",
                        "write",
@@ -85,6 +78,17 @@ bool is_io_function(std::string_view symbol) {
 }
 
 }  // namespace
+
+bool is_mpi_function(std::string_view symbol) {
+  if (symbol.starts_with('P')) symbol.remove_prefix(1);
+  return symbol.starts_with("MPI_") && symbol.size() > 5 && std::isupper(symbol[4]) &&
+         !std::isupper(symbol[5]);
+}
+
+bool is_mpi_poll(std::string_view symbol) {
+  if (symbol.starts_with('P')) symbol.remove_prefix(1);
+  return starts_with_any(symbol, {"MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status"});
+}
 
 FrameRole role_of_function(std::string_view symbol, std::string_view module_path) {
   const std::string_view file = base_name(module_path);

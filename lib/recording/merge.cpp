@@ -121,6 +121,19 @@ void settle_sightings(Recording& whole) {
   whole.sightings = std::move(recent);
 }
 
+void settle_troubles(Recording& whole) {
+  keep_latest(whole.failures, [](const Failure& each) { return each.process; });
+  for (Failure& failure : whole.failures) {
+    if (failure.path >= whole.paths.size()) failure.path = incomplete_root;
+  }
+  for (Thread& thread : whole.threads) {
+    for (Standing& standing : thread.standings) {
+      if (standing.path >= whole.paths.size()) standing.path = incomplete_root;
+      if (standing.state > ThreadState::stopped) standing.state = ThreadState::running;
+    }
+  }
+}
+
 void settle_timelines(Recording& whole) {
   const auto update = [](Timeline& all, Timeline& more) {
     if (all.bucket_us != more.bucket_us || more.first < all.first) {
@@ -148,6 +161,8 @@ void append_part(Recording& whole, Recording part) {
   move_to_end(whole.exits, part.exits);
   move_to_end(whole.problems, part.problems);
   move_to_end(whole.holds, part.holds);
+  move_to_end(whole.failures, part.failures);
+  if (!part.slurm_state.empty()) whole.slurm_state = std::move(part.slurm_state);
   move_to_end(whole.processes, part.processes);
   move_to_end(whole.threads, part.threads);
   move_to_end(whole.modules, part.modules);
@@ -176,6 +191,7 @@ void settle(Recording& whole) {
   settle_paths(whole);
   settle_weights(whole);
   settle_sightings(whole);
+  settle_troubles(whole);
   settle_timelines(whole);
 }
 

@@ -25,7 +25,7 @@ ReadRecording decode_recording(std::string_view bytes, const std::string& name,
 
 ReadRecording read_recording(const OpenFile& file, const fs::path& name, Detail detail = Detail::everything);
 
-/// The records of the first frame only: step, progress, tasks, exits, problems and holds. If that frame is
+/// The records of the first frame only: from the step to the failures. If that frame is
 /// damaged, reads the whole file for them.
 Recording read_recording_head(const OpenFile& file, const fs::path& name);
 

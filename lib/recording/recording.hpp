@@ -19,6 +19,8 @@ struct RecordingCore {
   std::vector<TaskExit> exits;
   std::vector<Problem> problems;
   std::vector<Hold> holds;
+  std::vector<Failure> failures;
+  std::string slurm_state;  ///< Of the job, as in TIMEOUT, if this node asked when the step was killed.
   std::vector<Process> processes;
   std::vector<Thread> threads;
   std::vector<Module> modules;
@@ -32,7 +34,7 @@ struct RecordingCore {
     field(1, self.step), field(2, self.progress), field(3, self.tasks), field(4, self.exits);
     field(5, self.problems), field(6, self.processes), field(7, self.threads), field(8, self.modules);
     field(9, self.sites), field(10, self.paths), field(11, self.weights), field(12, self.symbols);
-    field(15, self.sealed), field(16, self.holds);
+    field(15, self.sealed), field(16, self.holds), field(17, self.failures), field(18, self.slurm_state);
   }
 };
 

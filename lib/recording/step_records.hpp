@@ -5,6 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <optional>
+#include "lib/recording/trouble_records.hpp"
+
 namespace jobwake {
 
 /// One step as one node saw it.
@@ -56,12 +59,16 @@ struct Progress {
   uint64_t lost_samples = 0;
   uint64_t collector_cpu_us = 0;
   uint64_t collector_peak_rss_bytes = 0;
-  bool finished = false;  ///< The collector saw the step end.
+  bool finished = false;       ///< The collector saw the step end.
+  uint64_t terminated_us = 0;  ///< When a handler in the job caught the launcher's SIGTERM; 0 if none did.
+  bool has_mpirun_ranks = false;
+  uint64_t first_rank_ended_us = 0;  ///< Of the latest mpirun's ranks here; 0 while all of them live.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.recorded_until_us), field(2, self.source), field(3, self.sample_period_ns);
     field(4, self.kernel_time_sampled), field(5, self.lost_samples), field(6, self.collector_cpu_us);
-    field(7, self.collector_peak_rss_bytes), field(8, self.finished);
+    field(7, self.collector_peak_rss_bytes), field(8, self.finished), field(9, self.terminated_us),
+        field(10, self.has_mpirun_ranks), field(11, self.first_rank_ended_us);
   }
 };
 
@@ -78,9 +85,10 @@ struct TaskExit {
   uint32_t task = 0;
   uint32_t wait_status = 0;
   uint64_t time_us = 0;
+  uint32_t oom_kills = 0;  ///< By then, in the step's memory cgroup on this node.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.task), field(2, self.wait_status), field(3, self.time_us);
+    field(1, self.task), field(2, self.wait_status), field(3, self.time_us), field(4, self.oom_kills);
   }
 };
 
@@ -114,10 +122,12 @@ struct Process {
   uint32_t exec_count = 0;
   uint64_t peak_rss_bytes = 0;
   uint32_t folded = 0;  ///< How many more ended processes of this rank and program it stands for.
+  std::optional<uint32_t> mpirun_rank;  ///< If mpirun or mpiexec started it, and not Slurm.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id), field(2, self.parent), field(3, self.task), field(4, self.rank), field(5, self.pid);
     field(6, self.program), field(7, self.exec_count), field(8, self.peak_rss_bytes), field(9, self.folded);
+    field(10, self.mpirun_rank);
   }
 };
 
@@ -153,11 +163,15 @@ struct Thread {
   uint64_t read_bytes = 0;
   uint64_t written_bytes = 0;
   uint32_t folded = 0;  ///< How many more ended threads of this process it stands for.
+  /// The latest comes last. Before it may come the one at SIGTERM or at its failure, and the last that was
+  /// long.
+  std::vector<Standing> standings;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id), field(2, self.process), field(3, self.tid), field(4, self.name), field(5, self.main);
     field(6, self.started_us), field(7, self.ended), field(8, self.times), field(9, self.cpus);
     field(10, self.read_bytes), field(11, self.written_bytes), field(12, self.folded);
+    field(13, self.standings);
   }
 };
 

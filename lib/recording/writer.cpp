@@ -59,7 +59,7 @@ std::string encode_sections(Recording& recording, FrameWriter out) {
   };
   recording.sealed = true;
   section(recording.step, recording.progress, recording.tasks, recording.exits, recording.problems,
-          recording.holds);
+          recording.holds, recording.failures, recording.slurm_state);
   section(recording.processes, recording.threads);
   section(recording.modules);
   if (recording.sites.size() > 0) section(recording.sites);

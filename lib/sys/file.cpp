@@ -26,6 +26,15 @@ std::string read_all(const Fd& fd, size_t limit, const fs::path& name) {
   }
 }
 
+std::string read_if_there(const fs::path& path) {
+  constexpr size_t max_bytes = size_t{256} << 20;
+  try {
+    return read_all(open_regular(path).fd, max_bytes, path);
+  } catch (const std::runtime_error&) {
+    return {};
+  }
+}
+
 void write_all(const Fd& fd, std::string_view bytes, const fs::path& name) {
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(::write(fd.get(), bytes.data(), bytes.size()));

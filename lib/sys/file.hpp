@@ -29,6 +29,9 @@ OpenFile open_regular(const fs::path& path, int extra_flags = 0);
 /// Reads to the end of the file. Throws past `limit` bytes. `name` is for messages.
 std::string read_all(const Fd& fd, size_t limit, const fs::path& name);
 
+/// For the kernel's files, which go with what they describe. Empty if it cannot be read.
+std::string read_if_there(const fs::path& path);
+
 void write_all(const Fd& fd, std::string_view bytes, const fs::path& name);
 
 /// The names in a directory, in no order; none if it cannot be read.

@@ -1,16 +1,50 @@
-// Arguments in the form that exec takes.
+// Runs other programs, and reads their output until a deadline.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "lib/sys/clock.hpp"
+#include "lib/sys/handles.hpp"
+
 namespace jobwake {
 
-/// Ends with a null pointer. Valid as long as `words`.
-inline std::vector<char*> argument_pointers(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  return pointers;
+using Words = std::vector<std::string>;
+
+inline Words operator+(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
 }
+
+/// Ends with a null pointer. Valid as long as `words`.
+std::vector<char*> argument_pointers(Words& words);
+
+/// This process's variables as NAME=value, if `wanted` takes that text.
+Words own_variables(bool (*wanted)(std::string_view));
+
+/// A program with no terminal and no input. If it still runs when this goes, it is killed and not waited for:
+/// it may be stuck on a file system.
+class Child {
+ public:
+  /// Searches this process's PATH. Throws if the program cannot be started.
+  Child(Words words, Words variables);
+  Child(const Child&) = delete;
+  ~Child();
+
+  /// Waits for more of its standard output or error. False once both have ended, or at the deadline.
+  bool read_more(Instant deadline);
+  /// Its exit code, if it has closed both by the deadline and no signal has ended it.
+  std::optional<int> finish(Instant deadline);
+
+  const std::string& out() const { return texts_[0]; }
+  const std::string& err() const { return texts_[1]; }
+  void signal(int number) const;
+
+ private:
+  pid_t pid_ = 0;
+  Fd pipes_[2];
+  std::string texts_[2];
+};
 
 }  // namespace jobwake

@@ -31,6 +31,20 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return text;
 }
 
+std::string_view field_text(std::string_view text, std::string_view key) {
+  for (size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1)) {
+    if (at > 0 && text[at - 1] != '\n') continue;
+    const std::string_view rest = text.substr(at + key.size());
+    return trim(rest.substr(0, rest.find('\n')));
+  }
+  return {};
+}
+
+uint64_t field_number(std::string_view text, std::string_view key) {
+  const std::string_view value = field_text(text, key);
+  return parse_number<uint64_t>(value.substr(0, value.find(' '))).value_or(0);
+}
+
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string printable(std::string_view text) {

@@ -25,6 +25,11 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
+/// The rest of the line that starts with `key`, in a file such as /proc's `status`.
+std::string_view field_text(std::string_view text, std::string_view key);
+/// Its first number, or 0.
+uint64_t field_number(std::string_view text, std::string_view key);
+
 std::string_view base_name(std::string_view path);
 
 /// Replaces control characters by `\xNN`, so that a user's text cannot steer a terminal or add a line.

@@ -2,26 +2,37 @@
 
 #include <pwd.h>
 
+#include <optional>
 #include <vector>
+
+#include "lib/sys/error.hpp"
 
 namespace jobwake {
 namespace {
 
-std::string password_field(uid_t user, char* passwd::*field) {
+template <class Value>
+std::optional<Value> password_field(uid_t user, auto field) {
   std::vector<char> buffer(65536);
   passwd entry{};
   passwd* found = nullptr;
   ::getpwuid_r(user, &entry, buffer.data(), buffer.size(), &found);
-  return found ? entry.*field : "";
+  return found ? std::optional<Value>(entry.*field) : std::nullopt;
 }
 
 }  // namespace
 
 std::string user_name(uid_t user) {
-  const std::string name = password_field(user, &passwd::pw_name);
-  return name.empty() ? std::to_string(user) : name;
+  return password_field<std::string>(user, &passwd::pw_name).value_or(std::to_string(user));
 }
 
-std::string home_directory(uid_t user) { return password_field(user, &passwd::pw_dir); }
+std::string home_directory(uid_t user) {
+  return password_field<std::string>(user, &passwd::pw_dir).value_or("");
+}
+
+gid_t primary_group(uid_t user) {
+  const auto group = password_field<gid_t>(user, &passwd::pw_gid);
+  if (!group) fail("user {} is unknown here", user);
+  return *group;
+}
 
 }  // namespace jobwake

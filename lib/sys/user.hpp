@@ -13,4 +13,7 @@ std::string user_name(uid_t user);
 /// Empty if the user is unknown here.
 std::string home_directory(uid_t user);
 
+/// Throws if the user is unknown here.
+gid_t primary_group(uid_t user);
+
 }  // namespace jobwake

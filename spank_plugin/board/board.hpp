@@ -11,10 +11,11 @@ namespace jobwake::board {
 
 /// "ID:KEY" of a System V segment, which needs no descriptor and no path, and goes with its last user.
 constexpr char variable[] = "JOBWAKE_BOARD";
-/// The pid of the process that the launcher started; set only if ranks are to be held.
-constexpr char task_variable[] = "JOBWAKE_TASK_PID";
+/// The same, and it goes first. No script has it, so it survives an mpiexec that lays its script's variables
+/// over those of its daemons' step.
+constexpr char step_variable[] = "JOBWAKE_STEP_BOARD";
 /// Changes with the layout, since a step may outlive an upgrade.
-constexpr uint64_t magic = 0x3164'7261'6f42'574a;
+constexpr uint64_t magic = 0x3264'7261'6f42'574a;
 
 enum class State : uint32_t { starting, perf, signal, off };
 
@@ -71,6 +72,32 @@ struct Slot {
   std::byte* bytes() { return reinterpret_cast<std::byte*>(this + 1); }
 };
 
+/// A thread at the moment of a signal or of a call.
+struct Moment {
+  int32_t tid;
+  int32_t signal;
+  int32_t signal_code;
+  int32_t sender_pid;
+  uint64_t address;
+  uint64_t registers[17];  ///< By DWARF number.
+};
+
+constexpr int fault_signal_count = 5;
+
+/// A process is about to fail. Its thread keeps still until the collector has read the stack and answered.
+struct Notice {
+  enum class Kind : uint32_t { signal, mpi_abort, mpi_error, exit };
+  Kind kind;
+  int32_t pid;
+  int32_t code;
+  uint32_t peers_depend;
+  uint64_t time_ns;
+  Moment now;
+  /// The latest fault of each kind that went to a handler of the program's. Only the stack can tell whether
+  /// the thread is still in that handler.
+  Moment handled[fault_signal_count];
+};
+
 struct Hold {
   std::atomic<uint32_t> rank_plus_one;  ///< Set once, by the process that is held for the rank.
   std::atomic<int32_t> pid;
@@ -84,29 +111,48 @@ struct RankRange {
 
 constexpr uint32_t max_events = 4096;
 constexpr uint32_t max_slots = 4096;
+constexpr uint32_t max_notices = 64;
 constexpr uint32_t max_holds = 2048;
 constexpr uint32_t max_hold_ranges = 1024;
+
+/// Longer than Slurm waits between its SIGTERM and its SIGKILL at any usual site.
+constexpr uint64_t termination_ns = 300'000'000'000;
 
 struct Board {
   uint64_t magic;
   uint64_t key;
   char job[96];  ///< JOB.STEP, or run-PID.
   char node[64];
+  uint32_t job_id;
+  char spool_file[4096];
 
   std::atomic<State> state;
   uint64_t gate_deadline_ns;  ///< When ranks stop waiting for the state to leave `starting`.
   int32_t collector_pid;
+  int32_t launcher_pid;  ///< The parent of the tasks.
   uint64_t pid_namespace;
   uint64_t period_ns;
   uint32_t slot_count;
   uint32_t slot_bytes;
 
-  uint32_t hold_seconds;      ///< 0 unless ranks are to be held.
+  bool holds_at_start;
+  bool holds_at_abort;
+  uint32_t hold_seconds;
   uint32_t hold_range_count;  ///< 0 for all ranks.
-  std::atomic<bool> all_released;
+  std::atomic<uint32_t>
+      releases;               ///< Each ends the holds of its time; the first also those at start to come.
   char command_options[512];  ///< What the user's jobwake commands need to find the store.
   RankRange hold_ranges[max_hold_ranges];
   Hold holds[max_holds];
+
+  std::atomic<uint32_t> bell;           ///< A futex, by which a notice or a request wakes the collector.
+  std::atomic<bool> unanswered;         ///< A notice has timed out, so others need not wait.
+  std::atomic<uint64_t> terminated_ns;  ///< When a handler caught the launcher's SIGTERM.
+  std::atomic<uint32_t> looks_asked;    ///< For fresh stacks in the spool.
+  std::atomic<uint32_t> looks_taken;
+  Places<max_notices> notice_places;
+  std::atomic<uint32_t> notice_answers[max_notices];  ///< Futexes.
+  Notice notices[max_notices];
 
   std::atomic<uint64_t> lost_samples;
   /// A process's epoch ends when code may leave its address space: at dlclose and at exec.

@@ -30,6 +30,7 @@ SharedBoard SharedBoard::create(uid_t user, gid_t group, uint32_t slot_count, ui
   owner.shm_perm = {.uid = user, .gid = group, .mode = 0600};
   if (!shared.board_ || ::shmctl(id, IPC_SET, &owner) != 0) fail_errno("cannot set up shared memory");
 
+  shared.owner_ = user;
   shared->magic = board::magic;
   if (::getrandom(&shared->key, sizeof shared->key, GRND_NONBLOCK) < 0) shared->key = ::getpid();
   shared->slot_count = shared.slot_count_ = slot_count;
@@ -45,6 +46,7 @@ std::optional<SharedBoard> SharedBoard::attach(int id) {
   }
   SharedBoard shared(id, attach_segment(id));
   if (!shared.board_ || shared->magic != board::magic) return std::nullopt;
+  shared.owner_ = status.shm_perm.uid;
   shared.slot_count_ = std::min(shared->slot_count, board::max_slots);
   shared.slot_bytes_ = shared->slot_bytes;
   if (board_bytes(shared.slot_count_, shared.slot_bytes_) > status.shm_segsz) return std::nullopt;

@@ -24,6 +24,7 @@ class SharedBoard {
   board::Board* operator->() const { return board_.get(); }
   board::Board& operator*() const { return *board_; }
   int id() const { return id_; }
+  uid_t owner() const { return owner_; }
   /// As checked against the segment's size when it was attached.
   uint32_t slot_count() const { return slot_count_; }
   uint32_t slot_bytes() const { return slot_bytes_; }
@@ -32,6 +33,7 @@ class SharedBoard {
   SharedBoard(int id, void* memory) : id_(id), board_(static_cast<board::Board*>(memory)) {}
 
   int id_;
+  uid_t owner_ = 0;
   Owned<board::Board, ::shmdt> board_;
   uint32_t slot_count_ = 0;
   uint32_t slot_bytes_ = 0;

@@ -5,8 +5,9 @@ add_subdirectory(perf)
 add_subdirectory(signal)
 
 jobwake_folder(jobwake_collector
-  SOURCES collector.cpp hold_watch.cpp memory_guard.cpp privileges.cpp serve.cpp worker_pool.cpp
-  USES jobwake_perf jobwake_signal)
+  SOURCES collector.cpp failure_watch.cpp hold_watch.cpp kill_reason.cpp memory_guard.cpp privileges.cpp serve.cpp
+          worker_pool.cpp
+  USES jobwake_perf jobwake_signal jobwake_slurm_account)
 
 add_executable(jobwake-collector main.cpp)
 target_link_libraries(jobwake-collector PRIVATE jobwake_collector)

@@ -1,5 +1,6 @@
 #include "spank_plugin/collector/collector.hpp"
 
+#include <csignal>
 #include "lib/sys/error.hpp"
 #include "spank_plugin/collector/signal/signal_source.hpp"
 #include "spank_plugin/collector/track/survey.hpp"
@@ -27,16 +28,20 @@ Collector::Collector(const Assignment& assignment, fs::path store)
       table_(recorder_),
       board_(assignment.board ? SharedBoard::attach(static_cast<int>(*assignment.board)) : std::nullopt),
       memory_(ProcFile(::getpid(), ::getpid(), "cgroup").read().value_or(""), "/sys/fs/cgroup"),
-      random_(std::random_device()()),
-      origin_(Duration(assignment.origin_ns)) {
-  if (board_ && (*board_)->hold_seconds > 0) holds_.emplace(**board_, recorder_);
+      random_(std::random_device()()) {
+  if (!board_) return;
+  board::Board& shared = **board_;
+  if (shared.hold_seconds > 0) holds_.emplace(shared, recorder_);
+  failures_.emplace(shared, table_, recorder_);
+  bell_.emplace(shared.bell);
+  spool_.file().native().copy(shared.spool_file, sizeof shared.spool_file - 1);
 }
 
 void Collector::add_exit(const TaskExit& exit) {
   recorder_.add_exit(exit);
   for (const Task& task : recorder_.tasks()) {
     LiveThread* thread = task.id == exit.task ? table_.find(static_cast<pid_t>(task.pid)) : nullptr;
-    if (thread) thread->watch.note_leaving(origin_ + exit.time_us * 1us, std::nullopt);
+    if (thread) thread->watch.note_leaving(recorder_.origin() + exit.time_us * 1us, std::nullopt);
   }
 }
 
@@ -61,6 +66,7 @@ void Collector::choose_source(const Sampling& sampling) {
   perf_.reset();
   if (!board_) fail("the signal source needs the rank library and its shared memory");
   source_ = std::make_unique<SignalSource>(*board_);
+  by_signal_ = true;
   progress.source = "signal";
   progress.kernel_time_sampled = true;
 }
@@ -79,7 +85,7 @@ void Collector::start(const Sampling& sampling) {
         started_ + jittered(std::min<Duration>(first_checkpoint, settings_.checkpoint_seconds * 1s));
   if (!board_) return;
   (*board_)->period_ns = sampling.period_ns;
-  (*board_)->state = recorder_.progress().source == "perf" ? board::State::perf : board::State::signal;
+  (*board_)->state = by_signal_ ? board::State::signal : board::State::perf;
 }
 
 void Collector::guard_memory(Instant now) {
@@ -104,21 +110,61 @@ void Collector::run_until_readable(const Fd& control) {
   // Looks at even intervals would keep step with a program's own timers.
   const auto plan_round = [&] { return last_round_ + jittered(next_round() - last_round_); };
   for (Instant due = plan_round();;) {
-    std::vector<pollfd> fds{{control.get(), POLLIN}};
+    std::vector<pollfd> fds{{control.get(), POLLIN}, {bell_ ? bell_->fd().get() : -1, POLLIN}};
     source_->add_wakeups(fds);
     const int ready = ::poll(fds.data(), fds.size(), milliseconds_until(std::min(due, memory_.next_check())));
-    source_->note_wakeups(std::span(fds).subspan(1));
+    source_->note_wakeups(std::span(fds).subspan(2));
     if (fds.front().revents) return;
     guard_memory(Clock::now());
     if (ready == 0 && Clock::now() < due) continue;
-    round(false);
+    if (fds[1].revents) bell_->reset();
+    if (!answer_board()) round(false);
     keep_books(Clock::now());
     due = plan_round();
   }
 }
 
+/// Runs a round for the processes that are failing and for `jobwake diagnose`, if any of them waits.
+bool Collector::answer_board() {
+  if (!board_) return false;
+  const uint32_t looks_asked = (*board_)->looks_asked;
+  const bool failing = failures_->gather();
+  if (!failing && looks_asked == (*board_)->looks_taken) return false;
+  round(true);
+  run_survey(Clock::now());
+  failures_->record(unwinders_.front());
+  save(Clock::now());
+  failures_->answer();
+  (*board_)->looks_taken = looks_asked;
+  return true;
+}
+
+void Collector::note_sigterm() {
+  const uint64_t time_ns = board_ ? (*board_)->terminated_ns.load() : 0;
+  const uint64_t time_us = recorder_.offset_us(Instant(Duration(time_ns)));
+  if (time_ns == 0 || std::exchange(recorder_.progress().terminated_us, time_us) == time_us) return;
+  for (const auto& thread : table_.threads()) thread->log.standstill().keep();
+  next_write_ = Instant();
+}
+
+void Collector::add_samples() {
+  for (const Sample& sample : samples_) {
+    const MarkOfCallers mark_of = [&](size_t frames) {
+      CopiedStack stack(sample.registers[Registers::sp], sample.stack);
+      return unwinders_.front().mark_of_callers(*sample.space, sample.thread->tid, sample.registers, stack,
+                                                frames);
+    };
+    for (uint32_t i = 0; i < sample.periods; ++i)
+      recorder_.add_sample(sample.thread->log, sample.path, sample.time, mark_of);
+    const bool in_unknown_code = !sample.path.frames.empty() && !sample.path.frames.front().module;
+    sample.thread->process->mappings_in_doubt |= in_unknown_code;
+  }
+  samples_.clear();
+}
+
 void Collector::round(bool look_at_all) {
   const Instant now = last_round_ = Clock::now();
+  note_sigterm();
   recorder_.progress().lost_samples += source_->drain(now, table_, samples_);
 
   std::vector<LiveThread*> due;
@@ -130,15 +176,8 @@ void Collector::round(bool look_at_all) {
   const Duration period(recorder_.progress().sample_period_ns);
   for (const Sample& sample : samples_) sample.thread->watch.note_sample(period * sample.periods);
   pool_->run([&](size_t worker) { unwind_and_look(worker, due); });
+  add_samples();
   source_->release();
-
-  for (const Sample& sample : samples_) {
-    for (uint32_t i = 0; i < sample.periods; ++i)
-      recorder_.add_sample(sample.thread->log, sample.path, sample.time);
-    const bool in_unknown_code = !sample.path.frames.empty() && !sample.path.frames.front().module;
-    sample.thread->process->mappings_in_doubt |= in_unknown_code;
-  }
-  samples_.clear();
   // The kernel's own record of an exit may be still to come, with the exact time.
   table_.retire_ended(now - 1ms);
   for (LiveThread* thread : due) {
@@ -165,14 +204,23 @@ void Collector::unwind_and_look(size_t worker, const std::vector<LiveThread*>& d
   }
 }
 
+void Collector::run_survey(Instant now) {
+  constexpr uint64_t notable_growth_kib = 16384;
+  const uint64_t before_kib = std::exchange(rss_kib_, survey(table_, recorder_, by_signal_));
+  // A job that grows fast may not live to see the next survey.
+  const bool growing = rss_kib_ > before_kib + std::max(notable_growth_kib, before_kib / 16);
+  next_survey_ = growing ? now : now + std::min((now - started_) / 4, longest_survey_interval);
+}
+
 void Collector::keep_books(Instant now) {
-  if (now >= next_survey_) {
-    survey(table_, recorder_, recorder_.progress().source == "signal");
-    next_survey_ = now + std::min((now - started_) / 4, longest_survey_interval);
-  }
+  if (now >= next_survey_) run_survey(now);
   if (holds_ && holds_->update(table_)) next_write_ = next_checkpoint_ = now;
   if (now < next_write_) return;
   table_.close_unused_modules();
+  save(now);
+}
+
+void Collector::save(Instant now) {
   try {
     write_spool(now, Extent::changes);
     if (now >= next_checkpoint_ && spool_.checkpoint(store_, recorder_.step())) {
@@ -196,8 +244,24 @@ void Collector::write_spool(Instant now, Extent extent) {
   spool_.write(recorder_, extent);
 }
 
+/// Slurm kills what is left of a cancelled batch job as soon as its script has ended. That would be before
+/// srun has printed its step's diagnosis.
+void Collector::outlast_srun() {
+  const Instant deadline = Clock::now() + std::min<Duration>(4s, settings_.finish_timeout_seconds * 500ms);
+  const auto is_srun = [&](const auto& thread) {
+    return !thread->ended && thread->log.record().name == "srun";
+  };
+  const std::vector<TaskExit>& exits = recorder_.exits();
+  if (recorder_.step().id != "batch" || exits.empty() || exits.front().wait_status != SIGTERM) return;
+  while (Clock::now() < deadline && std::any_of(table_.threads().begin(), table_.threads().end(), is_srun)) {
+    std::this_thread::sleep_for(20ms);
+    round(true);
+  }
+}
+
 void Collector::finish() {
   round(true);
+  outlast_srun();
   table_.retire_ended(Instant::max());
   if (table_.expects_any()) {
     recorder_.add_problem(

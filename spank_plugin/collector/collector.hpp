@@ -3,7 +3,9 @@
 
 #include <random>
 
+#include "spank_plugin/board/bell.hpp"
 #include "spank_plugin/board/shared_board.hpp"
+#include "spank_plugin/collector/failure_watch.hpp"
 #include "spank_plugin/collector/hold_watch.hpp"
 #include "spank_plugin/collector/memory_guard.hpp"
 #include "spank_plugin/collector/perf/perf_source.hpp"
@@ -33,9 +35,15 @@ class Collector {
   void choose_source(const Sampling& sampling);
   void guard_memory(Instant now);
   void round(bool look_at_all);
+  void add_samples();
+  void note_sigterm();
+  bool answer_board();
+  void run_survey(Instant now);
+  void outlast_srun();
   void unwind_and_look(size_t worker, const std::vector<LiveThread*>& due);
   void write_spool(Instant now, Extent extent);
   void keep_books(Instant now);
+  void save(Instant now);
   Instant next_round() const;
   Duration jittered(Duration time);
 
@@ -46,6 +54,8 @@ class Collector {
   ProcessTable table_;
   std::optional<SharedBoard> board_;
   std::optional<HoldWatch> holds_;
+  std::optional<FailureWatch> failures_;
+  std::optional<board::BellListener> bell_;
   std::unique_ptr<PerfSource> perf_ = std::make_unique<PerfSource>();  ///< Until the start.
   std::unique_ptr<SampleSource> source_;
   MemoryGuard memory_;
@@ -55,7 +65,9 @@ class Collector {
   std::vector<Sample> samples_;
   std::minstd_rand random_;
 
-  Instant origin_;
+  uint64_t rss_kib_ = 0;
+  bool by_signal_ = false;
+
   Instant started_;
   Instant last_round_;
   Instant next_looks_;

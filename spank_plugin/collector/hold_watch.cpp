@@ -65,8 +65,8 @@ void HoldWatch::finish() {
   const bool any_chosen = std::any_of(tasks.begin(), tasks.end(),
                                       [&](const Task& task) { return shared_.chosen_for_hold(task.id); });
   // A script's steps hold their own ranks.
-  if (any_chosen && released_by_rank_.empty() && told_ranks_.empty() && !shared_.all_released &&
-      recorder_.step().id != "batch") {
+  if (shared_.holds_at_start && any_chosen && released_by_rank_.empty() && told_ranks_.empty() &&
+      shared_.releases == 0 && recorder_.step().id != "batch") {
     recorder_.add_problem(
         "no rank was held: its program is static, setuid or a system utility, or lost LD_PRELOAD");
   }

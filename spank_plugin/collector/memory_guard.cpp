@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
+#include "lib/sys/cgroup.hpp"
 #include "lib/sys/text.hpp"
-#include "spank_plugin/collector/track/proc_files.hpp"
 
 namespace jobwake {
 namespace {
@@ -28,23 +28,12 @@ std::optional<uint64_t> number_in(const Fd& fd) { return parse_number<uint64_t>(
 }  // namespace
 
 MemoryGuard::MemoryGuard(std::string_view membership, const fs::path& cgroup_root) {
-  for (const std::string_view line : split(membership, '\n')) {
-    const fs::path group = line.substr(line.find(':', line.find(':') + 1) + 1);
-    if (line.starts_with("0::")) add_limits(cgroup_root, group, false);
-    if (line.find(":memory:") != std::string::npos) add_limits(cgroup_root / "memory", group, true);
-  }
-  if (!limits_.empty()) next_check_ = Instant();
-}
-
-void MemoryGuard::add_limits(const fs::path& root, fs::path group, bool version_1) {
-  for (;; group = group.parent_path()) {
-    const fs::path directory = root / group.relative_path();
+  for (const auto& [directory, version_1] : memory_cgroups(membership, cgroup_root)) {
     const auto limit = number_in(open_in(directory, version_1 ? "memory.limit_in_bytes" : "memory.max"));
-    if (limit && *limit < unlimited_bytes) {
-      limits_.push_back({*limit, open_in(directory, version_1 ? "memory.usage_in_bytes" : "memory.current"),
-                         open_in(directory, "memory.stat"), version_1 ? "total_" : ""});
-    }
-    if (!group.has_relative_path()) return;
+    if (!limit || *limit >= unlimited_bytes) continue;
+    limits_.push_back({*limit, open_in(directory, version_1 ? "memory.usage_in_bytes" : "memory.current"),
+                       open_in(directory, "memory.stat"), version_1 ? "total_" : ""});
+    next_check_ = Instant();
   }
 }
 

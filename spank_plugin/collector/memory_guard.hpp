@@ -27,8 +27,6 @@ class MemoryGuard {
     std::string key_prefix;
   };
 
-  void add_limits(const fs::path& root, fs::path group, bool version_1);
-
   std::vector<Limit> limits_;
   Instant next_check_ = Instant::max();
 };

@@ -8,28 +8,16 @@ namespace {
 
 constexpr size_t max_value_bytes = 1024;
 constexpr size_t max_node_list_bytes = 65536;
+constexpr size_t max_search_path_bytes = 16384;
 constexpr size_t max_command_bytes = 4096;
 
-constexpr std::string_view allowed_names[] = {"OMP_NUM_THREADS",
-                                              "OMP_PROC_BIND",
-                                              "OMP_PLACES",
-                                              "OMP_WAIT_POLICY",
-                                              "OMP_SCHEDULE",
-                                              "GOMP_SPINCOUNT",
-                                              "GOMP_CPU_AFFINITY",
-                                              "KMP_AFFINITY",
-                                              "KMP_BLOCKTIME",
-                                              "MKL_NUM_THREADS",
-                                              "OPENBLAS_NUM_THREADS",
-                                              "CUDA_VISIBLE_DEVICES",
-                                              "ROCR_VISIBLE_DEVICES",
-                                              "SLURM_CPU_BIND_TYPE",
-                                              "SLURM_CPUS_PER_TASK",
-                                              "SLURM_MPI_TYPE",
-                                              "SLURM_JOB_QOS",
-                                              "SLURM_JOB_START_TIME",
-                                              "SLURM_STEP_TASKS_PER_NODE",
-                                              "LOADEDMODULES"};
+constexpr std::string_view allowed_names[] = {
+    "OMP_NUM_THREADS",      "OMP_PROC_BIND",        "OMP_PLACES",           "OMP_WAIT_POLICY",
+    "OMP_SCHEDULE",         "GOMP_SPINCOUNT",       "GOMP_CPU_AFFINITY",    "KMP_AFFINITY",
+    "KMP_BLOCKTIME",        "MKL_NUM_THREADS",      "OPENBLAS_NUM_THREADS", "CUDA_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES", "SLURM_CPU_BIND_TYPE",  "SLURM_CPUS_PER_TASK",  "SLURM_MPI_TYPE",
+    "SLURM_JOB_QOS",        "SLURM_JOB_START_TIME", "SLURM_JOB_END_TIME",   "SLURM_STEP_TASKS_PER_NODE",
+    "LOADEDMODULES"};
 
 }  // namespace
 
@@ -70,8 +58,15 @@ Assignment make_assignment(Step step, Settings settings, const char* const* comm
   step.environment = environment.allowed();
   step.started_unix_us = unix_now_us();
   step.writer_version = JOBWAKE_VERSION;
-  return {std::move(step), std::move(settings), static_cast<uint64_t>(Clock::now().time_since_epoch() / 1ns),
-          environment.value("XDG_STATE_HOME"), environment.value("HOME")};
+  return {std::move(step),
+          std::move(settings),
+          static_cast<uint64_t>(Clock::now().time_since_epoch() / 1ns),
+          environment.value("XDG_STATE_HOME"),
+          environment.value("HOME"),
+          std::nullopt,
+          environment_value("PATH") + ":" +
+              std::string(environment.whole_value("PATH").substr(0, max_search_path_bytes)),
+          environment.value("SLURM_CONF")};
 }
 
 }  // namespace jobwake

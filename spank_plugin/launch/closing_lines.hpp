@@ -6,6 +6,6 @@
 namespace jobwake {
 
 /// What `jobwake summary` says of the job, if it can within a moment; else only the command for the report.
-std::string closing_lines(const std::string& job, const std::string& store);
+std::string closing_lines(const std::string& job, const std::string& store, const std::string& settings_file);
 
 }  // namespace jobwake

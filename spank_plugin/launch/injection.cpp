@@ -51,14 +51,15 @@ Variables without_injection(const Environment& environment) {
   for (const std::string_view preload : split(environment.whole_value("LD_PRELOAD"), ':')) {
     if (preload != library) others.emplace_back(preload);
   }
-  return {{board::variable, ""}, {"LD_PRELOAD", join(others, ":")}};
+  return {{board::variable, ""}, {board::step_variable, ""}, {"LD_PRELOAD", join(others, ":")}};
 }
 
 Injection::Injection(const Assignment& assignment, const Options& options, const Identity& identity)
     : library_(preloadable_library()),
       board_(SharedBoard::create(identity.user, identity.group, slots_for(assignment),
                                  assignment.settings.stack_copy_kib * 1024)),
-      holds_(options.hold_at_start),
+
+      of_srun_(!assignment.step.launch.empty() && assignment.step.id != "interactive"),
       board_name_(fmt::format("{}:{}", board_.id(), board_->key)) {
   const Step& step = assignment.step;
   set_text(board_->job, step_name(step));
@@ -68,7 +69,12 @@ Injection::Injection(const Assignment& assignment, const Options& options, const
   struct stat own_namespace {};
   ::stat("/proc/self/ns/pid", &own_namespace);
   board_->pid_namespace = own_namespace.st_ino;
-  if (!holds_) return;
+  board_->job_id = step.job_id;
+  board_->launcher_pid = ::getpid();
+
+  if (!options.holds()) return;
+  board_->holds_at_start = options.hold_at_start;
+  board_->holds_at_abort = options.hold_at_abort;
 
   board_->hold_seconds = options.hold_timeout_seconds;
   if (const std::string& store = assignment.settings.store_path; !is_site_store(store)) {
@@ -87,12 +93,11 @@ Injection::Injection(const Assignment& assignment, const Options& options, const
 
 void Injection::turn_off() {
   board_->state = board::State::off;
-  board_->all_released = true;
+  ++board_->releases;
 }
 
 Variables Injection::variables(const Environment& environment) const {
-  Variables variables{{board::variable, board_name_}};
-  if (holds_) variables.emplace_back(board::task_variable, std::to_string(::getpid()));
+  Variables variables{{board::variable, board_name_}, {board::step_variable, of_srun_ ? board_name_ : ""}};
 
   // Last, so that the user's own preloads still win. A step inside a profiled script inherits both of these.
   const std::string preloads(environment.whole_value("LD_PRELOAD"));

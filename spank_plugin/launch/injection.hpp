@@ -30,7 +30,8 @@ class Injection {
  private:
   std::string library_;
   SharedBoard board_;
-  bool holds_;
+
+  bool of_srun_;
   std::string board_name_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "lib/sys/cpus.hpp"
 #include "lib/sys/error.hpp"
+#include "lib/sys/file.hpp"
 #include "lib/sys/installation.hpp"
 #include "spank_plugin/launch/perf_events.hpp"
 
@@ -40,7 +41,7 @@ void tell(Helper& helper, std::string_view role, const Message& message, Instant
 
 Supervisor::Supervisor(Assignment assignment, const Options& options, Identity identity, Complain complain)
     : assignment_(std::move(assignment)), identity_(std::move(identity)), complain_(std::move(complain)) {
-  assignment_.step.holds_ranks = options.hold_at_start;
+  assignment_.step.holds_ranks = options.holds();
   try {
     if (options.inject) assignment_.board = injection_.emplace(assignment_, options, identity_).board_id();
   } catch (const std::exception& error) {
@@ -70,6 +71,8 @@ Variables Supervisor::prepare_task(const Environment& environment) const {
 }
 
 void Supervisor::add_task(uint32_t id, pid_t pid) {
+  if (tasks_.empty())
+    oom_count_ = OomCount(read_if_there(fmt::format("/proc/{}/cgroup", pid)), "/sys/fs/cgroup");
   tasks_.push_back({id, static_cast<uint32_t>(pid), allowed_cpus(pid)});
 }
 
@@ -120,7 +123,8 @@ void Supervisor::start() {
 
 void Supervisor::add_exit(uint32_t task, int wait_status) {
   const Instant origin{Duration(assignment_.origin_ns)};
-  exits_.push_back({task, static_cast<uint32_t>(wait_status), to_us(Clock::now() - origin)});
+  exits_.push_back(
+      {task, static_cast<uint32_t>(wait_status), to_us(Clock::now() - origin), oom_count_.since_start()});
   // Only for checkpoints: the publisher is told of all exits.
   if (collector_) collector_->channel().send({.exits = {exits_.back()}}, Clock::now());
 }

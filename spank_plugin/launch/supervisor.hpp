@@ -6,6 +6,7 @@
 
 #include "spank_plugin/launch/helper.hpp"
 #include "spank_plugin/launch/injection.hpp"
+#include "spank_plugin/launch/oom_count.hpp"
 
 namespace jobwake {
 
@@ -45,6 +46,7 @@ class Supervisor {
   std::optional<Helper> collector_;
   std::vector<Task> tasks_;
   std::vector<TaskExit> exits_;
+  OomCount oom_count_;
   std::optional<Injection> injection_;
   std::string start_failure_;
   std::string injection_failure_;

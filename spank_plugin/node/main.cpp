@@ -1,12 +1,18 @@
 // The parts of the jobwake command that must run on a compute node, as the user:
 //
 //   jobwake-node release JOB.STEP
+//   jobwake-node look JOB
 //   jobwake-node recover SPOOL STORE
 
 #include <cstdio>
 
+#include <fcntl.h>
+#include <thread>
+#include "lib/recording/reader.hpp"
+#include "lib/recording/relay.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
+#include "spank_plugin/board/bell.hpp"
 #include "spank_plugin/board/shared_board.hpp"
 #include "spank_plugin/collector/record/publish.hpp"
 
@@ -15,8 +21,34 @@ namespace {
 
 int release(const std::string& job) {
   for (const SharedBoard& shared : SharedBoard::attach_all()) {
-    if (text_of(shared->job) == job) shared->all_released = true;
+    if (text_of(shared->job) == job) ++shared->releases;
   }
+  return 0;
+}
+
+/// Prints the recordings of the job's steps here, as of now. `job` is a plain id, or run-PID.
+int look(const std::string& job) {
+  std::vector<SharedBoard> boards = SharedBoard::attach_all();
+  std::erase_if(boards, [&](const SharedBoard& shared) {
+    return shared->state == board::State::off ||
+           (std::to_string(shared->job_id) != job && text_of(shared->job) != job);
+  });
+  std::vector<uint32_t> requests;
+  for (const SharedBoard& shared : boards) {
+    requests.push_back(++shared->looks_asked);
+    board::ring(shared->bell);
+  }
+  const Instant deadline = Clock::now() + 1500ms;
+  std::vector<std::string> recordings;
+  for (size_t i = 0; i < boards.size(); ++i) {
+    while (boards[i]->looks_taken < requests[i] && Clock::now() < deadline) std::this_thread::sleep_for(2ms);
+    // Root must not open what a user's board names.
+    if (boards[i]->looks_taken < requests[i] || boards[i].owner() != ::geteuid()) continue;
+    std::string bytes = read_if_there(text_of(boards[i]->spool_file));
+    if (!bytes.empty()) recordings.push_back(std::move(bytes));
+  }
+  const std::string node = environment_value("SLURMD_NODENAME");
+  fmt::print("{}", relay_lines(node.empty() ? "here" : node, recordings));
   return 0;
 }
 
@@ -42,6 +74,7 @@ int main(int argc, char** argv) {
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
     if (words.size() == 2 && words[0] == "release") return release(words[1]);
+    if (words.size() == 2 && words[0] == "look") return look(words[1]);
     if (words.size() == 3 && words[0] == "recover") return recover_all(words[1], words[2]);
     fail("jobwake-node is started by the jobwake command, not by hand");
   } catch (const std::exception& error) {

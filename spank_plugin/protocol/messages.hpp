@@ -21,10 +21,12 @@ struct Assignment {
   std::string xdg_state_home;
   std::string home;
   std::optional<uint32_t> board;  ///< The id of its segment, if the rank library is injected.
+  std::string search_path;        ///< With the next, what squeue needs.
+  std::string slurm_conf;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.step), field(2, self.settings), field(3, self.origin_ns), field(4, self.xdg_state_home);
-    field(5, self.home), field(6, self.board);
+    field(5, self.home), field(6, self.board), field(7, self.search_path), field(8, self.slurm_conf);
   }
 };
 

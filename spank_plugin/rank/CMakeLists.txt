@@ -1,7 +1,8 @@
 # Code that runs inside other people's programs, perhaps in a container with an old glibc or with musl.
 # It has no C++ runtime, and makes its own system calls; tests/system/rank_library_test.cpp checks the result.
 jobwake_folder(jobwake_rank_code
-  SOURCES connection.cpp hold.cpp next_symbol.cpp process.cpp reports.cpp sampler.cpp)
+  SOURCES connection.cpp exits.cpp hold.cpp last_words.cpp next_symbol.cpp process.cpp program.cpp reports.cpp
+          sampler.cpp signal_frame_x86_64.cpp signals.cpp threads.cpp)
 target_include_directories(jobwake_rank_code PUBLIC ${PROJECT_BINARY_DIR}/include/jobwake_board)
 target_compile_options(jobwake_rank_code PUBLIC
   -O2 -g -fvisibility=hidden -fno-builtin -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector

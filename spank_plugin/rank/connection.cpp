@@ -11,7 +11,8 @@
 namespace jobwake::rank {
 
 board::Board* connect() {
-  const char* text = variable_value(board::variable);
+  const char* text = variable_value(board::step_variable);
+  if (!text) text = variable_value(board::variable);
   if (!text) return nullptr;
   const uint64_t id = take_number(text);
   if (*text++ != ':') return nullptr;

@@ -45,8 +45,8 @@ struct KernelAction {
 };
 constexpr unsigned long has_restorer = 0x04000000;
 
-/// Debuggers know a signal frame by exactly these instructions.
-[[gnu::naked]] inline void return_from_handler() { asm("movq $15, %rax; syscall"); }
+/// Defined in signal_frame_x86_64.cpp. gdb knows a signal frame by this name.
+void return_from_handler() asm("__restore_rt");
 
 /// In the order of their DWARF numbers.
 inline void copy_registers(const ucontext_t& context, uint64_t (&registers)[17]) {
@@ -54,6 +54,16 @@ inline void copy_registers(const ucontext_t& context, uint64_t (&registers)[17])
                                   REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
                                   REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
   for (int i = 0; i < 17; ++i) registers[i] = context.uc_mcontext.gregs[order[i]];
+}
+
+/// Those that unwinding needs, as they are in the calling function.
+[[gnu::always_inline]] inline void copy_own_registers(uint64_t (&registers)[17]) {
+  asm volatile(
+      "mov %%rbx, 3*8(%0); mov %%rbp, 6*8(%0); mov %%rsp, 7*8(%0); mov %%r12, 12*8(%0); mov %%r13, 13*8(%0);"
+      "mov %%r14, 14*8(%0); mov %%r15, 15*8(%0); lea 0(%%rip), %%rax; mov %%rax, 16*8(%0)"
+      :
+      : "D"(registers)
+      : "rax", "memory");
 }
 
 inline uint64_t stack_pointer(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RSP]; }

@@ -11,9 +11,7 @@ namespace jobwake::rank {
 /// handlers behind libc's back, nor one that inherits a pending signal through exec.
 constexpr int sample_signal = SIGURG;
 
-using ThreadRoutine = void* (*)(void*);
-
-/// Installs the handler and samples the calling thread, unless the program handles the signal itself.
+/// Installs the handler, unless the program handles the signal itself.
 void start_sampling(board::Board& shared);
 /// The board, while this process is sampled; else null.
 board::Board* sampling();
@@ -22,13 +20,8 @@ void stop_sampling();
 /// In the child, which has inherited no timers.
 void resume_sampling_after_fork();
 
-/// A new thread's start, so changed that the thread is sampled.
-struct ThreadStart {
-  ThreadRoutine routine;
-  void* argument;
-};
-ThreadStart sampled_start(ThreadStart start);
-/// For a thread that could not be created after all.
-void abandon(ThreadStart start);
+/// For the calling thread, which has an alternate stack and this place. Does nothing unless `sampling`.
+void start_timer(uint32_t place);
+void delete_timer(uint32_t place);
 
 }  // namespace jobwake::rank

@@ -39,6 +39,13 @@ inline uint64_t take_number(const char*& text) {
 /// A line of bounded length, built for one write.
 class Line {
  public:
+  /// For a global, which must be complete before any code runs.
+  static consteval Line zeroed() {
+    Line line;
+    for (char& byte : line.bytes_) byte = 0;
+    return line;
+  }
+
   Line& operator<<(const char* text) {
     while (*text && size_ < sizeof bytes_) bytes_[size_++] = *text++;
     return *this;
@@ -49,6 +56,10 @@ class Line {
     return *this << digit;
   }
 
+  const char* terminated() {
+    bytes_[size_ < sizeof bytes_ ? size_ : size_ - 1] = 0;
+    return bytes_;
+  }
   const char* bytes() const { return bytes_; }
   size_t size() const { return size_; }
 

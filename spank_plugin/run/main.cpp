@@ -42,7 +42,8 @@ Identity own_identity() {
   return identity;
 }
 
-int run(const Settings& settings, const Options& options, char* const* words) {
+int run(const Settings& settings, const std::string& settings_file, const Options& options,
+        char* const* words) {
   const std::string store = store_of_caller(settings);
   Supervisor supervisor(make_assignment(local_step(words[0]), settings, words, Environment(environ)), options,
                         own_identity(), [](const std::string& problem) { return say(problem), true; });
@@ -60,7 +61,7 @@ int run(const Settings& settings, const Options& options, char* const* words) {
   if (exec_error != 0) {
     say(fmt::format("cannot run {}: {}", words[0], std::strerror(exec_error)));
   } else if (published) {
-    std::fputs(closing_lines(supervisor.step().job, store).c_str(), stderr);
+    std::fputs(closing_lines(supervisor.step().job, store, settings_file).c_str(), stderr);
   }
   return status;
 }
@@ -75,7 +76,7 @@ int main(int argc, char** argv) {
     const Options options = parse_options(argv[3]);
     Settings settings = options.applied_to(load_settings(argv[1]));
     if (*argv[2]) settings.store_path = argv[2];
-    exit_like(run(settings, options, argv + 4));
+    exit_like(run(settings, argv[1], options, argv + 4));
   } catch (const std::exception& error) {
     say(error.what());
     return 125;

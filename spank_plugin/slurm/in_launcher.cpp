@@ -24,7 +24,7 @@ void InLauncher::print_closing_lines() const {
   } catch (const std::runtime_error&) {
     return;  // The first node has said what is wrong with the settings.
   }
-  std::fputs(closing_lines(step_, store).c_str(), stderr);
+  std::fputs(closing_lines(step_, store, request_.settings_file).c_str(), stderr);
 }
 
 }  // namespace jobwake

@@ -23,6 +23,8 @@ test_program(hazards_asan hazards.c COMPILE -fsanitize=address LINK -fsanitize=a
 test_program(hazards_tsan hazards.c COMPILE -fsanitize=thread LINK -fsanitize=thread ${CMAKE_DL_LIBS})
 test_program(loader_loops loader_loops.cpp LINK ${CMAKE_DL_LIBS})
 test_program(refuse_perf refuse_perf.c)
+test_program(crashes crashes.cpp)
+test_program(crashes_static crashes.cpp LINK -static)
 
 function(test_library name source)
   add_library(${name} MODULE ${source})
@@ -39,7 +41,7 @@ function(mpi_program name source)
   foreach(mpi openmpi mpich)
     find_program(MPICC_${mpi} mpicc.${mpi})
     if(MPICC_${mpi})
-      add_custom_command(OUTPUT ${name}_${mpi} DEPENDS ${source}
+      add_custom_command(OUTPUT ${name}_${mpi} DEPENDS ${source} burn.h
         COMMAND ${MPICC_${mpi}} -O2 -g -o ${name}_${mpi} ${CMAKE_CURRENT_SOURCE_DIR}/${source} -lm)
       add_custom_target(build_${name}_${mpi} ALL DEPENDS ${name}_${mpi})
     endif()
@@ -53,3 +55,4 @@ endfunction()
 
 pkg_check_modules(OPENMPI QUIET IMPORTED_TARGET ompi-c)
 mpi_program(heat heat.c)
+mpi_program(mishaps mishaps.c)

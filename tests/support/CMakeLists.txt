@@ -1,5 +1,5 @@
 jobwake_folder(jobwake_test_support
-  SOURCES cluster.cpp folded.cpp own_stack.cpp sandbox.cpp shell.cpp
+  SOURCES cluster.cpp diagnosed.cpp folded.cpp own_stack.cpp sandbox.cpp shell.cpp
   USES jobwake_track headers::JSON GTest::gmock)
 target_compile_definitions(jobwake_test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" CMAKE_PROGRAM="${CMAKE_COMMAND}")

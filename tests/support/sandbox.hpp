@@ -5,12 +5,11 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/recording/recording.hpp"
+#include "tests/support/diagnosed.hpp"
 #include "tests/support/folded.hpp"
 #include "tests/support/shell.hpp"
 
 namespace jobwake::test {
-
-using Json = nlohmann::json;
 
 class Sandbox : public testing::Test {
  protected:
@@ -38,6 +37,9 @@ class Sandbox : public testing::Test {
   static std::string as_user(const std::string& user = "nobody", const std::string& more_groups = "");
 
   Json report(const std::string& arguments = "last") const;
+  Diagnosed diagnosis(const std::string& job = "last") const {
+    return Diagnosed(output("jobwake diagnose --format json " + job));
+  }
   Folded folded(const std::string& arguments = "last") const {
     return Folded(output("jobwake export " + arguments));
   }

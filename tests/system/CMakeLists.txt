@@ -5,3 +5,6 @@ jobwake_tests(harm_tests
   USES jobwake_board)
 jobwake_tests(cluster_tests
   SOURCES cluster_faults_test.cpp demo_test.cpp hold_test.cpp mpi_test.cpp slurm_test.cpp users_test.cpp)
+
+jobwake_tests(diagnosis_tests
+  SOURCES crash_test.cpp ending_test.cpp failure_test.cpp hang_test.cpp)

@@ -29,7 +29,9 @@ TEST_F(RankLibrary, NeedsOnlyAnOldLibcAndExportsOnlyWhatItMust) {
   EXPECT_THAT(lines_of(output("nm -D --defined-only -j " + library())),
               testing::UnorderedElementsAre("MPIR_Breakpoint", "MPIR_being_debugged", "MPIR_debug_gate",
                                             "__asan_default_options", "__sysv_signal", "dlclose",
-                                            "pthread_create", "sigaction", "signal"));
+                                            "pthread_create", "sigaction", "signal",
+                                            "MPIR_debug_abort_string", "MPIR_debug_state", "MPI_Abort",
+                                            "PMPI_Abort", "PMIx_Abort", "_Exit", "_exit", "exit", "fputs"));
   // An initialiser of a global would run after another library's constructor has already used it.
   EXPECT_THAT(output("readelf -d " + library()), testing::ContainsRegex("INIT_ARRAYSZ. +8 "));
 }

@@ -78,7 +78,8 @@ TEST_F(Slurm, KeepsAllButTheLastSecondWhenRanksAndCollectorsAreKilledTogether) {
   output("kill -KILL " + std::to_string(pids[0]) + " " + std::to_string(pids[1]) + "; scancel 1.0");
   const Outcome outcome = job.wait();
 
-  EXPECT_THAT(outcome.err, HasSubstr("jobwake: For the report, run: jobwake report 1.0"));
+  EXPECT_THAT(outcome.err, HasSubstr("jobwake: For the stacks, run: jobwake diagnose 1.0"));
+
   const Json all = report("1.0");
   EXPECT_THAT(all["coverage"]["notes"].dump(), HasSubstr("n[1-2]: the collector was killed with the ranks"));
   for (int rank = 0; rank < 2; ++rank) {

@@ -22,7 +22,7 @@ class Recorded : public testing::Test {
   void sample(Duration time, const std::vector<uint64_t>& addresses) {
     CallPath path{.complete = true};
     for (const uint64_t address : addresses) path.frames.insert(path.frames.begin(), {&module_, address});
-    recorder_.add_sample(thread_, path, Instant(time));
+    recorder_.add_sample(thread_, path, Instant(time), nullptr);
   }
   Recording snapshot() {
     return decode_recording(encode_snapshot(recorder_.take(Extent::everything)), "f").recording;

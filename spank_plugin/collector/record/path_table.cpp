@@ -23,13 +23,15 @@ PathTable::PathTable(uint32_t max_paths) : max_paths_(max_paths) {
   }
 }
 
-uint32_t PathTable::intern(const CallPath& path, std::string_view wait) {
+uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room room) {
+  constexpr uint32_t reserve = 16 * max_path_depth;
+  const uint32_t limit = max_paths_ + (room == Room::always ? reserve : 0);
   uint32_t id = path.complete ? complete_root : incomplete_root;
   for (auto frame = path.frames.rbegin(); frame != path.frames.rend(); ++frame) {
-    const uint32_t site = site_of(*frame);
-    if (paths_.size() >= max_paths_ && !path_ids_.find(pair_key(id, site))) {
+    const uint32_t site = site_of(*frame, limit);
+    if (paths_.size() >= limit && !path_ids_.find(pair_key(id, site))) {
       overflowed_ = true;
-      id = child(incomplete_root, site_of(path.frames.front()));
+      id = child(incomplete_root, site_of(path.frames.front(), limit));
       break;
     }
     id = child(id, site);
@@ -46,11 +48,11 @@ uint32_t PathTable::child(uint32_t parent, uint32_t site) {
   });
 }
 
-uint32_t PathTable::site_of(const Frame& frame) {
+uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
   if (!frame.module) return unknown_site;
   const Module& module = frame.module->record();
   const uint64_t key = address_key(module.id, frame.address);
-  if (sites_.size() >= max_paths_) return site_ids_.find(key).value_or(unknown_site);
+  if (sites_.size() >= limit) return site_ids_.find(key).value_or(unknown_site);
   return site_ids_.intern(key, [&] {
     if (noted_modules_.insert(module.id).second) modules_.push_back(module);
     const ElfFunction function =
@@ -60,6 +62,7 @@ uint32_t PathTable::site_of(const Frame& frame) {
       symbols_.push_back({module.id, start, std::string(function.symbol)});
     }
     roles_.push_back(role_of_function(function.symbol, module.path));
+    if (is_mpi_poll(function.symbol)) polling_sites_.insert(sites_.size());
     return sites_.add(module.id, frame.address, static_cast<uint32_t>(frame.address - start));
   });
 }
@@ -70,6 +73,18 @@ uint32_t PathTable::site_of_wait(std::string_view wait) {
   symbols_.push_back({wait_module, number, std::string(wait)});
   roles_.push_back(role_of_wait(wait));
   return wait_sites_[std::string(wait)] = sites_.add(wait_module, number, 0);
+}
+
+std::optional<WaitingCall> PathTable::waiting_call(uint32_t path) const {
+  const Activity activity = activities_[path];
+  if (activity != Activity::mpi && activity != Activity::openmp_wait) return std::nullopt;
+  WaitingCall call{path};
+  // A Fortran binding may lie above the function that has the standard's name.
+  while (activities_[call.caller] == activity) {
+    call.polls |= polling_sites_.contains(paths_.sites[call.caller]);
+    call.caller = paths_.parent(call.caller);
+  }
+  return call;
 }
 
 bool PathTable::same_function(uint32_t path_a, uint32_t path_b) const {

@@ -15,18 +15,28 @@ namespace jobwake {
 /// What to write: everything, or what has changed since the last write.
 enum class Extent { everything, changes };
 
+/// The program's call of MPI, or of an OpenMP wait, that a path is inside. In those a thread spins to wait.
+struct WaitingCall {
+  uint32_t caller = 0;  ///< The path of the line that made the call.
+  bool polls = false;   ///< It returns at once, and is called until it succeeds.
+};
+
 class PathTable {
  public:
   explicit PathTable(uint32_t max_paths);
 
+  /// With `always`, a path may use a reserve beyond the limit.
+  enum class Room { if_left, always };
+
   /// `wait` names what a blocked thread waits in, and is empty for a running one.
   /// A full table keeps only the innermost frame of a new path, under the incomplete root.
-  uint32_t intern(const CallPath& path, std::string_view wait = {});
+  uint32_t intern(const CallPath& path, std::string_view wait = {}, Room room = Room::if_left);
 
   bool overflowed() const { return overflowed_; }
   Activity activity(uint32_t path) const { return activities_[path]; }
 
   uint32_t depth(uint32_t path) const { return depths_[path]; }
+  std::optional<WaitingCall> waiting_call(uint32_t path) const;
   /// How many outer frames two paths share. The innermost shared one may be at different places in its
   /// function.
   uint32_t shared_depth(uint32_t a, uint32_t b) const;
@@ -41,7 +51,7 @@ class PathTable {
     uint32_t paths = 0;
   };
 
-  uint32_t site_of(const Frame& frame);
+  uint32_t site_of(const Frame& frame, uint32_t limit);
   uint32_t site_of_wait(std::string_view wait);
   uint32_t child(uint32_t parent, uint32_t site);
   bool same_function(uint32_t path_a, uint32_t path_b) const;
@@ -56,6 +66,7 @@ class PathTable {
   Written written_;
 
   std::vector<FrameRole> roles_;
+  std::set<uint32_t> polling_sites_;
   std::vector<Activity> activities_;
   std::vector<uint16_t> depths_;
   IdMap site_ids_;

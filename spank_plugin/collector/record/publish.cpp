@@ -60,12 +60,6 @@ class SpooledFile {
   Recording recording_;
 };
 
-std::string snapshot_of(Recording earlier, Recording later) {
-  append_part(earlier, std::move(later));
-  settle(earlier);
-  return encode_snapshot(std::move(earlier));
-}
-
 /// The last checkpoint, or what another step has recovered since the collector died.
 std::optional<Recording> stored_copy(const fs::path& store, const Step& step) {
   try {
@@ -84,7 +78,14 @@ void remove_if_abandoned(const OwnedDirectory& directory, const std::string& tem
 
 }  // namespace
 
-void publish(const fs::path& spool, const fs::path& store, Recording known) {
+void publish(const fs::path& spool, const fs::path& store, Recording known,
+             const std::function<void(Recording&)>& complete) {
+  const auto snapshot_after = [&](Recording earlier) {
+    append_part(earlier, std::move(known));
+    settle(earlier);
+    complete(earlier);
+    return encode_snapshot(std::move(earlier));
+  };
   const Step step = known.step.value();
   std::optional<SpooledFile> spooled;
   std::string spool_failure = "its spool file is gone";
@@ -94,7 +95,7 @@ void publish(const fs::path& spool, const fs::path& store, Recording known) {
     spool_failure = error.what();
   }
   if (spooled) {
-    const std::string bytes = snapshot_of(std::move(spooled->recording()), std::move(known));
+    const std::string bytes = snapshot_after(std::move(spooled->recording()));
     // The exit statuses go to the spool first, since the store may hang until this process is killed.
     spooled->update(bytes);
     spooled->move_to(store, step, bytes);
@@ -104,7 +105,7 @@ void publish(const fs::path& spool, const fs::path& store, Recording known) {
   const bool whole = earlier && earlier->progress && earlier->progress->finished;
   if (known.problems.empty() && !whole)
     known.problems.push_back({"the profile ends early: " + spool_failure});
-  put_in_store(store, step, snapshot_of(std::move(earlier).value_or(Recording()), std::move(known)));
+  put_in_store(store, step, snapshot_after(std::move(earlier).value_or(Recording())));
 }
 
 Recovered recover(const fs::path& spool, const fs::path& store,

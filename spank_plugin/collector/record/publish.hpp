@@ -14,7 +14,9 @@ namespace jobwake {
 /// `known` is what the launcher knows: the step, the exits of its tasks and any problems. That much is
 /// published even without a spool file, and `spool` is empty if there can be none. If the store refuses,
 /// throws and leaves it all in the spool.
-void publish(const fs::path& spool, const fs::path& store, Recording known);
+/// `complete` may add to the recording before it is written.
+void publish(const fs::path& spool, const fs::path& store, Recording known,
+             const std::function<void(Recording&)>& complete);
 
 struct Recovered {
   std::vector<fs::path> published;

@@ -7,6 +7,7 @@ namespace jobwake {
 namespace {
 
 constexpr size_t max_problems = 32;
+constexpr ptrdiff_t max_failures_per_rank = 4;
 /// A rank's latest threads stay apart even when they have ended; the ones before them are added together.
 constexpr size_t separate_threads_per_rank = 256;
 
@@ -28,6 +29,19 @@ void Recorder::add_problem(const std::string& problem, bool printed) {
   head_changed_ = true;
 }
 
+void Recorder::add_failure(Failure failure, const CallPath& path) {
+  failure.path = paths_.intern(path, "", PathTable::Room::always);
+  failure.inside_mpi &= paths_.activity(failure.path) == Activity::mpi;
+  std::vector<Failure>& failures = head_.failures;
+  std::erase_if(failures, [&](const Failure& each) { return each.process == failure.process; });
+  const auto of_rank = [&](const Failure& each) { return each.rank == failure.rank; };
+  if (std::count_if(failures.begin(), failures.end(), of_rank) == max_failures_per_rank) {
+    failures.erase(std::find_if(failures.begin(), failures.end(), of_rank));
+  }
+  failures.push_back(failure);
+  head_changed_ = true;
+}
+
 uint32_t Recorder::add_process(Process process) {
   const uint32_t id = process.id = ++last_process_id_;
   change_process(id) = std::move(process);
@@ -45,10 +59,12 @@ ThreadLog& Recorder::add_thread(Thread thread) {
   return threads_.try_emplace(id, std::move(thread), rank).first->second;
 }
 
-void Recorder::add_sample(ThreadLog& thread, const CallPath& path, Instant time) {
+void Recorder::add_sample(ThreadLog& thread, const CallPath& path, Instant time,
+                          const MarkOfCallers& mark_of) {
   const uint32_t id = paths_.intern(path);
   thread.add_sample(id);
   sight(thread, id, time);
+  thread.standstill().on_sample(paths_, id, path.complete, offset_us(time), mark_of);
   timelines_[thread.rank()].add(paths_.activity(id), id, offset_us(time), progress().sample_period_ns / 1000);
 }
 

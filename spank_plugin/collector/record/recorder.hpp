@@ -16,7 +16,9 @@ class Recorder {
 
   const Step& step() const { return *head_.step; }
   const std::vector<Task>& tasks() const { return head_.tasks; }
+  const std::vector<TaskExit>& exits() const { return head_.exits; }
   Progress& progress() { return *head_.progress; }
+  Instant origin() const { return origin_; }
   uint64_t offset_us(Instant time) const { return to_us(time - origin_); }
 
   void add_task(Task task) { head_.tasks.push_back(std::move(task)), head_changed_ = true; }
@@ -24,6 +26,9 @@ class Recorder {
   /// Repeats are dropped.
   void add_problem(const std::string& problem, bool printed = false);
   void add_hold(Hold hold) { head_.holds.push_back(hold), head_changed_ = true; }
+
+  /// Gives it its path. Only the latest few of each rank are kept.
+  void add_failure(Failure failure, const CallPath& path);
 
   /// Gives the process its id.
   uint32_t add_process(Process process);
@@ -33,7 +38,10 @@ class Recorder {
   /// Gives the thread its id. The log stays in place until its record says that it has ended.
   ThreadLog& add_thread(Thread thread);
 
-  void add_sample(ThreadLog& thread, const CallPath& path, Instant time);
+  void add_sample(ThreadLog& thread, const CallPath& path, Instant time, const MarkOfCallers& mark_of);
+  void add_glance(ThreadLog& thread, const Glance& glance) {
+    thread.standstill().on_look(paths_, glance, progress().sample_period_ns / 1000);
+  }
   uint32_t blocked_path(const CallPath& path, std::string_view wait) { return paths_.intern(path, wait); }
   void add_blocked(ThreadLog& thread, uint32_t path, Instant end, Duration length);
   void sight(ThreadLog& thread, uint32_t path, Instant time) { thread.sight(paths_, path, offset_us(time)); }

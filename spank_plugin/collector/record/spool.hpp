@@ -21,6 +21,8 @@ class Spool {
   /// wait, since a shared file system can hang; for the same reason the process must end by _exit.
   bool checkpoint(const fs::path& store, const Step& step);
 
+  fs::path file() const { return directory_.path() / name_; }
+
  private:
   OwnedDirectory directory_;
   std::string name_;

@@ -75,6 +75,7 @@ void ThreadLog::absorb(const ThreadLog& other) {
 void ThreadLog::write(Recording& recording, Extent extent) {
   if (!std::exchange(changed_, false) && extent == Extent::changes) return;
   recording.threads.push_back(record_);
+  if (record_.folded == 0) recording.threads.back().standings = standstill_.standings();
   ThreadWeights weights{record_.id, samples_.take(extent), blocked_us_.take(extent)};
   if (weights.samples.size() + weights.blocked_us.size() > 0) recording.weights.push_back(std::move(weights));
   for (const Stay& stay : history_) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "spank_plugin/collector/record/path_table.hpp"
+#include "spank_plugin/collector/record/standstill.hpp"
 
 namespace jobwake {
 
@@ -29,11 +30,14 @@ class AmountsByPath {
 
 class ThreadLog {
  public:
-  ThreadLog(Thread record, uint32_t rank) : record_(std::move(record)), rank_(rank) {}
+  ThreadLog(Thread record, uint32_t rank)
+      : record_(std::move(record)), rank_(rank), standstill_(record_.started_us) {}
 
   uint32_t rank() const { return rank_; }
   const Thread& record() const { return record_; }
   Thread& change() { return changed_ = true, record_; }
+
+  Standstill& standstill() { return changed_ = true, standstill_; }
 
   void add_sample(uint32_t path) { samples_.add(path, 1), changed_ = true; }
   void add_blocked(uint32_t path, uint64_t time_us) { blocked_us_.add(path, time_us), changed_ = true; }
@@ -56,6 +60,7 @@ class ThreadLog {
 
   Thread record_;
   uint32_t rank_;
+  Standstill standstill_;
   bool changed_ = true;
   AmountsByPath samples_;
   AmountsByPath blocked_us_;

@@ -32,15 +32,6 @@ bool may_stay_open(const Fd& fd) {
   return static_cast<rlim_t>(fd.get()) + reserve < limit;
 }
 
-std::string read_whole(const std::string& path) {
-  constexpr size_t max_bytes = size_t{256} << 20;
-  try {
-    return read_all(open_regular(path).fd, max_bytes, path);
-  } catch (const std::runtime_error&) {
-    return {};
-  }
-}
-
 std::vector<pid_t> to_pids(const auto& words) {
   std::vector<pid_t> pids;
   for (const std::string_view word : words) {
@@ -75,28 +66,15 @@ std::optional<BlockedAt> parse_syscall(std::string_view text) {
   const auto number = parse_number<int64_t>(take_word(text));
   if (!number) return std::nullopt;
   BlockedAt at{*number};
+  if (*number >= 0) at.first_argument = hexadecimal(take_word(text));
   for (auto word = take_word(text); !word.empty(); word = take_word(text))
     at.sp = std::exchange(at.pc, hexadecimal(word));
   return at;
 }
 
-std::string_view field_text(std::string_view text, std::string_view key) {
-  for (size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1)) {
-    if (at > 0 && text[at - 1] != '\n') continue;
-    const std::string_view rest = text.substr(at + key.size());
-    return trim(rest.substr(0, rest.find('\n')));
-  }
-  return {};
-}
-
-uint64_t field_number(std::string_view text, std::string_view key) {
-  std::string_view value = field_text(text, key);
-  return parse_number<uint64_t>(take_word(value)).value_or(0);
-}
-
 std::vector<MappedFile> read_executable_mappings(pid_t process) {
   const Instant now = Clock::now();
-  return parse_executable_mappings(read_whole(fmt::format("/proc/{}/maps", process)), now);
+  return parse_executable_mappings(read_if_there(fmt::format("/proc/{}/maps", process)), now);
 }
 
 std::vector<MappedFile> parse_executable_mappings(std::string_view maps, Instant time) {
@@ -129,7 +107,20 @@ std::vector<pid_t> list_threads(pid_t process) {
 }
 
 std::vector<pid_t> list_children(pid_t process, pid_t thread) {
-  return to_pids(split(read_whole(fmt::format("/proc/{}/task/{}/children", process, thread)), ' '));
+  return to_pids(split(read_if_there(fmt::format("/proc/{}/task/{}/children", process, thread)), ' '));
+}
+
+std::string read_descriptor_target(pid_t process, uint64_t descriptor) {
+  std::error_code ignored;
+  return fs::read_symlink(fmt::format("/proc/{}/fd/{}", process, static_cast<int>(descriptor)), ignored);
+}
+
+std::optional<uint32_t> read_mpirun_rank(pid_t process) {
+  std::string variables = read_if_there(fmt::format("/proc/{}/environ", process));
+  std::replace(variables.begin(), variables.end(), '\0', '\n');
+  // Slurm sets PMI_RANK too, but only Hydra sets the other.
+  const bool by_hydra = !field_text(variables, "MPI_LOCALRANKID=").empty();
+  return parse_number<uint32_t>(field_text(variables, by_hydra ? "PMI_RANK=" : "OMPI_COMM_WORLD_RANK="));
 }
 
 std::string read_program_path(pid_t process) {

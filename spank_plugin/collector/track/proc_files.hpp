@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/sys/handles.hpp"
+#include "lib/sys/text.hpp"
 #include "spank_plugin/collector/track/time_split.hpp"
 #include "spank_plugin/collector/unwind/module_cache.hpp"
 
@@ -33,14 +34,10 @@ struct BlockedAt {
   int64_t system_call = -1;  ///< -1 outside of one.
   uint64_t sp = 0;           ///< 0 for a thread that has exited.
   uint64_t pc = 0;
+  uint64_t first_argument = 0;
 };
 /// Empty for a thread that is running or runnable.
 std::optional<BlockedAt> parse_syscall(std::string_view text);
-
-/// The rest of the line that starts with `key`, in a file such as `status` or `io`.
-std::string_view field_text(std::string_view text, std::string_view key);
-/// Its first number, or 0.
-uint64_t field_number(std::string_view text, std::string_view key);
 
 /// `time` is when `maps` held.
 std::vector<MappedFile> parse_executable_mappings(std::string_view maps, Instant time);
@@ -52,5 +49,9 @@ bool runs_as_another(std::string_view status);
 std::vector<pid_t> list_threads(pid_t process);
 std::vector<pid_t> list_children(pid_t process, pid_t thread);
 std::string read_program_path(pid_t process);
+/// A path, or a name such as pipe:[123]; empty if unknown.
+std::string read_descriptor_target(pid_t process, uint64_t descriptor);
+/// The rank that mpirun or mpiexec has given the process, by its variables.
+std::optional<uint32_t> read_mpirun_rank(pid_t process);
 
 }  // namespace jobwake

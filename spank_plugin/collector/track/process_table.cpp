@@ -25,8 +25,11 @@ std::shared_ptr<LiveProcess> ProcessTable::add_process(pid_t pid, Process record
 
 std::shared_ptr<LiveProcess> ProcessTable::add_child(const LiveProcess& parent, pid_t pid) {
   const Process& from = recorder_.process(parent.id);
-  auto child =
-      add_process(pid, {.parent = from.id, .task = from.task, .rank = from.rank, .program = from.program});
+  auto child = add_process(pid, {.parent = from.id,
+                                 .task = from.task,
+                                 .rank = from.rank,
+                                 .program = from.program,
+                                 .mpirun_rank = from.mpirun_rank});
   child->space = parent.space;
   return child;
 }
@@ -142,6 +145,7 @@ bool ProcessTable::reread_mappings(LiveProcess& process) {
   process.mappings_in_doubt = false;
   const std::vector<MappedFile> mappings = read_executable_mappings(process.pid);
   if (mappings.empty()) return false;
+  process.program_unnamed = false;
   process.space = resolve(process, mappings);
   const std::string program = read_program_path(process.pid);
   if (!program.empty() && !program.ends_with(" (deleted)"))
@@ -150,6 +154,22 @@ bool ProcessTable::reread_mappings(LiveProcess& process) {
     if (thread->process.get() == &process) thread->watch.doubt_path();
   }
   return true;
+}
+
+void ProcessTable::learn_rank(LiveProcess& process) {
+  // Its variables are in place before its program is mapped.
+  if (process.program_unnamed ||
+      std::exchange(process.rank_read_at_exec, process.exec_count) == process.exec_count)
+    return;
+  const Process& record = recorder_.process(process.id);
+  // A task may have inherited the variables from a rank that ran srun.
+  if (record.parent == 0 || record.mpirun_rank) return;
+  if (const auto rank = read_mpirun_rank(process.pid)) {
+    recorder_.change_process(process.id).mpirun_rank = rank;
+    recorder_.progress().has_mpirun_ranks = true;
+    recorder_.progress().first_rank_ended_us = 0;
+    process.is_mpirun_rank = true;
+  }
 }
 
 bool ProcessTable::note_if_setuid(std::string_view status) {
@@ -198,6 +218,10 @@ void ProcessTable::retire_ended(Instant by) {
   std::erase_if(threads_, [&](const std::unique_ptr<LiveThread>& thread) {
     if (!thread->ended || *thread->ended > by) return false;
     thread->watch.record_end(*thread->ended, recorder_, thread->log);
+    if (uint64_t& first_us = recorder_.progress().first_rank_ended_us;
+        thread->process->is_mpirun_rank && thread->log.record().main) {
+      first_us = std::min(first_us == 0 ? UINT64_MAX : first_us, recorder_.offset_us(*thread->ended));
+    }
     // perf reports the exec of a setuid program as an exit.
     if (thread->log.record().main) note_if_setuid(status_of(thread->tid));
     if (find(thread->tid) == thread.get()) by_tid_.erase(thread->tid);

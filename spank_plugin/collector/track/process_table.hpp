@@ -17,6 +17,8 @@ struct LiveProcess {
   uint32_t exec_count = 0;
   bool program_unnamed = false;  ///< Between an exec and its first mapping.
   bool mappings_in_doubt = false;
+  std::optional<uint32_t> rank_read_at_exec;
+  bool is_mpirun_rank = false;  ///< And no descendant of one.
   uint64_t rss_kib = 0;
   uint64_t code_kib = 0;
 };
@@ -56,6 +58,9 @@ class ProcessTable {
   /// Records that a setuid program is not profiled, and is false for any other. Takes the text of its
   /// `status`.
   bool note_if_setuid(std::string_view status);
+
+  /// Looks for mpirun's rank, once for each program that the process runs.
+  void learn_rank(LiveProcess& process);
 
   /// Null unless the thread belongs to the job.
   LiveThread* find(pid_t thread) const;

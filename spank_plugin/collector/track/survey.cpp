@@ -30,6 +30,7 @@ void survey_process(const Members& members, ProcessTable& table, Recorder& recor
     for (const pid_t thread : list_threads(process.pid)) table.adopt_thread(members.process, thread);
   }
   if (process.mappings_in_doubt) table.reread_mappings(process);
+  table.learn_rank(process);
 
   for (LiveThread* thread : members.active) {
     if (auto cpus = allowed_cpus(thread->tid); !cpus.empty()) thread->log.change().cpus = std::move(cpus);
@@ -43,7 +44,7 @@ void survey_process(const Members& members, ProcessTable& table, Recorder& recor
 
 }  // namespace
 
-void survey(ProcessTable& table, Recorder& recorder, bool unreported_changes) {
+uint64_t survey(ProcessTable& table, Recorder& recorder, bool unreported_changes) {
   table.adopt_started_tasks();
   std::map<uint32_t, Members> processes;
   for (const auto& thread : table.threads()) {
@@ -59,7 +60,12 @@ void survey(ProcessTable& table, Recorder& recorder, bool unreported_changes) {
     if (!members.active.empty()) survey_process(members, table, recorder, unreported_changes);
     rss_kib_by_rank[recorder.process(id).rank] += members.process->rss_kib;
   }
-  for (const auto& [rank, rss_kib] : rss_kib_by_rank) recorder.note_rss(rank, Clock::now(), rss_kib);
+  uint64_t total_kib = 0;
+  for (const auto& [rank, rss_kib] : rss_kib_by_rank) {
+    recorder.note_rss(rank, Clock::now(), rss_kib);
+    total_kib += rss_kib;
+  }
+  return total_kib;
 }
 
 }  // namespace jobwake

@@ -5,7 +5,7 @@
 
 namespace jobwake {
 
-/// `unreported_changes`: the source tells of no new mappings or names.
-void survey(ProcessTable& table, Recorder& recorder, bool unreported_changes);
+/// `unreported_changes`: the source tells of no new mappings or names. Gives the memory of all ranks, in KiB.
+uint64_t survey(ProcessTable& table, Recorder& recorder, bool unreported_changes);
 
 }  // namespace jobwake

@@ -35,10 +35,24 @@ bool ThreadWatch::slept_lately() {
   return std::exchange(sleeps_, sleeps) != sleeps;
 }
 
+/// Worth the cost only for a wait that outlasts a look.
+void ThreadWatch::learn_details_of_wait() {
+  const char letter = read_state_letter();
+  if (letter == 'T' || letter == 't') glance_.state = ThreadState::stopped;
+  if (letter == 'D') glance_.state = ThreadState::in_device_wait;
+  if (takes_descriptor(wait_)) object_ = read_descriptor_target(process_, first_argument_);
+}
+
 ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const AddressSpace& space,
                                            Unwinder& unwinder) {
   const bool unwind_again = std::exchange(path_in_doubt_, false) && !path_.complete;
-  if (split_.blocked() && times == split_.last_times() && !unwind_again) return State::still_blocked;
+  if (split_.blocked() && times == split_.last_times() && !unwind_again) {
+    if (!std::exchange(details_known_, true)) learn_details_of_wait();
+    return State::still_blocked;
+  }
+  details_known_ = false;
+  glance_.state = ThreadState::blocked;
+  object_.clear();
   const auto text = files_.syscall.read();
   if (!text) {
     const char letter = read_state_letter();
@@ -60,6 +74,7 @@ ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const Ad
   unwinder.unwind(space, thread_, registers, stack, path_);
   if (at->system_call >= 0) {
     wait_ = system_call_name(at->system_call);
+    first_argument_ = at->first_argument;
   } else {
     wait_ = read_state_letter() == 'D' ? "page fault" : "stopped";
   }
@@ -74,13 +89,21 @@ void ThreadWatch::look(const AddressSpace& space, Unwinder& unwinder) {
   const Duration interval = now - std::exchange(looked_, now);
   if (state_ == State::gone) return;
 
-  if (*times != split_.last_times()) {
+  const Duration ran = times->running - split_.last_times().running;
+  const Duration waited = times->waiting - split_.last_times().waiting;
+  glance_.ran_us = to_us(ran);
+  glance_.woke = *times != split_.last_times();
+  if (state_ == State::runnable) glance_.state = ran > waited ? ThreadState::running : ThreadState::preempted;
+  const uint64_t bytes_before = read_bytes_ + written_bytes_;
+  if (glance_.woke) {
     has_run_ = true;
     if (const auto io = files_.io.read()) {
       read_bytes_ = field_number(*io, "rchar:");
       written_bytes_ = field_number(*io, "wchar:");
     }
   }
+  glance_.moved_bytes = read_bytes_ + written_bytes_ != bytes_before;
+
   const bool was_blocked = split_.blocked();
   bool sleeps_unseen = false;
   const Duration unplaced = split_.unplaced();
@@ -102,6 +125,10 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
     recorder.add_blocked(log, blocked_path_, looked_, credit_.current);
     recorder.sight(log, blocked_path_, looked_);
   }
+  glance_.time_us = recorder.offset_us(looked_);
+  glance_.blocked_path = blocked_path_;
+  glance_.object = object_;
+  recorder.add_glance(log, glance_);
   if (denied_) {
     recorder.add_problem(
         "the kernel denied reading the stacks of some blocked threads (see kernel.yama.ptrace_scope), so "

@@ -53,6 +53,7 @@ class ThreadWatch {
   State read_state(const SchedulerTimes& times, const AddressSpace& space, Unwinder& unwinder);
   char read_state_letter() const;
   bool slept_lately();
+  void learn_details_of_wait();
 
   pid_t process_;
   pid_t thread_;
@@ -76,6 +77,10 @@ class ThreadWatch {
   TimeSplit::Credit credit_;
   CallPath path_;
   std::string wait_;
+  uint64_t first_argument_ = 0;
+  bool details_known_ = false;
+  Glance glance_;
+  std::string object_;
   uint64_t read_bytes_ = 0;
   uint64_t written_bytes_ = 0;
 };

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include <bit>
 #include "spank_plugin/collector/unwind/call_site.hpp"
 
 namespace jobwake {
 namespace {
 
-/// One level of a recorded path is left for the system call of a blocked thread.
-constexpr size_t max_frames = max_path_depth - 1;
 constexpr uint64_t max_searched_bytes = uint64_t{4} << 20;
 constexpr int max_candidates = 256;
 
@@ -17,12 +16,18 @@ constexpr int max_candidates = 256;
 class Unwinder::Walk {
  public:
   Walk(Unwinder& unwinder, const AddressSpace& space, pid_t thread, StackMemory& stack,
-       std::vector<Frame>& frames)
-      : unwinder_(unwinder), space_(space), thread_(thread), stack_(stack), frames_(frames) {}
+       std::vector<Frame>& frames, size_t max_frames)
+      : unwinder_(unwinder),
+        space_(space),
+        thread_(thread),
+        stack_(stack),
+        frames_(frames),
+        max_frames_(max_frames) {}
 
-  /// Adds frames outwards. True if it reaches the entry point.
-  bool follow(Registers registers, bool is_return_address) {
-    while (frames_.size() < max_frames) {
+  /// Adds frames outwards, and turns the registers into those of the next. True if it reaches the entry
+  /// point.
+  bool follow(Registers& registers, bool is_return_address) {
+    while (frames_.size() < max_frames_) {
       const FrameRule* rule = visit(registers[Registers::pc], is_return_address);
       if (!rule) return false;
       outermost_sp_ = registers[Registers::sp];
@@ -157,16 +162,38 @@ class Unwinder::Walk {
   pid_t thread_;
   StackMemory& stack_;
   std::vector<Frame>& frames_;
+  size_t max_frames_;
   const Mapping* mapping_ = nullptr;
   uint64_t outermost_sp_ = 0;
   int candidates_left_ = max_candidates;
 };
 
 void Unwinder::unwind(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack,
-                      CallPath& path) {
+                      CallPath& path, size_t max_frames) {
   path.frames.clear();
   visited_.clear();
-  path.complete = Walk(*this, space, thread, stack, path.frames).follow(registers, false);
+  path.complete = Walk(*this, space, thread, stack, path.frames, max_frames).follow(registers, false);
+}
+
+uint64_t Unwinder::mark_of_callers(const AddressSpace& space, pid_t thread, Registers registers,
+                                   StackMemory& stack, size_t frames) {
+  constexpr uint64_t marked_bytes = 2048;
+  std::vector<Frame> callees;
+  visited_.clear();
+  Walk(*this, space, thread, stack, callees, frames).follow(registers, false);
+  if (callees.size() != frames || !registers.has(Registers::pc)) return 0;
+  uint64_t mark = 0;
+  const auto mix = [&](uint64_t word) { mark = (std::rotl(mark, 23) ^ word) * 0x9e3779b97f4a7c15; };
+  for (uint8_t number = 0; number < Registers::count; ++number) {
+    if (!(Registers::callee_saved >> number & 1)) continue;
+    if (!registers.has(number)) return 0;
+    mix(registers[number]);
+  }
+  // A stack that ends sooner does so in every sample.
+  for (uint64_t offset = 0; offset < marked_bytes; offset += sizeof offset) {
+    mix(stack.word_at(registers[Registers::sp] + offset).value_or(0));
+  }
+  return mark | 1;
 }
 
 const FrameRule& Unwinder::rule_at(CodeModule& module, uint64_t address) {

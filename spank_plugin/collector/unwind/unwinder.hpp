@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "lib/recording/path_records.hpp"
 #include "spank_plugin/collector/unwind/address_space.hpp"
 
 namespace jobwake {
@@ -18,13 +19,22 @@ struct CallPath {
   bool complete = false;      ///< It reaches the thread's entry point.
 };
 
+/// One level of a recorded path is left for the system call of a blocked thread.
+constexpr size_t max_path_frames = max_path_depth - 1;
+
 class Unwinder {
  public:
   /// Needs the program counter and the stack pointer. Where the tables are silent or need an unknown
   /// register, searches the stack for a caller, and accepts one only if the code bears out every call above
   /// it.
   void unwind(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack,
-              CallPath& path);
+              CallPath& path, size_t max_frames = max_path_frames);
+
+  /// A hash of the registers and the nearest stack that belong to the callers of the innermost `frames`.
+  /// Those cannot change while one call lasts, and a loop's counter is mostly among them. 0 if they cannot be
+  /// read.
+  uint64_t mark_of_callers(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack,
+                           size_t frames);
 
  private:
   class Walk;

@@ -1,0 +1,141 @@
+#include "analyzer/cli/evidence.hpp"
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+
+#include <csignal>
+
+#include "analyzer/cli/on_nodes.hpp"
+#include "analyzer/diagnosis/slurm_word.hpp"
+#include "analyzer/jobs/lookup.hpp"
+#include "lib/sys/ranges.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+constexpr Duration patience_for_slurm = 3s;
+
+SlurmAnswer ask_slurm(const std::string& job) {
+  SlurmAnswer answer = ask_squeue(job, Clock::now() + patience_for_slurm);
+  if (answer.account && answer.account->active()) return answer;
+  const std::optional<SlurmAccount> booked = ask_sacct(job, Clock::now() + patience_for_slurm);
+  if (!booked) return answer;
+  // The accounting has the steps' states too, but may be behind.
+  if (!answer.account || (answer.account->state == "COMPLETING" && !booked->active()))
+    answer.account = booked;
+  answer.account->step_states = booked->step_states;
+  return answer;
+}
+
+/// Replaces each running node's checkpoint, and adds the steps that have none yet.
+void take_answers(const NodeAnswers& answers, uid_t owner, Evidence& evidence) {
+  std::vector<NodeRecording>& files = evidence.run.files;
+  std::map<std::pair<std::string, std::string>, size_t> places;
+  for (size_t i = 0; i < files.size(); ++i) places[{files[i].step.id, files[i].step.node}] = i;
+  for (const auto& [node, recordings] : answers.recordings) {
+    for (const std::string& bytes : recordings) {
+      try {
+        NodeRecording fresh = fresh_node_recording(bytes, node, owner);
+        const auto [place, is_new] = places.try_emplace({fresh.step.id, fresh.step.node}, files.size());
+        if (is_new) {
+          files.push_back(std::move(fresh));
+        } else if (NodeRecording& stored = files[place->second]; stored.unfinished()) {
+          fresh.path = stored.path;
+          stored = std::move(fresh);
+        }
+      } catch (const std::runtime_error& error) {
+        evidence.notes.emplace_back(error.what());
+      }
+    }
+  }
+  std::stable_sort(files.begin(), files.end(), [](const NodeRecording& a, const NodeRecording& b) {
+    return a.step.started_unix_us < b.step.started_unix_us;
+  });
+}
+
+void refresh(const std::string& job, uint32_t job_id, uid_t owner, const std::vector<std::string>& nodes,
+             Evidence& evidence) {
+  if (owner != ::geteuid() && ::geteuid() != 0) {
+    evidence.notes.emplace_back("only the job's owner and root can get fresh stacks");
+    return;
+  }
+  const NodeAnswers answers = ask_nodes(job, job_id, owner, nodes);
+  if (!answers.refusal.empty()) {
+    evidence.notes.push_back("no fresh stacks: " + answers.refusal);
+    return;
+  }
+  take_answers(answers, owner, evidence);
+  for (const std::string& node : nodes) {
+    if (job_id != 0 && !answers.recordings.contains(node)) evidence.silent_nodes.insert(node);
+  }
+}
+
+void add_local_state(const std::string& job, Evidence& evidence) {
+  const NodeRecording* file = evidence.run.files.empty() ? nullptr : &evidence.run.files.front();
+  utsname system{};
+  ::uname(&system);
+  if (file && (!file->unfinished() || file->step.node != system.nodename)) return;
+  const pid_t launcher = parse_number<pid_t>(job.substr(job.find('-') + 1)).value_or(0);
+  evidence.over = launcher <= 0 || (::kill(launcher, 0) != 0 && errno == ESRCH);
+  if (!evidence.over) refresh(job, 0, file ? file->owner : ::geteuid(), {system.nodename}, evidence);
+}
+
+/// `by_id`: the user has named the id, and no particular run of it.
+void add_slurms_state(const std::string& job, bool by_id, Evidence& evidence) {
+  const SlurmAnswer answer = ask_slurm(job);
+  const std::optional<SlurmAccount>& account = answer.account;
+  evidence.over = answer.unknown_job || account;
+  if (!account) return;
+  if (!evidence.run.files.empty() && !is_account_of(*account, evidence.run)) {
+    const bool is_newer_run =
+        account->user == evidence.run.files.front().owner && account->state == "RUNNING";
+    if (!by_id || !is_newer_run) return;
+    evidence.notes.push_back(
+        fmt::format("an earlier run of job {} is recorded too; choose it with --run N", job));
+    evidence.run = {};
+  }
+  evidence.account = account;
+  evidence.over = !account->active() && account->state != "COMPLETING";
+  if (account->state == "SUSPENDED") evidence.notes.emplace_back("the job is suspended");
+  if (account->state == "RUNNING")
+    refresh(job, account->job_id, account->user, expand_node_list(account->node_list), evidence);
+}
+
+}  // namespace
+
+Evidence gather_evidence(const Arguments& arguments) {
+  const std::optional<JobName> name = parse_job_name(arguments.job);
+  Evidence evidence{.whole_job = !name || name->step.empty()};
+  std::exception_ptr not_found;
+  std::string job = name ? name->job : "";
+  bool is_latest = true;
+  try {
+    FoundJob found = find_job({name ? name->job : arguments.job, arguments.run},
+                              [&] { return arguments.site.store_path(); });
+    if (found.run_count > 1) {
+      evidence.notes.push_back(
+          fmt::format("this is run {} of {} under that name; choose another with --run N", found.run_number,
+                      found.run_count));
+    }
+    is_latest = found.run_number == found.run_count;
+    evidence.run = std::move(found.run);
+    job = evidence.run.files.front().step.job;
+  } catch (const NoRecording&) {
+    not_found = std::current_exception();
+  }
+
+  evidence.over = !is_latest;
+  // A recording can claim any name.
+  if (is_latest && parse_job_name(job)) {
+    job.starts_with("run-") ? add_local_state(job, evidence)
+                            : add_slurms_state(job, name && name->job == job && !arguments.run, evidence);
+  }
+  if (evidence.run.files.empty() && !evidence.account) std::rethrow_exception(not_found);
+  if (!evidence.whole_job && !evidence.run.files.empty()) keep_step(evidence.run, *name);
+  return evidence;
+}
+
+Evidence evidence_at_end(Run run) { return {.run = std::move(run), .over = true, .whole_job = false}; }
+
+}  // namespace jobwake

@@ -1,0 +1,26 @@
+// Reaches the nodes of a running job through Slurm, as its owner and unprofiled.
+#pragma once
+
+#include <map>
+
+#include "lib/sys/process.hpp"
+
+namespace jobwake {
+
+/// What to put before a command so that it runs once on each of these nodes; nothing for `jobwake run`'s job
+/// 0.
+Words on_nodes(uint32_t job_id, const std::string& nodes, size_t count);
+
+/// Inside an allocation, srun would take its defaults from the others.
+Words variables_for_srun();
+
+struct NodeAnswers {
+  std::map<std::string, std::vector<std::string>> recordings;  ///< By the nodes that answered.
+  std::string refusal;                                         ///< Why none did, if srun has said.
+};
+
+/// Has the job's collectors take fresh stacks and send their recordings. Takes some seconds at most.
+NodeAnswers ask_nodes(const std::string& job, uint32_t job_id, uid_t owner,
+                      const std::vector<std::string>& nodes);
+
+}  // namespace jobwake

@@ -1,0 +1,239 @@
+#include "analyzer/diagnosis/causes.hpp"
+
+#include <sys/wait.h>
+
+#include <csignal>
+#include <set>
+
+namespace jobwake {
+namespace {
+
+using CauseKind = FirstFailure::Kind;
+
+/// A script passes its program's failure on within this time.
+constexpr uint64_t passing_on_us = 2'000'000;
+/// Slurm learns of a death after the other ranks have.
+constexpr int64_t exit_status_lag_us = 1'000'000;
+/// Shorter than a notice's head start.
+constexpr int64_t kill_lag_us = 80'000;
+/// Tasks that are killed together end within this time.
+constexpr int64_t teardown_spread_us = 2'000'000;
+/// A step that outlives a SIGTERM for longer has not been ended by it.
+constexpr uint64_t longest_termination_us = 330'000'000;
+
+bool is_teardown(const Cause& cause) {
+  return cause.kind == CauseKind::signal && is_teardown_signal(cause.code);
+}
+
+CauseKind kind_of(const Failure& notice) {
+  const bool is_signal = notice.kind == Failure::Kind::signal;
+  if (notice.inside_mpi && (!is_signal || (notice.code == SIGABRT && notice.sender_pid == 0)))
+    return CauseKind::mpi_error;
+  if (is_signal) return CauseKind::crash;
+  if (notice.kind == Failure::Kind::mpi_abort) return CauseKind::mpi_abort;
+  return (notice.code & 0xff) == 0 ? CauseKind::early_exit : CauseKind::exit;
+}
+
+/// A script may well go on after one of its commands has failed, and a program after a SIGABRT.
+bool ended_its_rank(const Failure& notice, const TaskExit* exit) {
+  if (exit && exit->wait_status == 0 && notice.is_task) return kind_of(notice) == CauseKind::early_exit;
+  if (notice.peers_depend || notice.is_task) return true;
+  if (!exit || exit->wait_status == 0 || is_teardown_signal(ending_signal(exit->wait_status))) return false;
+  const bool passed_on = notice.kind == Failure::Kind::signal
+                             ? ending_signal(exit->wait_status) == static_cast<int>(notice.code)
+                             : WEXITSTATUS(exit->wait_status) == (notice.code & 0xff);
+  return passed_on || exit->time_us < notice.time_us + passing_on_us;
+}
+
+Cause cause_of(const TaskExit& exit) {
+  const int signal = ending_signal(exit.wait_status);
+  if (signal == 0) return {CauseKind::exit, static_cast<int>(WEXITSTATUS(exit.wait_status))};
+  return {is_crash_signal(signal) ? CauseKind::crash : CauseKind::signal, signal};
+}
+
+/// The kernel's victim dies first, and its script or mpirun then fails.
+const TaskExit* oom_victim(const NodeRecording& file) {
+  const TaskExit* victim = nullptr;
+  for (const TaskExit& exit : file.exits) {
+    if (exit.oom_kills == 0 || (exit.wait_status == 0 && !file.progress.has_mpirun_ranks) ||
+        ending_signal(exit.wait_status) == SIGTERM)
+      continue;
+    const auto order = [](const TaskExit& each) {
+      return std::pair(ending_signal(each.wait_status) != SIGKILL, each.time_us);
+    };
+    if (!victim || order(exit) < order(*victim)) victim = &exit;
+  }
+  return victim;
+}
+
+void add_causes(const NodeRecording& file, const CommonClock& clock, std::vector<Cause>& causes) {
+  const uint64_t terminated_us = file.progress.terminated_us;
+  const bool terminated =
+      terminated_us != 0 && !file.unfinished() && last_time_us(file) < terminated_us + longest_termination_us;
+  const auto add = [&](Cause cause, uint32_t task, uint64_t time_us) {
+    if (terminated && time_us > terminated_us) return;
+    cause.file = &file, cause.task = task, cause.time_us = time_us,
+    cause.common_us = clock.common(file, time_us);
+    causes.push_back(cause);
+  };
+  if (terminated) add({CauseKind::signal, SIGTERM}, 0, terminated_us);
+
+  std::map<uint32_t, const TaskExit*> exits;
+  for (const TaskExit& exit : file.exits) exits[exit.task] = &exit;
+  std::set<uint32_t> explained;
+  for (const Failure& notice : file.failures) {
+    if (!ended_its_rank(notice, exits[notice.task])) continue;
+    const CauseKind kind = kind_of(notice);
+    add({.kind = kind, .code = static_cast<int>(notice.code), .notice = &notice}, notice.task,
+        notice.time_us);
+    if (kind != CauseKind::early_exit && kind != CauseKind::mpi_error) explained.insert(notice.task);
+    if (kind == CauseKind::mpi_error && exits[notice.task] && exits[notice.task]->oom_kills == 0)
+      explained.insert(notice.task);
+  }
+  const TaskExit* victim = oom_victim(file);
+  for (const TaskExit& exit : file.exits) {
+    if (explained.contains(exit.task)) continue;
+    if (&exit == victim) {
+      const uint64_t rank_ended_us = file.progress.first_rank_ended_us;
+      add({CauseKind::out_of_memory, SIGKILL}, exit.task, rank_ended_us != 0 ? rank_ended_us : exit.time_us);
+    } else if (exit.wait_status != 0) {
+      add(cause_of(exit), exit.task, exit.time_us);
+    }
+  }
+}
+
+class CauseOrder {
+ public:
+  CauseOrder(const CommonClock& clock, bool ended_by_slurm)
+      : clock_(clock), ended_by_slurm_(ended_by_slurm) {}
+
+  /// Of causes that may have come at the same time, the one with the lowest is the first.
+  int precedence(const Cause& cause) const {
+    if (is_teardown(cause)) return cause.code != SIGKILL && ended_by_slurm_ ? 5 : 7;
+    if (cause.kind == CauseKind::mpi_error || (cause.kind == CauseKind::signal && cause.code == SIGPIPE))
+      return 8;
+    if (cause.kind == CauseKind::exit && !cause.notice) return 6;
+    return static_cast<int>(cause.kind);
+  }
+
+  bool surely_before(const Cause& a, const Cause& b) const {
+    const int64_t doubt = a.file == b.file ? 0 : clock_.doubt_us(*a.file) + clock_.doubt_us(*b.file);
+    const int64_t lag = b.notice ? 0 : is_teardown(b) ? kill_lag_us : exit_status_lag_us;
+    return a.common_us + doubt + lag < b.common_us;
+  }
+
+ private:
+  const CommonClock& clock_;
+  bool ended_by_slurm_;
+};
+
+/// The status of mpirun or its daemon says that a rank has failed, but not which: that is the first to have
+/// ended.
+std::optional<Cause> at_first_mpirun_rank(Cause cause, const Files& files, const CommonClock& clock) {
+  std::optional<Cause> earliest;
+  for (const NodeRecording* file : files) {
+    if (file->progress.first_rank_ended_us == 0) continue;
+    cause.file = file;
+    cause.task = file->exits.empty() ? 0 : file->exits.front().task;
+    cause.time_us = file->progress.first_rank_ended_us;
+    cause.common_us = clock.common(*file, cause.time_us);
+    if (!earliest || cause.common_us < earliest->common_us) earliest = cause;
+  }
+  return earliest;
+}
+
+/// Whether someone has killed single ranks, and not the step.
+bool is_lone_kill(const Cause& kill, const Files& files, const CommonClock& clock) {
+  size_t along = 0;
+  size_t later = 0;
+  for (const NodeRecording* file : files) {
+    if (file->progress.terminated_us != 0 &&
+        clock.common(*file, file->progress.terminated_us) < kill.common_us + teardown_spread_us)
+      return false;
+    if (file->unfinished() &&
+        clock.common(*file, last_time_us(*file)) > kill.common_us + teardown_spread_us) {
+      later += file->task_count - std::min(file->task_count, file->exits.size());
+    }
+    for (const TaskExit& exit : file->exits) {
+      const int64_t after = clock.common(*file, exit.time_us) - kill.common_us;
+      if (after >= 0) ++(after > teardown_spread_us ? later : along);
+    }
+  }
+  // Ranks that ignore a SIGTERM outlive it too.
+  return kill.code == SIGKILL && later >= along && later > 0;
+}
+
+}  // namespace
+
+bool has_failed_mpirun_rank(const NodeRecording& file) {
+  const auto failed = [](const Failure& notice) {
+    return notice.peers_depend && kind_of(notice) != CauseKind::early_exit;
+  };
+  return file.progress.has_mpirun_ranks &&
+         (oom_victim(file) || std::any_of(file.failures.begin(), file.failures.end(), failed));
+}
+
+int ending_signal(uint32_t wait_status) {
+  if (WIFSIGNALED(wait_status)) return static_cast<int>(WTERMSIG(wait_status));
+  const int signal = static_cast<int>(WEXITSTATUS(wait_status)) - 128;
+  return is_teardown_signal(signal) || is_crash_signal(signal) ? signal : 0;
+}
+
+bool is_crash_signal(int signal) {
+  return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT ||
+         signal == SIGTRAP || signal == SIGSYS;
+}
+
+bool is_teardown_signal(int signal) {
+  return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
+}
+
+StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_by_slurm) {
+  std::vector<Cause> causes;
+  for (const NodeRecording* file : files) add_causes(*file, clock, causes);
+  std::stable_sort(causes.begin(), causes.end(),
+                   [](const Cause& a, const Cause& b) { return a.common_us < b.common_us; });
+  const auto is_early_exit = [](const Cause& cause) { return cause.kind == CauseKind::early_exit; };
+  const auto early_exit = std::find_if(causes.begin(), causes.end(), is_early_exit);
+  const std::optional<Cause> left_early =
+      early_exit == causes.end() ? std::nullopt : std::optional(*early_exit);
+  std::erase_if(causes, is_early_exit);
+  StepEnd end;
+  if (causes.empty()) return end;
+
+  const CauseOrder order(clock, ended_by_slurm);
+  std::vector<Cause> earliest;
+  std::copy_if(causes.begin(), causes.end(), std::back_inserter(earliest),
+               [&](const Cause& cause) { return !order.surely_before(causes.front(), cause); });
+  const Cause first = *std::min_element(
+      earliest.begin(), earliest.end(),
+      [&](const Cause& a, const Cause& b) { return order.precedence(a) < order.precedence(b); });
+
+  // Many programs never finalise MPI, so that is the cause only of an end that has no other.
+  const bool follows_early_exit = left_early && order.precedence(first) >= 7 &&
+                                  (!is_teardown(first) || first.code == SIGKILL) &&
+                                  first.common_us - left_early->common_us < teardown_spread_us;
+  if (follows_early_exit) {
+    end.first = {*left_early};
+  } else if (is_teardown(first) && !is_lone_kill(first, files, clock)) {
+    end.teardown_us = causes.front().common_us;
+    end.teardown_signal = first.code;
+    return end;
+  } else if (const auto moved = at_first_mpirun_rank(first, files, clock);
+             moved && !first.notice && first.kind != CauseKind::out_of_memory) {
+    end.first = {*moved};
+  } else {
+    // Ranks that fail alike within its head start have not heard of the first.
+    constexpr int64_t head_start_us = 150'000;
+    end.first = {first};
+    std::copy_if(causes.begin(), causes.end(), std::back_inserter(end.first), [&](const Cause& cause) {
+      const bool is_first =
+          cause.file == first.file && cause.task == first.task && cause.notice == first.notice;
+      return !is_first && cause.kind == first.kind && cause.code == first.code &&
+             !cause.notice == !first.notice && cause.common_us < first.common_us + head_start_us;
+    });
+  }
+  return end;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,39 @@
+// Tells the first failure of a step from those that followed from it, by their kind and by their order.
+#pragma once
+
+#include "analyzer/diagnosis/common_clock.hpp"
+#include "analyzer/diagnosis/diagnosis.hpp"
+
+namespace jobwake {
+
+/// One rank's end, by its own notice or else by its task's exit status.
+struct Cause {
+  FirstFailure::Kind kind = FirstFailure::Kind::signal;
+  int code = 0;
+  const NodeRecording* file = nullptr;
+  uint32_t task = 0;
+  const Failure* notice = nullptr;
+  uint64_t time_us = 0;  ///< On its node's scale.
+  int64_t common_us = 0;
+};
+
+struct StepEnd {
+  /// The first failure, then those of its kind that cannot have followed from it. None if no rank failed.
+  std::vector<Cause> first;
+  /// When the tasks began to be killed from outside, and by what.
+  std::optional<int64_t> teardown_us;
+  int teardown_signal = 0;
+};
+
+/// `ended_by_slurm`: the job is known to have been cancelled or the like.
+StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_by_slurm);
+
+/// Whatever its daemon's exit status says.
+bool has_failed_mpirun_rank(const NodeRecording& file);
+
+/// A task's ending as a shell script would pass it on, with 128 and more for a signal.
+int ending_signal(uint32_t wait_status);
+bool is_crash_signal(int signal);
+bool is_teardown_signal(int signal);
+
+}  // namespace jobwake

@@ -1,0 +1,142 @@
+#include "analyzer/diagnosis/hang.hpp"
+
+namespace jobwake {
+namespace {
+
+bool is_alive(const RankPosition& rank) { return rank.status == RankStatus::alive && !rank.threads.empty(); }
+bool is_stopped(const RankPosition& rank) { return rank.threads.front().state == ThreadState::stopped; }
+
+bool waits_in_mpi(const RankPosition& rank, const StackTable& stacks) {
+  return stacks[rank.stack()].mpi_call && !is_stopped(rank);
+}
+
+bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](auto part) { return text.find(part) != std::string::npos; });
+}
+
+/// How a rank outside of MPI waits, by the least hopeless of the program's threads.
+enum class Wait { on_lock, on_input, may_end, sleep, progress };
+
+Wait wait_of(const ThreadPosition& thread, const Stack& stack) {
+  if (thread.state == ThreadState::stopped) return Wait::on_lock;
+  if (has_any(stack.wait, {"nanosleep", "restart_syscall"})) return Wait::sleep;
+  // One long read or write counts its bytes only at its end, but wakes for each piece.
+  const bool transfers =
+      role_of_wait(stack.wait) == FrameRole::io_wait || has_any(stack.wait, {"recv", "send"});
+  if (thread.wakes) return transfers ? Wait::progress : Wait::may_end;
+  if (thread.state == ThreadState::in_device_wait ||
+      has_any(stack.wait, {"poll", "select", "sync", "unknown"}))
+    return Wait::may_end;
+  return stack.wait.empty() || has_any(stack.wait, {"futex", "pause", "sigsuspend"}) ? Wait::on_lock
+                                                                                     : Wait::on_input;
+}
+
+Wait wait_of(const RankPosition& rank, const StackTable& stacks) {
+  // Its step is none of ours, or it would be the one that is diagnosed.
+  if (rank.program == "srun") return Wait::progress;
+  Wait wait = Wait::on_lock;
+  for (const ThreadPosition& thread : rank.threads) {
+    const Stack& stack = stacks[thread.stack];
+    if (!stack.mpi_call && (thread.main || stack.own_frame)) wait = std::max(wait, wait_of(thread, stack));
+    // The child's own wait is not looked at.
+    if (thread.main && has_any(stack.wait, {"wait4", "waitid"})) wait = std::max(wait, Wait::may_end);
+  }
+  return wait;
+}
+
+/// A rank in a collective call waits for those that are not.
+bool is_collective(const Function& call) {
+  std::string name = call.name;
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return has_any(name,
+                 {"reduce", "barrier", "bcast", "gather", "scatter", "alltoall", "scan", "finalize", "_init",
+                  "comm_", "cart_", "graph_", "fence", "win_create", "win_allocate", "win_free", "file_"});
+}
+
+using Ranks = std::vector<const RankPosition*>;
+
+/// Leaves out the ranks of the most common stack, if no other is as common.
+Ranks without_majority(Ranks ranks) {
+  std::map<StackId, size_t> counts;
+  for (const RankPosition* rank : ranks) ++counts[rank->stack()];
+  size_t most = 0;
+  for (const auto& [stack, count] : counts) most = std::max(most, count);
+  const auto leaders =
+      std::count_if(counts.begin(), counts.end(), [&](const auto& each) { return each.second == most; });
+  if (counts.size() > 1 && leaders == 1)
+    std::erase_if(ranks, [&](const RankPosition* rank) { return counts[rank->stack()] == most; });
+  return ranks;
+}
+
+}  // namespace
+
+std::optional<Hang> judge_hang(const std::vector<RankPosition>& ranks, const StackTable& stacks,
+                               Duration certain_after) {
+  uint64_t quiet_us = UINT64_MAX;
+  bool any_in_mpi = false;
+  bool all_stopped = true;
+  bool thin = false;
+  Wait wait = Wait::on_lock;
+  for (const RankPosition& rank : ranks) {
+    if (rank.status == RankStatus::held) return std::nullopt;
+    thin |= rank.status == RankStatus::silent;
+    if (!is_alive(rank)) continue;
+    quiet_us = std::min(quiet_us, rank.quiet_us);
+    all_stopped &= is_stopped(rank);
+    if (waits_in_mpi(rank, stacks)) {
+      any_in_mpi = true;
+      thin |= is_mpi_poll(stacks.function_at(stacks[rank.stack()].frames.front()).name);
+    } else {
+      wait = std::max(wait, wait_of(rank, stacks));
+    }
+  }
+  // A program that sleeps with no one waiting for it means to.
+  if (all_stopped || wait == Wait::progress || (wait == Wait::sleep && !any_in_mpi)) return std::nullopt;
+  const uint64_t certain_us = to_us(certain_after);
+  const uint64_t suspect_us = wait < Wait::may_end ? certain_us / 20
+                              : any_in_mpi         ? certain_us / 4
+                                                   : certain_us;
+  if (quiet_us < std::max<uint64_t>(suspect_us, 1'000'000)) return std::nullopt;
+  thin |= wait >= Wait::may_end || (wait == Wait::on_input && !any_in_mpi);
+  return Hang{thin || quiet_us < certain_us, quiet_us};
+}
+
+std::vector<RankPosition> culprits_of_hang(const std::vector<RankPosition>& ranks, const StackTable& stacks) {
+  Ranks outside;
+  Ranks gone;
+  Ranks in_pairs;
+  Ranks in_collectives;
+  for (const RankPosition& rank : ranks) {
+    if (!is_alive(rank)) {
+      gone.push_back(&rank);
+    } else if (!waits_in_mpi(rank, stacks)) {
+      outside.push_back(&rank);
+    } else {
+      const Function& call = stacks.function_at(stacks[rank.stack()].frames.front());
+      (is_collective(call) ? in_collectives : in_pairs).push_back(&rank);
+    }
+  }
+  Ranks culprits = !outside.empty() ? outside : gone;
+  if (culprits.empty()) {
+    // Where many wait for messages and few in a collective call, those few have left out a send.
+    const bool few_went_ahead = !in_collectives.empty() && in_pairs.size() > 2 * in_collectives.size();
+    culprits = without_majority(in_pairs.empty() || few_went_ahead ? in_collectives : in_pairs);
+  }
+  std::vector<RankPosition> copies;
+  for (const RankPosition* rank : culprits) copies.push_back(*rank);
+  return copies;
+}
+
+std::optional<RankPosition> latest_worker(const std::vector<RankPosition>& ranks, const StackTable& stacks) {
+  const RankPosition* latest = nullptr;
+  const auto order = [&](const RankPosition& rank) {
+    return std::pair(waits_in_mpi(rank, stacks), rank.quiet_us / 1'000'000);
+  };
+  for (const RankPosition& rank : ranks) {
+    if (is_alive(rank) && (!latest || order(rank) < order(*latest))) latest = &rank;
+  }
+  return latest ? std::optional(*latest) : std::nullopt;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,292 @@
+#include "analyzer/diagnosis/positions.hpp"
+
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+/// Slurm's signal takes this long to reach all nodes, and the ranks that it reaches last see their peers go.
+constexpr uint64_t signal_spread_us = 300'000;
+/// A script ends this soon after the program that has failed in it.
+constexpr uint64_t script_lag_us = 3'000'000;
+constexpr uint64_t settling_us = 500'000;
+
+uint64_t elapsed(uint64_t from_us, uint64_t until_us) { return until_us - std::min(from_us, until_us); }
+uint64_t end_of(const Thread& thread) { return thread.started_us + thread.times.wall_us(); }
+
+/// A collector that was killed has missed the last half second; one that finished has seen all there was.
+uint64_t recorded_moment(const Progress& progress, std::optional<uint64_t> moment_us) {
+  return moment_us && progress.finished
+             ? *moment_us
+             : std::min(moment_us.value_or(UINT64_MAX), progress.recorded_until_us);
+}
+
+struct Member {
+  const Process* process = nullptr;
+  std::vector<const Thread*> threads;
+  uint64_t end_us = 0;
+  uint64_t cpu_us = 0;
+  bool ended = true;
+};
+
+class PositionReader {
+ public:
+  PositionReader(const Recording& recording, const PositionQuery& query, StackTable& stacks)
+      : recording_(recording),
+        query_(query),
+        stacks_(stacks),
+        moment_us_(recorded_moment(recording.progress.value_or(Progress()), query.moment_us)) {
+    stacks.use(recording);
+    for (const Process& process : recording.processes) members_[process.id].process = &process;
+    for (const Thread& thread : recording.threads) {
+      const auto found = members_.find(thread.process);
+      if (found == members_.end()) continue;
+      Member& member = found->second;
+      member.threads.push_back(&thread);
+      member.end_us = std::max(member.end_us, end_of(thread));
+      member.cpu_us += thread.times.running_us;
+      member.ended &= thread.ended;
+    }
+  }
+
+  std::vector<RankPosition> read() {
+    std::map<uint32_t, Members> ranks;
+    for (const auto& [id, member] : members_) {
+      const Process& process = *member.process;
+      if (member.threads.empty() || (query_.by_mpirun && !process.mpirun_rank)) continue;
+      ranks[query_.by_mpirun ? *process.mpirun_rank : process.rank].push_back(&member);
+    }
+    // A task may have failed before anything of it was recorded.
+    for (const Cause* cause : query_.causes) {
+      if (!query_.by_mpirun) ranks[cause->task];
+    }
+    std::map<uint32_t, const Cause*> causes;
+    for (const Cause* cause : query_.causes) {
+      if (const auto rank = rank_of(*cause, ranks)) causes.try_emplace(*rank, cause);
+    }
+    std::vector<RankPosition> positions;
+    positions.reserve(ranks.size());
+    for (const auto& [rank, members] : ranks) positions.push_back(position_of(rank, members, causes[rank]));
+    return positions;
+  }
+
+ private:
+  using Members = std::vector<const Member*>;
+
+  bool lived(const Member& member) const {
+    return !member.ended || member.end_us + signal_spread_us >= moment_us_;
+  }
+
+  std::optional<uint32_t> rank_of(const Cause& cause, const std::map<uint32_t, Members>& ranks) const {
+    if (!query_.by_mpirun) return cause.task;
+    if (cause.notice) return cause.notice->rank;
+    // mpirun's status does not say which of its ranks failed: the largest if memory ran out, else the first
+    // to go.
+    std::optional<std::pair<uint64_t, uint32_t>> best;
+    for (const auto& [rank, members] : ranks) {
+      for (const Member* member : members) {
+        const bool out_of_memory = cause.kind == FirstFailure::Kind::out_of_memory;
+        const bool is_rank_itself = member == members.front();
+        if (member->process->task != cause.task || !(out_of_memory || is_rank_itself)) continue;
+        const std::pair claim(out_of_memory ? ~member->process->peak_rss_bytes : member->end_us, rank);
+        best = std::min(best.value_or(claim), claim);
+      }
+    }
+    return best ? std::optional(best->second) : std::nullopt;
+  }
+
+  const Standing* covering_standing(const Thread& thread) const {
+    if (!query_.moment_us) return thread.standings.empty() ? nullptr : &thread.standings.back();
+    const Standing* longest = nullptr;
+    for (const Standing& standing : thread.standings) {
+      const bool is_last = &standing == &thread.standings.back();
+      const bool covers =
+          standing.since_us <= moment_us_ && (is_last || standing.until_us + signal_spread_us >= moment_us_);
+      if (covers && (!longest || standing.since_us < longest->since_us)) longest = &standing;
+    }
+    return longest;
+  }
+
+  /// For a thread that was on the move at the moment: what was seen nearest to it, rather before than after.
+  Standing nearest_standing(const Thread& thread) const {
+    Standing nearest;
+    uint64_t least_distance = UINT64_MAX;
+    const auto consider = [&](const Standing& seen) {
+      constexpr uint64_t penalty_for_later = 8;
+      const uint64_t distance =
+          elapsed(seen.until_us, moment_us_) + penalty_for_later * elapsed(moment_us_, seen.since_us);
+      if (distance < least_distance) least_distance = distance, nearest = seen;
+    };
+    for (const Standing& standing : thread.standings) consider(standing);
+    const auto& all = recording_.sightings;
+    for (auto each = std::partition_point(all.begin(), all.end(),
+                                          [&](const Sighting& one) { return one.thread < thread.id; });
+         each != all.end() && each->thread == thread.id; ++each) {
+      const bool blocked = recording_.sites.modules[recording_.paths.sites[each->path]] == wait_module;
+      consider({each->path, blocked ? ThreadState::blocked : ThreadState::running, "", each->seen_us,
+                each->seen_us});
+    }
+    nearest.since_us = nearest.worked_us = moment_us_;
+    return nearest;
+  }
+
+  Standing standing_of(const Thread& thread) const {
+    const Standing* covering = covering_standing(thread);
+    return covering ? *covering : nearest_standing(thread);
+  }
+
+  ThreadPosition position_of(const Thread& thread) {
+    const Standing standing = standing_of(thread);
+    return {.tid = thread.tid,
+            .name = thread.name,
+            .main = thread.main,
+            .state = standing.state,
+            .object = standing.object,
+            .stack = stacks_.sampled(standing.path),
+            .still_us = elapsed(standing.since_us, std::min(standing.until_us, moment_us_)),
+            .wakes = standing.state > ThreadState::preempted &&
+                     standing.woke_us > standing.since_us + settling_us};
+  }
+
+  bool thread_lived(const Thread& thread) const {
+    return thread.started_us <= moment_us_ &&
+           (!thread.ended || end_of(thread) + signal_spread_us >= moment_us_);
+  }
+
+  /// The rank's program, as against the scripts around it and the commands beside it.
+  const Member* program_of(const Members& members) {
+    const auto claim = [&](const Member* member) {
+      bool in_mpi = false;
+      bool waits_for_child = false;
+      for (const Thread* thread : member->threads) {
+        const Stack& stack = stacks_[stacks_.sampled(standing_of(*thread).path)];
+        in_mpi |= stack.mpi_call.has_value();
+        waits_for_child |= thread->main && (stack.wait == "wait4" || stack.wait == "waitid");
+      }
+      const bool is_there = lived(*member) && member->threads.front()->started_us <= moment_us_;
+      return std::tuple(is_there, in_mpi, !waits_for_child, member->cpu_us);
+    };
+    if (members.size() < 2) return members.empty() ? nullptr : members.front();
+    return *std::max_element(members.begin(), members.end(),
+                             [&](auto* a, auto* b) { return claim(a) < claim(b); });
+  }
+
+  /// What has failed has ended, while its script may still be there.
+  const Member* failed_member(const Members& members, const Cause& cause) {
+    const Member* failed = nullptr;
+    for (const Member* member : members) {
+      if (cause.notice) {
+        if (member->process->id == cause.notice->process) return member;
+      } else if (!member->ended || member->end_us + script_lag_us >= cause.time_us) {
+        const auto claim = [&](const Member& each) {
+          return cause.kind == FirstFailure::Kind::out_of_memory ? each.process->peak_rss_bytes : each.cpu_us;
+        };
+        if (!failed || claim(*member) > claim(*failed)) failed = member;
+      }
+    }
+    return failed ? failed : program_of(members);
+  }
+
+  bool descends_from(const Member& member, const Member& ancestor) const {
+    // A parent's id is lower than its child's.
+    for (const Process* process = member.process; process != ancestor.process;) {
+      const auto parent = members_.find(process->parent);
+      if (process->parent >= process->id || parent == members_.end()) return false;
+      process = parent->second.process;
+    }
+    return true;
+  }
+
+  uint64_t quiet_time_of(const Member& program, const Members& members) {
+    uint64_t progress_us = 0;
+    for (const Member* member : members) {
+      if (!descends_from(*member, program)) continue;
+      for (const Thread* thread : member->threads) {
+        if (thread->started_us > moment_us_) continue;
+        const Standing standing = standing_of(*thread);
+        const Stack& stack = stacks_[stacks_.sampled(standing.path)];
+        const bool is_mpis_own = !thread->main && stack.mpi_call && !stack.own_frame;
+        if (!is_mpis_own)
+          progress_us = std::max(progress_us, thread->main ? standing.since_us : standing.worked_us);
+        if (!thread_lived(*thread)) progress_us = std::max(progress_us, end_of(*thread));
+      }
+    }
+    return elapsed(progress_us, moment_us_);
+  }
+
+  void put_first(RankPosition& rank, const auto& chosen) {
+    const auto found = std::find_if(rank.threads.begin(), rank.threads.end(), chosen);
+    if (found != rank.threads.end()) std::rotate(rank.threads.begin(), found, found + 1);
+  }
+
+  void show_notice(RankPosition& rank, const Member& program, const Failure& notice) {
+    for (const Thread* thread : program.threads) {
+      if (thread->id != notice.thread) continue;
+      std::erase_if(rank.threads, [&](const ThreadPosition& each) { return each.tid == thread->tid; });
+      rank.threads.insert(
+          rank.threads.begin(),
+          {.tid = thread->tid, .name = thread->name, .main = thread->main, .stack = stacks_.exact(notice)});
+      rank.exact = true;
+    }
+  }
+
+  RankPosition position_of(uint32_t number, const Members& members, const Cause* cause) {
+    RankPosition rank{number, recording_.step ? recording_.step->node : "",
+                      cause ? RankStatus::failed : RankStatus::alive};
+    const Member* program = cause ? failed_member(members, *cause) : program_of(members);
+    if (!program) return rank;
+    rank.program = base_name(program->process->program);
+    if (!cause && (!lived(*program) || (!query_.moment_us && program->ended)))
+      rank.status = RankStatus::ended;
+
+    for (const Thread* thread : program->threads) {
+      const bool was_last = end_of(*thread) + signal_spread_us >= program->end_us;
+      if (cause ? was_last : rank.status != RankStatus::ended && thread_lived(*thread))
+        rank.threads.push_back(position_of(*thread));
+    }
+    const auto calls_mpi = [&](const ThreadPosition& each) {
+      return stacks_[each.stack].mpi_call && stacks_[each.stack].own_frame;
+    };
+    put_first(rank, [](const ThreadPosition& each) { return each.main; });
+    if (cause && !cause->notice)
+      put_first(rank, [](const ThreadPosition& each) { return each.state <= ThreadState::preempted; });
+    if (!cause) put_first(rank, calls_mpi);
+    rank.quiet_us = quiet_time_of(*program, members);
+
+    for (const Failure& notice : recording_.failures) {
+      const bool is_its_end = cause ? cause->notice != nullptr : rank.status == RankStatus::ended;
+      if (is_its_end && notice.process == program->process->id) show_notice(rank, *program, notice);
+    }
+    for (const Hold& hold : recording_.holds) {
+      if (hold.rank == number && !hold.released && rank.status == RankStatus::alive)
+        rank.status = RankStatus::held;
+    }
+    return rank;
+  }
+
+  const Recording& recording_;
+  const PositionQuery& query_;
+  StackTable& stacks_;
+  uint64_t moment_us_;
+  std::map<uint32_t, Member> members_;
+};
+
+}  // namespace
+
+std::vector<RankPosition> read_positions(const Recording& recording, const PositionQuery& query,
+                                         StackTable& stacks) {
+  return PositionReader(recording, query, stacks).read();
+}
+
+std::vector<MemoryPoint> memory_curve(const Recording& recording, uint32_t task) {
+  std::vector<MemoryPoint> curve;
+  for (const Timeline& timeline : recording.timelines) {
+    for (size_t i = 0; timeline.rank == task && i < timeline.buckets.size(); ++i) {
+      const uint64_t rss_kib = timeline.buckets[i].rss_kib;
+      if (rss_kib > 0) curve.push_back({(timeline.first + i + 1) * timeline.bucket_us, rss_kib * 1024});
+    }
+  }
+  return curve;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,24 @@
+// Reads from one node's recording where its ranks were at a moment.
+#pragma once
+
+#include <span>
+
+#include "analyzer/diagnosis/causes.hpp"
+#include "analyzer/diagnosis/stacks.hpp"
+
+namespace jobwake {
+
+struct PositionQuery {
+  /// On the node's scale. By default the latest that was recorded.
+  std::optional<uint64_t> moment_us;
+  std::vector<const Cause*> causes;  ///< Those on this node.
+  bool by_mpirun = false;            ///< The ranks are mpirun's, and not Slurm's tasks.
+};
+
+std::vector<RankPosition> read_positions(const Recording& recording, const PositionQuery& query,
+                                         StackTable& stacks);
+
+/// The memory of the task that holds a rank, over time.
+std::vector<MemoryPoint> memory_curve(const Recording& recording, uint32_t task);
+
+}  // namespace jobwake

@@ -1,0 +1,118 @@
+#include "analyzer/diagnosis/stacks.hpp"
+
+#include <fmt/format.h>
+
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+bool is_language_runtime(const Function& function) {
+  const std::string_view file = base_name(function.module);
+  for (const char* start :
+       {"libgfortran", "libstdc++", "libgcc_s", "libc++", "libifcore", "libflang", "libnvf", "libm.so",
+        "libm-2", "ld-musl", "libjobwake", "libevent", "libucs", "libuct", "libucp", "libfabric"}) {
+    if (file.starts_with(start)) return true;
+  }
+  return function.module.empty() || function.name == "_start";
+}
+
+bool is_system_header(const std::string& file) {
+  return file.starts_with("/usr/include/") || file.find("/include/c++/") != std::string::npos;
+}
+
+}  // namespace
+
+void StackTable::use(const Recording& recording) {
+  recording_ = &recording;
+  sampled_ = IdMap();
+}
+
+const Function& StackTable::function_at(uint32_t location) const {
+  const Names& names = symbolizer_.names();
+  return names.functions[names.locations[location].function];
+}
+
+bool StackTable::passes_through(StackId id, std::string_view name) const {
+  const std::vector<uint32_t>& frames = stacks_[id].frames;
+  return std::any_of(frames.begin(), frames.end(),
+                     [&](uint32_t frame) { return function_at(frame).name.starts_with(name); });
+}
+
+Stack StackTable::named(uint32_t path, uint32_t omitted_frames) {
+  Stack stack;
+  const Paths& paths = recording_->paths;
+  for (uint32_t depth = 0; path >= first_path; path = paths.parent(path), ++depth) {
+    if (omitted_frames > 0 && depth == frames_kept_at_each_end) {
+      stack.frames.push_back(symbolizer_.marker(fmt::format("[{} more frames]", omitted_frames)));
+    }
+    const auto locations = symbolizer_.locations_of(symbolizer_.add_site(*recording_, paths.sites[path]));
+    if (const std::string& wait = function_at(locations.front()).wait; !wait.empty()) {
+      stack.wait = wait;
+    } else {
+      stack.frames.insert(stack.frames.end(), locations.rbegin(), locations.rend());
+    }
+  }
+  stack.complete = path == complete_root && !stack.frames.empty();
+  find_mpi_call(stack);
+  return stack;
+}
+
+void StackTable::find_mpi_call(Stack& stack) const {
+  for (size_t frame = stack.frames.size(); frame-- > 0;) {
+    const Function& function = function_at(stack.frames[frame]);
+    // The outermost with the standard's name; a binding for Fortran may lie above it.
+    if (is_mpi_function(function.name)) return void(stack.mpi_call = frame);
+    if (!stack.mpi_call && function.role == FrameRole::mpi) stack.mpi_call = frame;
+  }
+}
+
+void StackTable::find_own_frame(Stack& stack) const {
+  const Names& names = symbolizer_.names();
+  for (size_t frame = stack.mpi_call ? *stack.mpi_call + 1 : 0; frame < stack.frames.size(); ++frame) {
+    const Location& location = names.locations[stack.frames[frame]];
+    const Function& function = names.functions[location.function];
+    // A program's function is its own even if it has the name of one of libc's.
+    const bool is_library = role_of_function("", function.module) != FrameRole::program ||
+                            (function.role != FrameRole::program && location.line == 0);
+    if (is_library || is_language_runtime(function) || is_system_header(names.files[location.file])) continue;
+    if (!stack.own_frame || location.line != 0) stack.own_frame = frame;
+    if (location.line != 0) break;
+  }
+}
+
+StackId StackTable::intern(Stack stack) {
+  find_own_frame(stack);
+  const auto [entry, is_new] = ids_.try_emplace(stack, stacks_.size());
+  if (is_new) stacks_.push_back(std::move(stack));
+  return entry->second;
+}
+
+StackId StackTable::sampled(uint32_t path) {
+  return sampled_.intern(path, [&] {
+    Stack stack = named(path, 0);
+    if (stack.mpi_call) {
+      // What lies below is the library's way of waiting, which differs from one moment to the next.
+      stack.frames.erase(stack.frames.begin(),
+                         stack.frames.begin() + static_cast<ptrdiff_t>(*stack.mpi_call));
+      stack.frames.front() = symbolizer_.without_line(stack.frames.front());
+      stack.mpi_call = 0;
+      stack.wait.clear();
+    }
+    return intern(std::move(stack));
+  });
+}
+
+StackId StackTable::exact(const Failure& failure) {
+  const auto own = std::find_if(recording_->failures.begin(), recording_->failures.end(),
+                                [&](const Failure& each) { return each.process == failure.process; });
+  return own == recording_->failures.end() ? unknown_stack : intern(named(own->path, own->omitted_frames));
+}
+
+void StackTable::move_to(Diagnosis& diagnosis) {
+  diagnosis.notes.insert(diagnosis.notes.end(), symbolizer_.problems().begin(), symbolizer_.problems().end());
+  diagnosis.names = symbolizer_.take_names();
+  diagnosis.stacks = std::move(stacks_);
+}
+
+}  // namespace jobwake

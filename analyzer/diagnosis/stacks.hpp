@@ -1,0 +1,35 @@
+// Names the few paths that a diagnosis needs, and finds the MPI call and the program's own line in each.
+#pragma once
+
+#include "analyzer/diagnosis/diagnosis.hpp"
+
+namespace jobwake {
+
+class StackTable {
+ public:
+  /// Paths are those of this recording until the next call.
+  void use(const Recording& recording);
+  StackId sampled(uint32_t path);
+  StackId exact(const Failure& failure);
+
+  const Stack& operator[](StackId id) const { return stacks_[id]; }
+  const Function& function_at(uint32_t location) const;
+  /// Whether one of its functions has a name that starts so.
+  bool passes_through(StackId id, std::string_view name) const;
+
+  void move_to(Diagnosis& diagnosis);
+
+ private:
+  Stack named(uint32_t path, uint32_t omitted_frames);
+  void find_mpi_call(Stack& stack) const;
+  void find_own_frame(Stack& stack) const;
+  StackId intern(Stack stack);
+
+  Symbolizer symbolizer_{true};
+  const Recording* recording_ = nullptr;
+  IdMap sampled_;
+  std::vector<Stack> stacks_{Stack()};
+  std::map<Stack, StackId> ids_{{Stack(), unknown_stack}};
+};
+
+}  // namespace jobwake

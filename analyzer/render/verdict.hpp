@@ -1,0 +1,14 @@
+// The sentences that open a diagnosis, and that srun prints when a step has failed.
+#pragma once
+
+#include "analyzer/diagnosis/diagnosis.hpp"
+
+namespace jobwake {
+
+/// What happened and to whom, in a few printable lines.
+std::vector<std::string> verdict_lines(const Diagnosis& diagnosis);
+
+/// What to do about it; empty if there is nothing.
+std::string remedy_sentence(const Diagnosis& diagnosis);
+
+}  // namespace jobwake

@@ -1,0 +1,133 @@
+#include "lib/slurm/account.hpp"
+
+#include <sys/wait.h>
+
+#include <system_error>
+
+#include <array>
+#include "lib/sys/process.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+/// Both commands are asked for these, in this order. The name is last, since it may hold anything.
+enum Column : size_t {
+  label,
+  plain_id,
+  user,
+  state,
+  reason,
+  started,
+  ended,
+  exit,
+  nodes,
+  name,
+  column_count
+};
+using Row = std::array<std::string, column_count>;
+
+/// `complaint` gets its standard error.
+std::vector<Row> rows_from(Words command, Instant deadline, std::string& complaint) {
+  // A user's defaults for these commands would filter the jobs or change the format.
+  const Words variables = own_variables([](std::string_view variable) {
+    return !variable.starts_with("SQUEUE_") && !variable.starts_with("SACCT_") &&
+           !variable.starts_with("SLURM_TIME_FORMAT=");
+  });
+  std::vector<Row> rows;
+  try {
+    Child child(std::move(command), variables + Words{"SLURM_TIME_FORMAT=%s"});
+    const bool succeeded = child.finish(deadline) == 0;
+    complaint = child.err();
+    if (!succeeded) return {};
+    for (std::string_view line : split(child.out(), '\n')) {
+      Row& row = rows.emplace_back();
+      for (size_t column = 0; column < column_count; ++column) {
+        const size_t end = column == name ? line.size() : std::min(line.find('|'), line.size());
+        row[column] = trim(line.substr(0, end));
+        line.remove_prefix(std::min(end + 1, line.size()));
+      }
+    }
+  } catch (const std::system_error&) {
+    return {};  // This machine has no Slurm.
+  }
+  return rows;
+}
+
+/// Without the "by 1000" that follows CANCELLED.
+std::string state_in(const Row& row) {
+  if (row[state] == "COMPLETING") {
+    for (const auto& [cause, outcome] : {std::pair{"TimeLimit", "TIMEOUT"},
+                                         {"DeadLine", "DEADLINE"},
+                                         {"NodeDown", "NODE_FAIL"},
+                                         {"OutOfMemory", "OUT_OF_MEMORY"}}) {
+      if (row[reason] == cause) return outcome;
+    }
+  }
+  return row[state].substr(0, row[state].find(' '));
+}
+
+SlurmAccount account_in(const Row& row) {
+  SlurmAccount account{.job = row[label],
+                       .job_id = parse_number<uint32_t>(row[plain_id]).value_or(0),
+                       .user = parse_number<uid_t>(row[user]).value_or(0),
+                       .state = state_in(row),
+                       .node_list = row[nodes],
+                       .name = row[name]};
+  if (account.state != "PENDING") account.started_unix_s = parse_number<uint64_t>(row[started]).value_or(0);
+  if (!account.active()) account.ended_unix_s = parse_number<uint64_t>(row[ended]).value_or(0);
+  // CODE:SIGNAL, or from an older squeue a wait status.
+  if (const auto parts = split(row[exit], ':'); parts.size() == 2) {
+    account.exit_code = parse_number<int>(parts[0]).value_or(0);
+    account.signal = parse_number<int>(parts[1]).value_or(0);
+  } else if (const int status = parse_number<int>(row[exit]).value_or(0); WIFSIGNALED(status)) {
+    account.signal = WTERMSIG(status);
+  } else {
+    account.exit_code = WEXITSTATUS(status);
+  }
+  return account;
+}
+
+/// An array's own id also lists its other tasks.
+std::optional<SlurmAccount> account_of(const std::string& job, const std::vector<Row>& rows) {
+  for (const Row& row : rows) {
+    if (row[label] == job || row[plain_id] == job) return account_in(row);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool SlurmAccount::active() const {
+  for (const char* each :
+       {"RUNNING", "PENDING", "CONFIGURING", "SUSPENDED", "STOPPED", "SIGNALING", "RESIZING"}) {
+    if (state == each) return true;
+  }
+  return false;
+}
+
+SlurmAnswer ask_squeue(const std::string& job, Instant deadline) {
+  std::string complaint;
+  const std::vector<Row> rows =
+      rows_from({"squeue", "--noheader", "--all", "--states=all", "--array", "--jobs=" + job,
+                 "--Format=JobArrayID:|,JobID:|,UserID:|,State:|,Reason:|,StartTime:|,"
+                 "EndTime:|,exit_code:|,NodeList:|,Name:"},
+                deadline, complaint);
+  return {account_of(job, rows), complaint.find("Invalid job id") != std::string::npos};
+}
+
+std::optional<SlurmAccount> ask_sacct(const std::string& job, Instant deadline) {
+  std::string complaint;
+  const std::vector<Row> rows =
+      rows_from({"sacct", "--noheader", "--parsable2", "--jobs=" + job,
+                 "--format=JobID,JobIDRaw,UID,State,Reason,Start,End,ExitCode,NodeList,JobName"},
+                deadline, complaint);
+  std::optional<SlurmAccount> account = account_of(job, rows);
+  for (const Row& row : rows) {
+    if (!account || !row[label].starts_with(account->job + ".")) continue;
+    account->step_states[row[label].substr(account->job.size() + 1)] = state_in(row);
+  }
+  return account;
+}
+
+}  // namespace jobwake

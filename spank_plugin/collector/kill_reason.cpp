@@ -1,0 +1,35 @@
+#include "spank_plugin/collector/kill_reason.hpp"
+
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "lib/slurm/account.hpp"
+
+namespace jobwake {
+namespace {
+
+bool was_killed(const TaskExit& exit) {
+  const int signal =
+      WIFSIGNALED(exit.wait_status) ? WTERMSIG(exit.wait_status) : WEXITSTATUS(exit.wait_status) - 128;
+  return signal == SIGTERM || signal == SIGKILL;
+}
+
+}  // namespace
+
+std::string ask_why_killed(const Assignment& assignment, const Recording& recording) {
+  const Step& step = assignment.step;
+  const bool knows_limit =
+      std::any_of(step.environment.begin(), step.environment.end(),
+                  [](const std::string& each) { return each.starts_with("SLURM_JOB_END_TIME="); });
+  const bool killed = (recording.progress && recording.progress->terminated_us != 0) ||
+                      std::any_of(recording.exits.begin(), recording.exits.end(), was_killed);
+  if (step.job_id == 0 || step.node_index != 0 || knows_limit || !killed) return "";
+
+  ::setenv("PATH", assignment.search_path.c_str(), 1);
+  if (!assignment.slurm_conf.empty()) ::setenv("SLURM_CONF", assignment.slurm_conf.c_str(), 1);
+  const auto account = ask_squeue(std::to_string(step.job_id), Clock::now() + 500ms).account;
+  return account ? account->state : "";
+}
+
+}  // namespace jobwake

@@ -1,0 +1,66 @@
+// Tells a thread that gets nowhere from one that makes progress. CPU time cannot, since MPI spins to wait,
+// and nor can the call path, since a healthy loop may be in the same MPI call at every sample.
+#pragma once
+
+#include <functional>
+
+#include "lib/recording/trouble_records.hpp"
+#include "spank_plugin/collector/record/path_table.hpp"
+
+namespace jobwake {
+
+/// What a look through /proc has found, and what has happened since the one before.
+struct Glance {
+  uint64_t time_us = 0;
+  ThreadState state = ThreadState::running;
+  uint32_t blocked_path = 0;
+  std::string_view object;
+  uint64_t ran_us = 0;
+  bool woke = false;
+  bool moved_bytes = false;
+};
+
+/// Takes a number of inner frames, and gives `Unwinder::mark_of_callers`.
+using MarkOfCallers = std::function<uint64_t(size_t)>;
+
+class Standstill {
+ public:
+  explicit Standstill(uint64_t start_us)
+      : now_{.since_us = start_us, .until_us = start_us, .worked_us = start_us} {}
+
+  void on_sample(const PathTable& paths, uint32_t path, bool complete, uint64_t time_us,
+                 const MarkOfCallers& mark_of);
+  void on_look(const PathTable& paths, const Glance& glance, uint64_t sample_period_us);
+  /// Keeps the present standing, whatever the thread goes on to do on its way out.
+  void keep() {
+    constexpr uint64_t longest_way_out_us = 300'000'000;
+    if (!kept_ || now_.until_us > kept_->until_us + longest_way_out_us) kept_ = now_;
+  }
+
+  /// For `Thread::standings`.
+  std::vector<Standing> standings() const;
+
+ private:
+  void move(uint64_t time_us);
+  void work(uint64_t time_us);
+  void enter(const std::optional<WaitingCall>& call, uint64_t time_us);
+  void check_mark(uint64_t mark, uint64_t time_us);
+  void on_runnable(const Glance& glance, uint64_t interval_us, uint64_t sample_period_us);
+
+  Standing now_;
+  std::optional<Standing> last_long_;
+  std::optional<Standing> kept_;
+
+  std::optional<WaitingCall> call_;
+  uint64_t mark_ = 0;
+  uint64_t marked_us_ = 0;
+  bool mark_in_doubt_ = false;
+  int strays_ = 0;  ///< Samples in a row that could not be unwound.
+
+  uint32_t sampled_path_ = complete_root;
+  uint64_t unsampled_us_ = 0;
+  uint64_t looked_us_ = 0;
+  bool was_runnable_ = true;
+};
+
+}  // namespace jobwake

@@ -1,0 +1,16 @@
+// Decides which exits are worth a notice: those of a rank's program, with an error or before MPI_Finalize.
+#pragma once
+
+namespace jobwake::rank {
+
+/// Before `main`, in a rank's program.
+void watch_exits();
+
+/// At `exit`, before the program's exit handlers.
+void note_exit(int status);
+/// At `_exit`, which may come from a signal handler.
+void note_immediate_exit(int status);
+/// After the program's exit handlers, one of which may have finalised MPI, and before MPI's destructors.
+void note_unloading();
+
+}  // namespace jobwake::rank

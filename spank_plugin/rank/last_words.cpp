@@ -1,0 +1,129 @@
+#include "spank_plugin/rank/last_words.hpp"
+
+#include <linux/futex.h>
+
+#include "spank_plugin/rank/connection.hpp"
+#include "spank_plugin/rank/hold.hpp"
+#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/process.hpp"
+
+namespace jobwake::rank {
+namespace {
+
+using NoticeKind = board::Notice::Kind;
+
+constexpr uint64_t longest_wait_ns = 3'000'000'000;
+/// Puts a failure so far ahead of those that it causes that no node's clock can turn the order around.
+constexpr timespec head_start{0, 200'000'000};
+
+board::Moment handled_faults[board::fault_signal_count];
+/// These hold ids and not flags, so that a fork starts afresh.
+std::atomic<int32_t> speaking_tid;
+std::atomic<int32_t> silenced_pid;
+
+void describe(board::Moment& moment, const siginfo_t& info, const ucontext_t& context) {
+  const bool sent = info.si_code <= SI_USER;
+  moment.tid = own_tid();
+  moment.signal = info.si_signo;
+  moment.signal_code = info.si_code;
+  moment.sender_pid = sent && info.si_pid != own_pid() ? info.si_pid : 0;
+  moment.address = sent ? 0 : reinterpret_cast<uint64_t>(info.si_addr);
+  copy_registers(context, moment.registers);
+}
+
+void post_and_wait(board::Board& shared, NoticeKind kind, int code, bool peers_depend,
+                   const board::Moment& now) {
+  const uint64_t time_ns = clock_ns(CLOCK_MONOTONIC);
+  const auto listening = [&] {
+    if (clock_ns(CLOCK_MONOTONIC) > time_ns + longest_wait_ns) shared.unanswered = true;
+    return !shared.unanswered && shared.state != board::State::off;
+  };
+  uint32_t place = 0;
+  while ((place = shared.notice_places.take(board::max_notices)) == board::max_notices) {
+    if (!listening()) return;
+    pause_briefly();
+  }
+  board::Notice& notice = shared.notices[place];
+  notice.kind = kind;
+  notice.pid = own_pid();
+  notice.code = code;
+  notice.peers_depend = peers_depend;
+  notice.time_ns = time_ns;
+  copy_bytes(&notice.now, &now, sizeof now);
+  copy_bytes(notice.handled, handled_faults, sizeof handled_faults);
+
+  std::atomic<uint32_t>& answers = shared.notice_answers[place];
+  const uint32_t answers_before = answers;
+  shared.notice_places.fills[place] = board::Fill::full;
+  ++shared.bell;
+  kernel(SYS_futex, &shared.bell, FUTEX_WAKE, 1);
+  const timespec pause{0, 100'000'000};
+  while (answers == answers_before && listening())
+    kernel(SYS_futex, &answers, FUTEX_WAIT, answers_before, &pause);
+}
+
+/// A second thread that fails must not end the process while the first still speaks, or is held.
+bool take_turn(int32_t tid) {
+  for (int32_t speaker = 0; !speaking_tid.compare_exchange_strong(speaker, tid);) {
+    if (speaker == tid) return false;
+    if (failed(kernel(SYS_tgkill, own_pid(), speaker, 0))) continue;
+    pause_briefly();
+    speaker = 0;
+  }
+  return true;
+}
+
+void tell(NoticeKind kind, int code, bool peers_depend, const board::Moment& now, Finality finality) {
+  board::Board* shared = watching();
+  if (!shared || !take_turn(now.tid)) return;
+  // No handler may jump out of here and leave the others waiting. SIGTERM must still end a held rank.
+  const uint64_t others = ~(uint64_t{1} << (SIGTERM - 1));
+  uint64_t mask_before = 0;
+  kernel(SYS_rt_sigprocmask, SIG_SETMASK, &others, &mask_before, sizeof others);
+  if (silenced_pid != own_pid()) {
+    post_and_wait(*shared, kind, code, peers_depend, now);
+    if (finality == Finality::final) {
+      silenced_pid = own_pid();
+      const char* what = kind == NoticeKind::signal      ? "got signal"
+                         : kind == NoticeKind::exit      ? "exits with code"
+                         : kind == NoticeKind::mpi_error ? "has met a fatal MPI error, with code"
+                                                         : "aborts MPI with code";
+      const bool is_error = code != 0 || kind != NoticeKind::exit;
+      if (is_error) hold_at_abort(*shared, what, code);
+      if (is_error && peers_depend) kernel(SYS_nanosleep, &head_start, 0);
+    }
+  }
+  speaking_tid = 0;
+  kernel(SYS_rt_sigprocmask, SIG_SETMASK, &mask_before, 0, sizeof others);
+}
+
+}  // namespace
+
+bool in_mpi_program = false;
+
+void tell_of_signal(const siginfo_t& info, const ucontext_t& context, Finality finality) {
+  board::Moment now;
+  describe(now, info, context);
+  tell(NoticeKind::signal, info.si_signo, in_mpi_program && is_first_process(), now, finality);
+}
+
+void tell_of_call(NoticeKind kind, int code, bool peers_depend) {
+  board::Moment now;
+  now.tid = own_tid();
+  now.signal = 0;
+  copy_own_registers(now.registers);
+  tell(kind, code, peers_depend, now, Finality::final);
+}
+
+void note_handled_fault(int index, const siginfo_t& info, const ucontext_t& context) {
+  describe(handled_faults[index], info, context);
+}
+
+bool has_handled_a_fault() {
+  for (const board::Moment& fault : handled_faults) {
+    if (fault.tid == own_tid()) return true;
+  }
+  return false;
+}
+
+}  // namespace jobwake::rank

@@ -1,0 +1,16 @@
+// What this process is to its rank.
+#pragma once
+
+#include "spank_plugin/board/board.hpp"
+
+namespace jobwake::rank {
+
+bool links_mpi();
+
+/// Tells the rank's program from a script around it, and from the script's own `mkdir` and `date`.
+bool is_the_program(const board::Board& shared);
+
+/// mpirun's word goes before Slurm's, whose task is then only mpirun or its daemon. Async-signal-safe.
+uint32_t own_rank();
+
+}  // namespace jobwake::rank

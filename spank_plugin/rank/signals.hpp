@@ -1,0 +1,30 @@
+// Stands in front of the program's actions for the signals of a crash and for SIGTERM, without showing.
+// A fault that the program handles costs a copy of the registers, since many programs recover on purpose.
+#pragma once
+
+#include <csignal>
+
+#include "spank_plugin/board/board.hpp"
+#include "spank_plugin/rank/kernel_x86_64.hpp"
+
+namespace jobwake::rank {
+
+void watch_signals();
+
+/// Around a call by which the program sets or asks for an action.
+class ActionChange {
+ public:
+  explicit ActionChange(int number);
+  /// Gets in front of the new action.
+  ~ActionChange();
+
+  /// Puts the program's earlier action in the place of ours.
+  void disguise(struct sigaction& earlier) const;
+  sighandler_t disguised(sighandler_t earlier) const;
+
+ private:
+  int index_;
+  KernelAction before_;
+};
+
+}  // namespace jobwake::rank
