@@ -2,13 +2,13 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 pkg_check_modules(UNWIND REQUIRED IMPORTED_TARGET libunwind-generic)
 
-# jobwake_tests(NAME SOURCES file... USES target...): one program of GoogleTest tests.
+# jobwake_tests(NAME [TIMED] SOURCES file... USES target...): one program of GoogleTest tests. TIMED ones compare
+# shares of time on a small machine, so they run alone; the others mostly wait, and run side by side.
 function(jobwake_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "TIMED" "" "SOURCES;USES")
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE jobwake_test_support GTest::gtest_main ${ARG_USES})
-  # The tests run real programs against the clock of a small machine, so one at a time.
-  gtest_discover_tests(${name} NO_PRETTY_VALUES PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
+  gtest_discover_tests(${name} NO_PRETTY_VALUES PROPERTIES TIMEOUT 600 RUN_SERIAL ${ARG_TIMED})
 endfunction()
 
 add_subdirectory(programs)

@@ -28,7 +28,7 @@ inside=()
 confined=()
 find_network() {
   [[ -s $dir/run/network.pid ]] || return 0
-  inside=(nsenter --target "$(<"$dir/run/network.pid")" --net)
+  inside=(nsenter --target "$(<"$dir/run/network.pid")" --net --ipc)
   ((EUID == 0)) || inside+=(--user --preserve-credentials)
 }
 
@@ -60,9 +60,10 @@ all_idle() { [[ $(timeout 3 "${inside[@]}" sinfo -hN -o %t 2>/dev/null | grep -c
 no_jobs() { [[ -z $(timeout 3 "${inside[@]}" squeue -h 2>/dev/null) ]]; }
 ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 
-# A network with nothing but loopback. Where the system forbids that, the daemons listen on 127.0.0.1.
+# A network with nothing but loopback, and shared memory that another cluster's job 1 cannot see. Where the system
+# forbids that, the daemons listen on 127.0.0.1.
 start_network() {
-  local how=(--net)
+  local how=(--net --ipc)
   ((EUID == 0)) || how+=(--user --map-current-user --keep-caps)
   unshare "${how[@]}" ip link set lo up 2>/dev/null || return 0
   # Slurm resolves names only if the host has an IPv4 address besides 127.0.0.1.

@@ -34,15 +34,32 @@ CauseKind kind_of(const Failure& notice) {
   return (notice.code & 0xff) == 0 ? CauseKind::early_exit : CauseKind::exit;
 }
 
-/// A script may well go on after one of its commands has failed, and a program after a SIGABRT.
-bool ended_its_rank(const Failure& notice, const TaskExit* exit) {
-  if (exit && exit->wait_status == 0 && notice.is_task) return kind_of(notice) == CauseKind::early_exit;
-  if (notice.peers_depend || notice.is_task) return true;
-  if (!exit || exit->wait_status == 0 || is_teardown_signal(ending_signal(exit->wait_status))) return false;
-  const bool passed_on = notice.kind == Failure::Kind::signal
-                             ? ending_signal(exit->wait_status) == static_cast<int>(notice.code)
-                             : WEXITSTATUS(exit->wait_status) == (notice.code & 0xff);
-  return passed_on || exit->time_us < notice.time_us + passing_on_us;
+/// The notices of the processes whose failure was that of their rank. A script may well go on after one of
+/// its commands has failed, and a program after a SIGABRT.
+std::vector<const Failure*> fatal_notices(const NodeRecording& file,
+                                          std::map<uint32_t, const TaskExit*>& exits) {
+  std::vector<const Failure*> fatal;
+  std::map<uint32_t, std::pair<std::pair<bool, uint64_t>, const Failure*>> likeliest_by_script;
+  for (const Failure& notice : file.failures) {
+    const TaskExit* exit = exits[notice.task];
+    if (notice.is_task && exit && exit->wait_status == 0 && kind_of(notice) != CauseKind::early_exit)
+      continue;
+    if (notice.peers_depend || notice.is_task) {
+      fatal.push_back(&notice);
+    } else if (exit && exit->wait_status != 0 && !is_teardown_signal(ending_signal(exit->wait_status))) {
+      const bool passed_on = notice.kind == Failure::Kind::signal
+                                 ? ending_signal(exit->wait_status) == static_cast<int>(notice.code)
+                                 : WEXITSTATUS(exit->wait_status) == (notice.code & 0xff);
+      if (!passed_on && exit->time_us > notice.time_us + passing_on_us) continue;
+      auto& likeliest = likeliest_by_script[notice.task];
+      likeliest = std::max(likeliest, {{passed_on, notice.time_us}, &notice});
+    }
+  }
+  for (const auto& [task, likeliest] : likeliest_by_script) {
+    const auto of_task = [number = task](const Failure* each) { return each->task == number; };
+    if (std::none_of(fatal.begin(), fatal.end(), of_task)) fatal.push_back(likeliest.second);
+  }
+  return fatal;
 }
 
 Cause cause_of(const TaskExit& exit) {
@@ -81,14 +98,13 @@ void add_causes(const NodeRecording& file, const CommonClock& clock, std::vector
   std::map<uint32_t, const TaskExit*> exits;
   for (const TaskExit& exit : file.exits) exits[exit.task] = &exit;
   std::set<uint32_t> explained;
-  for (const Failure& notice : file.failures) {
-    if (!ended_its_rank(notice, exits[notice.task])) continue;
-    const CauseKind kind = kind_of(notice);
-    add({.kind = kind, .code = static_cast<int>(notice.code), .notice = &notice}, notice.task,
-        notice.time_us);
-    if (kind != CauseKind::early_exit && kind != CauseKind::mpi_error) explained.insert(notice.task);
-    if (kind == CauseKind::mpi_error && exits[notice.task] && exits[notice.task]->oom_kills == 0)
-      explained.insert(notice.task);
+  for (const Failure* notice : fatal_notices(file, exits)) {
+    const CauseKind kind = kind_of(*notice);
+    add({.kind = kind, .code = static_cast<int>(notice->code), .notice = notice}, notice->task,
+        notice->time_us);
+    // Under mpirun, the peer that an MPI error has lost may be the same task's victim of the kernel.
+    const bool may_hide_victim = kind == CauseKind::mpi_error && file.progress.has_mpirun_ranks;
+    if (kind != CauseKind::early_exit && !may_hide_victim) explained.insert(notice->task);
   }
   const TaskExit* victim = oom_victim(file);
   for (const TaskExit& exit : file.exits) {

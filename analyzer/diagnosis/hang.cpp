@@ -54,6 +54,17 @@ bool is_collective(const Function& call) {
                   "comm_", "cart_", "graph_", "fence", "win_create", "win_allocate", "win_free", "file_"});
 }
 
+/// A call that all ranks are in can end, so this is also what a loop of nothing but that call looks like.
+bool all_in_one_exchange(const std::vector<RankPosition>& ranks, const StackTable& stacks) {
+  const Stack& stack = stacks[ranks.front().stack()];
+  if (!stack.mpi_call) return false;
+  const Function& call = stacks.function_at(stack.frames.front());
+  return (is_collective(call) || has_any(call.name, {"Sendrecv"})) &&
+         std::all_of(ranks.begin(), ranks.end(), [&](const RankPosition& rank) {
+           return is_alive(rank) && waits_in_mpi(rank, stacks) && rank.stack() == ranks.front().stack();
+         });
+}
+
 using Ranks = std::vector<const RankPosition*>;
 
 /// Leaves out the ranks of the most common stack, if no other is as common.
@@ -94,9 +105,12 @@ std::optional<Hang> judge_hang(const std::vector<RankPosition>& ranks, const Sta
   // A program that sleeps with no one waiting for it means to.
   if (all_stopped || wait == Wait::progress || (wait == Wait::sleep && !any_in_mpi)) return std::nullopt;
   const uint64_t certain_us = to_us(certain_after);
-  const uint64_t suspect_us = wait < Wait::may_end ? certain_us / 20
-                              : any_in_mpi         ? certain_us / 4
-                                                   : certain_us;
+  const bool could_be_loop = all_in_one_exchange(ranks, stacks);
+  thin |= could_be_loop;
+  const uint64_t suspect_us = could_be_loop          ? certain_us
+                              : wait < Wait::may_end ? certain_us / 20
+                              : any_in_mpi           ? certain_us / 4
+                                                     : certain_us;
   if (quiet_us < std::max<uint64_t>(suspect_us, 1'000'000)) return std::nullopt;
   thin |= wait >= Wait::may_end || (wait == Wait::on_input && !any_in_mpi);
   return Hang{thin || quiet_us < certain_us, quiet_us};

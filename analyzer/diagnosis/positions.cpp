@@ -286,6 +286,11 @@ std::vector<MemoryPoint> memory_curve(const Recording& recording, uint32_t task)
       if (rss_kib > 0) curve.push_back({(timeline.first + i + 1) * timeline.bucket_us, rss_kib * 1024});
     }
   }
+  // What comes after the peak is the rank's script, or its memory being freed.
+  const auto peak =
+      std::max_element(curve.rbegin(), curve.rend(),
+                       [](const MemoryPoint& a, const MemoryPoint& b) { return a.rss_bytes < b.rss_bytes; });
+  curve.erase(peak.base(), curve.end());
   return curve;
 }
 

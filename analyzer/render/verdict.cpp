@@ -126,11 +126,8 @@ class VerdictWriter {
 
   std::string growth() const {
     if (d_.memory.empty()) return "";
-    const auto peak = std::max_element(d_.memory.begin(), d_.memory.end(), [](const auto& a, const auto& b) {
-      return a.rss_bytes < b.rss_bytes;
-    });
     return fmt::format(
-        ", having grown to {} or more{}", bytes_text(static_cast<double>(peak->rss_bytes)),
+        ", having grown to {} or more{}", bytes_text(static_cast<double>(d_.memory.back().rss_bytes)),
         d_.memory_limit_bytes == 0
             ? ""
             : " of the step's " + bytes_text(static_cast<double>(d_.memory_limit_bytes)) + " there");
@@ -148,8 +145,8 @@ class VerdictWriter {
     const RankPosition& culprit = d_.culprits.front();
     lines.back() += fmt::format(" {} {}.", ranks_text({culprit.rank}, culprit.node), what_failed(culprit));
     if (!culprit.exact && culprit.stack() != unknown_stack) {
-      lines.push_back(fmt::format("At its last sample, which may not be the place of the failure, it was {}.",
-                                  activity_phrase(d_, culprit.threads.front())));
+      lines.back() +=
+          fmt::format(" At its last sample it was {}.", activity_phrase(d_, culprit.threads.front()));
     }
     std::string rest;
     if (d_.culprits.size() > 1) {

@@ -28,10 +28,14 @@ int release(const std::string& job) {
 
 /// Prints the recordings of the job's steps here, as of now. `job` is a plain id, or run-PID.
 int look(const std::string& job) {
+  const std::string node = environment_value("SLURMD_NODENAME");
   std::vector<SharedBoard> boards = SharedBoard::attach_all();
   std::erase_if(boards, [&](const SharedBoard& shared) {
-    return shared->state == board::State::off ||
-           (std::to_string(shared->job_id) != job && text_of(shared->job) != job);
+    // One host can be several of Slurm's nodes.
+    const bool is_wanted = shared->job_id == 0
+                               ? text_of(shared->job) == job
+                               : std::to_string(shared->job_id) == job && text_of(shared->node) == node;
+    return !is_wanted || shared->state == board::State::off;
   });
   std::vector<uint32_t> requests;
   for (const SharedBoard& shared : boards) {
@@ -47,7 +51,6 @@ int look(const std::string& job) {
     std::string bytes = read_if_there(text_of(boards[i]->spool_file));
     if (!bytes.empty()) recordings.push_back(std::move(bytes));
   }
-  const std::string node = environment_value("SLURMD_NODENAME");
   fmt::print("{}", relay_lines(node.empty() ? "here" : node, recordings));
   return 0;
 }

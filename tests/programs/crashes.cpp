@@ -31,6 +31,8 @@ void handle(int number, void (*handler)(int), int flags = 0) {
   action.sa_flags = flags;
   sigaction(number, &action, nullptr);
 }
+/// Keeps the call before it from becoming a jump.
+void go_on() { sink = 1; }
 void say(const std::string& text) { sink = static_cast<int>(write(2, text.data(), text.size())); }
 }  // namespace
 
@@ -43,45 +45,45 @@ WAY fpe() { sink = sink / zero; }                          // fpe
 WAY ill() { __builtin_trap(); }                            // ill
 WAY aborts() { std::abort(); }                             // aborts
 WAY throws() { throw std::out_of_range("no such cell"); }  // throws
-WAY bad_pointer() { no_function(), sink = 1; }             // bad_pointer
+WAY bad_pointer() { no_function(), go_on(); }              // bad_pointer
 WAY descend(int level) {
   if (level != zero) descend(level + 1);
   sink = level;
 }
-WAY overflow() { descend(1), sink = 1; }  // overflow
-WAY exits() { std::exit(4); }             // exits
-WAY exits_at_once() { _exit(5); }         // exits_at_once
+WAY overflow() { descend(1), go_on(); }  // overflow
+WAY exits() { std::exit(4); }            // exits
+WAY exits_at_once() { _exit(5); }        // exits_at_once
 
 WAY handler_raises() {
   handle(SIGSEGV, [](int number) { say("own handler\n"), signal(number, SIG_DFL), raise(number); });
-  segv(), sink = 1;
+  segv(), go_on();
 }
 WAY handler_returns() {
   handle(
       SIGSEGV, [](int) { say("own handler\n"); }, SA_RESETHAND);
-  segv(), sink = 1;
+  segv(), go_on();
 }
 WAY handler_exits() {
   handle(SIGSEGV, [](int) { say("own handler\n"), _exit(174); });
-  segv(), sink = 1;
+  segv(), go_on();
 }
 WAY handler_aborts() {
   handle(SIGSEGV, [](int) { say("own handler\n"), std::abort(); });
-  segv(), sink = 1;
+  segv(), go_on();
 }
 WAY abort_handler_returns() {
   handle(SIGABRT, [](int) { say("own handler\n"); });
-  aborts(), sink = 1;
+  aborts(), go_on();
 }
 /// The kernel cannot start this handler.
 WAY handler_without_stack() {
   handle(SIGSEGV, [](int) { say("own handler\n"); });
-  overflow(), sink = 1;
+  overflow(), go_on();
 }
 WAY recovers_then_exits() {
   handle(SIGSEGV, [](int) { siglongjmp(recovery, 1); });
   if (sigsetjmp(recovery, 1) == 0) segv();
-  exits(), sink = 1;
+  exits(), go_on();
 }
 
 /// Prints what a program can see of its own handler, which makes a page writable and goes on.
@@ -129,7 +131,7 @@ WAY all_threads_crash() {
 WAY deadlocks() {
   static std::mutex mutex;
   mutex.lock();
-  std::thread([] { mutex.lock(), sink = 1; }).join();  // deadlocks
+  std::thread([] { mutex.lock(), go_on(); }).join();  // deadlocks
   sink = 1;
 }
 
@@ -137,7 +139,7 @@ WAY works_then_crashes() {
   while (clock() < CLOCKS_PER_SEC / 2) {
     for (int i = 0; i < 1000000; i++) sink = i;
   }
-  segv(), sink = 1;
+  segv(), go_on();
 }
 
 int main(int argc, char** argv) {

@@ -98,10 +98,11 @@ KEEP static void tidy_up(void) {
   MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
-/* All of them notice the loss of the odd rank, and crash soon after. */
+static void leave_note(void) { close(creat("gone", 0600)); }
+/* The others notice the loss of the odd rank, and crash before Slurm has. */
 KEEP static void domino(void) {
-  if (rank == odd_rank) error_exit();
-  usleep(120000);
+  if (rank == odd_rank) atexit(leave_note), error_exit();
+  while (access("gone", F_OK) != 0) usleep(1000);
   segv();
 }
 

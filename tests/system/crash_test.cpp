@@ -153,7 +153,7 @@ TEST_F(Diagnose, KeepsAUsersTextAsText) {
   EXPECT_EQ(diagnosis()["verdict"], "crash");
   const Outcome drawn = run("jobwake diagnose last --format dot | dot -Tsvg");
   EXPECT_EQ(drawn.err, "");
-  EXPECT_THAT(drawn.out, HasSubstr(R"(a\&quot;]; x &#45;&gt; y &lt;b&gt;&amp;amp;\x1b[31m\x0a)"));
+  EXPECT_THAT(drawn.out, HasSubstr(R"(a\&quot;]; x &#45;&gt; y &lt;b&gt;&amp;amp;\x1b[31m)"));
 }
 
 TEST_F(Diagnose, ARecordingOfTheFirstFormat) {

@@ -25,7 +25,7 @@ TEST_F(Ended, ByLackOfMemory) {
   ONLY_WITH_CGROUPS();
   start_cluster("WITH_CGROUPS=1");
   for (const std::string script : {"", "sh -c '\"$@\"; exit $?' sh "}) {
-    run(srun("--mem=200 --kill-on-bad-exit --ntasks-per-node=2 -N2") + script + mishap("leak", 3));
+    run(srun("--mem=200 --kill-on-bad-exit --ntasks-per-node=2 -N2 -w n[1-2]") + script + mishap("leak", 3));
     const Diagnosed found = without_slurm("last");
     EXPECT_EQ(found["verdict"], "out_of_memory") << found.headline();
     EXPECT_THAT(found.culprit_ranks(), ElementsAre(3));

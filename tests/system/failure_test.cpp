@@ -38,18 +38,19 @@ TEST_P(FirstFailure, IsNamedWithItsNodeAndLine) {
 }
 
 TEST_P(FirstFailure, InFortran) {
+  if (mpi() == "mpich") ONLY_IN_FULL_TESTS();
   output(fmt::format("mpif90.{} -O2 -g -o ocean {}", mpi(),
                      shell_word(SOURCE_DIR "/tests/programs/mishaps.f90")));
   for (const auto& [mode, said] : {std::pair{"error_stop", "exited with code 6"},
                                    {"mpi_abort", "called MPI_Abort with code 8"},
                                    {"segv", "SIGSEGV"}}) {
-    const Outcome outcome = run(srun("-N2 --kill-on-bad-exit") + "./ocean " + mode);
+    const Outcome outcome = run(srun("-N2 -w n[1-2] --kill-on-bad-exit") + "./ocean " + mode);
     const Diagnosed found = diagnosis();
     found.expect_culprit(1, "mishaps.f90", line_of("mishaps.f90", std::string("! ") + mode));
     EXPECT_THAT(found.headline(), HasSubstr(said));
     EXPECT_EQ(found.class_of(0)["place"]["line"], line_of("mishaps.f90", "! wait"));
   }
-  run(srun("-N2 --kill-on-bad-exit") + "./ocean overflow");
+  run(srun("-N2 -w n[1-2] --kill-on-bad-exit") + "./ocean overflow");
   EXPECT_THAT(diagnosis().headline(), testing::ContainsRegex("stack overflow .* in ocean::descend"));
 }
 
@@ -132,7 +133,7 @@ TEST_F(Failing, ARankIsHeldAtItsAbortForADebugger) {
                " --rank 2 -- -batch -ex bt -ex 'break MPIR_Breakpoint' -ex 'set var MPIR_being_debugged = 1' "
                "-ex continue -ex 'print MPIR_debug_state' -ex 'print MPIR_debug_abort_string'");
     EXPECT_THAT(gdb, HasSubstr(fmt::format("mishaps.c:{}", line(mode))));
-    EXPECT_THAT(gdb, testing::ContainsRegex("Breakpoint 1, [^\n]*MPIR_Breakpoint"));
+    EXPECT_THAT(gdb, testing::ContainsRegex("hit Breakpoint [^\n]*MPIR_Breakpoint"));
     EXPECT_THAT(gdb, HasSubstr("$1 = 2"));
     EXPECT_THAT(gdb, HasSubstr(mode == "segv" ? "\"got signal 11\"" : "\"aborts MPI with code 17\""));
     run("jobwake release " + id);

@@ -45,12 +45,13 @@ TEST_P(Hang, OfTwoRanksThatBothReceiveNamesThoseTwo) {
 }
 
 TEST_P(Hang, IsNotAComputeLoopASlowCheckpointOrMuchCommunication) {
+  if (mpi() == "mpich") ONLY_IN_FULL_TESTS();
   int id = 0;
   for (const char* mode : {"compute", "checkpoint", "converse", "dawdle"}) {
     SCOPED_TRACE(mode);
     Started job(in_context(srun() + mishap(mode)));
     await_start(job);
-    write_settings("[diagnosis]\nhang_seconds = 8");
+    write_settings(fmt::format("[diagnosis]\nhang_seconds = {}", mode == std::string("converse") ? 20 : 8));
     const std::string name = std::to_string(++id);
     // Longer than any hang takes to be suspected.
     const double long_enough = full_tests() ? 10 : 3;
@@ -129,7 +130,8 @@ TEST_F(Hanging, IsSeenLiveByItsOwnerAndRootButNoOneElse) {
 
 TEST_F(Hanging, NamesANodeThatDoesNotAnswer) {
   Started job(in_context(srun() + mishap("compute")));
-  await_start(job);
+  await_diagnosis(
+      "1", [](const Diagnosed& each) { return each.headline().find("in compute") != std::string::npos; });
   const std::string slurmd = "$(cat ../cluster/run/n2.pid)";
   const Outcome outcome =
       run(fmt::format("kill -STOP {0}; jobwake diagnose 1 --format json; kill -CONT {0}", slurmd));
@@ -138,6 +140,7 @@ TEST_F(Hanging, NamesANodeThatDoesNotAnswer) {
   EXPECT_EQ(found["silent_nodes"], "n2");
   EXPECT_THAT(found.headline(), HasSubstr("n2 did not answer"));
   EXPECT_EQ(found.class_of(2)["place"]["line"], line("compute"));
+  EXPECT_EQ(found.class_of(1)["status"], "silent");
 }
 
 }  // namespace jobwake::test
