@@ -1,17 +1,15 @@
 #include "analyzer/diagnosis/positions.hpp"
 
+#include "analyzer/diagnosis/standing_at.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
 
-/// Slurm's signal takes this long to reach all nodes, and the ranks that it reaches last see their peers go.
-constexpr uint64_t signal_spread_us = 300'000;
 /// A script ends this soon after the program that has failed in it.
 constexpr uint64_t script_lag_us = 3'000'000;
 constexpr uint64_t settling_us = 500'000;
 
-uint64_t elapsed(uint64_t from_us, uint64_t until_us) { return until_us - std::min(from_us, until_us); }
 uint64_t end_of(const Thread& thread) { return thread.started_us + thread.times.wall_us(); }
 
 /// A collector that was killed has missed the last half second; one that finished has seen all there was.
@@ -95,44 +93,9 @@ class PositionReader {
     return best ? std::optional(best->second) : std::nullopt;
   }
 
-  const Standing* covering_standing(const Thread& thread) const {
-    if (!query_.moment_us) return thread.standings.empty() ? nullptr : &thread.standings.back();
-    const Standing* longest = nullptr;
-    for (const Standing& standing : thread.standings) {
-      const bool is_last = &standing == &thread.standings.back();
-      const bool covers =
-          standing.since_us <= moment_us_ && (is_last || standing.until_us + signal_spread_us >= moment_us_);
-      if (covers && (!longest || standing.since_us < longest->since_us)) longest = &standing;
-    }
-    return longest;
-  }
-
-  /// For a thread that was on the move at the moment: what was seen nearest to it, rather before than after.
-  Standing nearest_standing(const Thread& thread) const {
-    Standing nearest;
-    uint64_t least_distance = UINT64_MAX;
-    const auto consider = [&](const Standing& seen) {
-      constexpr uint64_t penalty_for_later = 8;
-      const uint64_t distance =
-          elapsed(seen.until_us, moment_us_) + penalty_for_later * elapsed(moment_us_, seen.since_us);
-      if (distance < least_distance) least_distance = distance, nearest = seen;
-    };
-    for (const Standing& standing : thread.standings) consider(standing);
-    const auto& all = recording_.sightings;
-    for (auto each = std::partition_point(all.begin(), all.end(),
-                                          [&](const Sighting& one) { return one.thread < thread.id; });
-         each != all.end() && each->thread == thread.id; ++each) {
-      const bool blocked = recording_.sites.modules[recording_.paths.sites[each->path]] == wait_module;
-      consider({each->path, blocked ? ThreadState::blocked : ThreadState::running, "", each->seen_us,
-                each->seen_us});
-    }
-    nearest.since_us = nearest.worked_us = moment_us_;
-    return nearest;
-  }
-
   Standing standing_of(const Thread& thread) const {
-    const Standing* covering = covering_standing(thread);
-    return covering ? *covering : nearest_standing(thread);
+    if (query_.moment_us) return standing_at(recording_, thread, moment_us_);
+    return thread.standings.empty() ? Standing() : thread.standings.back();
   }
 
   ThreadPosition position_of(const Thread& thread) {

@@ -3,6 +3,7 @@
 #include "analyzer/render/diagnosis_formats.hpp"
 #include "analyzer/render/diagnosis_words.hpp"
 #include "analyzer/render/json.hpp"
+#include "analyzer/render/remedy.hpp"
 #include "analyzer/render/verdict.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"

@@ -4,6 +4,7 @@
 
 #include "analyzer/render/diagnosis_formats.hpp"
 #include "analyzer/render/diagnosis_words.hpp"
+#include "analyzer/render/remedy.hpp"
 #include "analyzer/render/table.hpp"
 #include "analyzer/render/verdict.hpp"
 #include "analyzer/render/wording.hpp"

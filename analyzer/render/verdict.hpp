@@ -8,7 +8,4 @@ namespace jobwake {
 /// What happened and to whom, in a few printable lines.
 std::vector<std::string> verdict_lines(const Diagnosis& diagnosis);
 
-/// What to do about it; empty if there is nothing.
-std::string remedy_sentence(const Diagnosis& diagnosis);
-
 }  // namespace jobwake

@@ -1,5 +1,6 @@
 jobwake_tests(unit_tests
-  SOURCES jobs_test.cpp memory_guard_test.cpp naming_test.cpp recorder_test.cpp recording_test.cpp settings_test.cpp store_test.cpp
+  SOURCES jobs_test.cpp memory_guard_test.cpp naming_test.cpp recorder_test.cpp recording_test.cpp settings_test.cpp standstill_test.cpp
+          store_test.cpp
           text_test.cpp time_split_test.cpp worker_pool_test.cpp
   USES jobwake_collector jobwake_launch jobwake_render)
 
