@@ -2,13 +2,25 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace jobwake {
 
 enum class Source : uint8_t { automatic, perf, signal };
 
 constexpr uint32_t max_hz = 2000;
+
+/// What the site decides for its users.
+struct Policy {
+  bool enabled = true;
+  std::vector<std::string> partitions;  ///< With the next, patterns for the jobs that are profiled unasked.
+  std::vector<std::string> accounts;
+  uint32_t hz = 11;  ///< For those.
+  uint32_t highest_hz = max_hz;
+  bool record_command_lines = true;
+};
 
 struct Settings {
   std::string store_path;  ///< Empty: each user's own state directory.
@@ -26,6 +38,10 @@ struct Settings {
   uint32_t start_timeout_seconds = 5;
   uint32_t finish_timeout_seconds = 10;
 
+  std::vector<std::string> programs_left_alone;
+  std::optional<uint32_t> max_binary_mib = 256;  ///< Optional only so that a zero reaches the collector.
+
+  Policy policy;               ///< For the launchers only.
   uint32_t hang_seconds = 60;  ///< For the analyzer only.
 
   /// For the message to the collector, in which a zero would give way to the default.
@@ -35,6 +51,7 @@ struct Settings {
     field(5, self.source), field(6, self.stack_copy_kib), field(7, self.max_events);
     field(8, self.ring_total_mib), field(9, self.max_paths), field(10, self.cpus_per_worker);
     field(11, self.start_timeout_seconds), field(12, self.finish_timeout_seconds);
+    field(13, self.programs_left_alone), field(14, self.max_binary_mib);
   }
 };
 

@@ -38,6 +38,32 @@ Setter absolute_path(std::string& setting) {
   };
 }
 
+Setter truth(bool& setting) {
+  return [&setting](const toml::node& node) {
+    if (!node.is_boolean()) fail("must be true or false, without quotes");
+    setting = node.value_or(false);
+  };
+}
+
+Setter name_list(std::vector<std::string>& setting) {
+  return [&setting](const toml::node& node) {
+    constexpr size_t max_names = 256;
+    constexpr size_t max_name_bytes = 63;
+    const toml::array* names = node.as_array();
+    if (!names || names->size() > max_names)
+      fail(R"(must be a list of up to {} names, as in ["a", "b*"])", max_names);
+    for (const toml::node& each : *names) {
+      const std::string name = each.value_exact<std::string>().value_or("");
+      if (name.empty() || name.size() > max_name_bytes ||
+          name.find_first_of(std::string_view(",/\0", 3)) != std::string::npos) {
+        fail("must list names in quotes, each of up to {} bytes and without a comma or a directory",
+             max_name_bytes);
+      }
+      setting.push_back(name);
+    }
+  };
+}
+
 Setter source_name(Source& setting) {
   return [&setting](const toml::node& node) {
     setting = parse_source(node.value_exact<std::string>().value_or(""));
@@ -49,7 +75,8 @@ std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
       {"store",
        {{"path", absolute_path(settings.store_path)},
         {"spool", absolute_path(settings.spool_path)},
-        {"checkpoint_seconds", whole_number(settings.checkpoint_seconds, 1, 86400)}}},
+        {"checkpoint_seconds", whole_number(settings.checkpoint_seconds, 1, 86400)},
+        {"max_binary_mib", whole_number(*settings.max_binary_mib, 0, 65536)}}},
       {"sampling",
        {{"hz", whole_number(settings.hz, 1, max_hz)},
         {"source", source_name(settings.source)},
@@ -61,6 +88,14 @@ std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
         {"cpus_per_worker", whole_number(settings.cpus_per_worker, 1, 8192)},
         {"start_timeout_seconds", whole_number(settings.start_timeout_seconds, 1, 15)},
         {"finish_timeout_seconds", whole_number(settings.finish_timeout_seconds, 1, 20)}}},
+      {"policy",
+       {{"enabled", truth(settings.policy.enabled)},
+        {"partitions", name_list(settings.policy.partitions)},
+        {"accounts", name_list(settings.policy.accounts)},
+        {"hz", whole_number(settings.policy.hz, 1, max_hz)},
+        {"max_hz", whole_number(settings.policy.highest_hz, 1, max_hz)},
+        {"leave_alone", name_list(settings.programs_left_alone)},
+        {"record_command_lines", truth(settings.policy.record_command_lines)}}},
       {"diagnosis", {{"hang_seconds", whole_number(settings.hang_seconds, 1, 86400)}}},
   };
 }

@@ -28,6 +28,17 @@ SlurmAnswer ask_slurm(const std::string& job) {
   return answer;
 }
 
+std::string note_on_array(const std::vector<Run>& tasks) {
+  std::vector<uint32_t> failed;
+  for (const Run& run : tasks) {
+    const JobOutline task = outline_of(run);
+    if (task.ending.state > Ending::State::unfinished)
+      failed.push_back(parse_number<uint32_t>(task.job.substr(task.job.find('_') + 1)).value_or(0));
+  }
+  return fmt::format("this is one of {} tasks of an array; {}", tasks.size(),
+                     failed.empty() ? "none has failed" : "these have failed: " + format_ranges(failed));
+}
+
 /// Replaces each running node's checkpoint, and adds the steps that have none yet.
 void take_answers(const NodeAnswers& answers, uid_t owner, Evidence& evidence) {
   std::vector<NodeRecording>& files = evidence.run.files;
@@ -118,6 +129,7 @@ Evidence gather_evidence(const Arguments& arguments) {
           fmt::format("this is run {} of {} under that name; choose another with --run N", found.run_number,
                       found.run_count));
     }
+    if (!found.array_tasks.empty()) evidence.notes.push_back(note_on_array(found.array_tasks));
     is_latest = found.run_number == found.run_count;
     evidence.run = std::move(found.run);
     job = evidence.run.files.front().step.job;

@@ -72,7 +72,7 @@ Cause cause_of(const TaskExit& exit) {
 const TaskExit* oom_victim(const NodeRecording& file) {
   const TaskExit* victim = nullptr;
   for (const TaskExit& exit : file.exits) {
-    if (exit.oom_kills == 0 || (exit.wait_status == 0 && !file.progress.has_mpirun_ranks) ||
+    if (exit.oom_kills == 0 || (exit.wait_status == 0 && !file.progress.has_launched_ranks) ||
         ending_signal(exit.wait_status) == SIGTERM)
       continue;
     const auto order = [](const TaskExit& each) {
@@ -103,7 +103,7 @@ void add_causes(const NodeRecording& file, const CommonClock& clock, std::vector
     add({.kind = kind, .code = static_cast<int>(notice->code), .notice = notice}, notice->task,
         notice->time_us);
     // Under mpirun, the peer that an MPI error has lost may be the same task's victim of the kernel.
-    const bool may_hide_victim = kind == CauseKind::mpi_error && file.progress.has_mpirun_ranks;
+    const bool may_hide_victim = kind == CauseKind::mpi_error && file.progress.has_launched_ranks;
     if (kind != CauseKind::early_exit && !may_hide_victim) explained.insert(notice->task);
   }
   const TaskExit* victim = oom_victim(file);
@@ -145,7 +145,7 @@ class CauseOrder {
 
 /// The status of mpirun or its daemon says that a rank has failed, but not which: that is the first to have
 /// ended.
-std::optional<Cause> at_first_mpirun_rank(Cause cause, const Files& files, const CommonClock& clock) {
+std::optional<Cause> at_first_launched_rank(Cause cause, const Files& files, const CommonClock& clock) {
   std::optional<Cause> earliest;
   for (const NodeRecording* file : files) {
     if (file->progress.first_rank_ended_us == 0) continue;
@@ -181,11 +181,11 @@ bool is_lone_kill(const Cause& kill, const Files& files, const CommonClock& cloc
 
 }  // namespace
 
-bool has_failed_mpirun_rank(const NodeRecording& file) {
+bool has_failed_launched_rank(const NodeRecording& file) {
   const auto failed = [](const Failure& notice) {
     return notice.peers_depend && kind_of(notice) != CauseKind::early_exit;
   };
-  return file.progress.has_mpirun_ranks &&
+  return file.progress.has_launched_ranks &&
          (oom_victim(file) || std::any_of(file.failures.begin(), file.failures.end(), failed));
 }
 
@@ -235,7 +235,7 @@ StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_b
     end.teardown_us = causes.front().common_us;
     end.teardown_signal = first.code;
     return end;
-  } else if (const auto moved = at_first_mpirun_rank(first, files, clock);
+  } else if (const auto moved = at_first_launched_rank(first, files, clock);
              moved && !first.notice && first.kind != CauseKind::out_of_memory) {
     end.first = {*moved};
   } else {

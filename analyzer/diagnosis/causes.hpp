@@ -29,7 +29,7 @@ struct StepEnd {
 StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_by_slurm);
 
 /// Whatever its daemon's exit status says.
-bool has_failed_mpirun_rank(const NodeRecording& file);
+bool has_failed_launched_rank(const NodeRecording& file);
 
 /// A task's ending as a shell script would pass it on, with 128 and more for a signal.
 int ending_signal(uint32_t wait_status);

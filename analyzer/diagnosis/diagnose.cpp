@@ -100,7 +100,7 @@ class Diagnoser {
 
   bool all_exited_well() const {
     return std::all_of(subject_.files.begin(), subject_.files.end(), [](const NodeRecording* file) {
-      return !file->unfinished() && !has_failed_mpirun_rank(*file) &&
+      return !file->unfinished() && !has_failed_launched_rank(*file) &&
              std::all_of(file->exits.begin(), file->exits.end(),
                          [](const TaskExit& exit) { return exit.wait_status == 0; });
     });
@@ -166,7 +166,7 @@ class Diagnoser {
 
   void read_node(const NodeRecording& file) {
     const bool silent = silent_.contains(file.step.node);
-    PositionQuery query{.by_mpirun = subject_.by_mpirun};
+    PositionQuery query{.by_launcher = subject_.by_launcher};
     if (const auto moment = moment_us(); moment && !silent) query.moment_us = clock_.local(file, *moment);
     for (const Cause& cause : end_.first) {
       if (cause.file == &file) query.causes.push_back(&cause);
@@ -184,21 +184,25 @@ class Diagnoser {
     if (result_.still_running && file.unfinished() && file.fresh_bytes.empty() && !silent) {
       node_notes_["the stacks are from the last checkpoint"].push_back(file.step.node);
     }
+    if (file.path.is_absolute()) stacks_.look_for_binaries_near(file.path);
     for (RankPosition& rank : read_positions(read.recording, query, stacks_)) {
       if (silent && rank.status == RankStatus::alive) rank.status = RankStatus::silent;
+      const bool starved =
+          rank.status == RankStatus::failed && end_.first.front().kind == FirstFailure::Kind::out_of_memory;
+      if (starved && &file == end_.first.front().file) {
+        result_.memory = memory_curve(read.recording, rank.rank);
+        result_.memory_limit_bytes = file.step.allocated_memory_mib << 20;
+      }
       ranks_.push_back(std::move(rank));
-    }
-    if (!query.causes.empty() && query.causes.front() == &end_.first.front() &&
-        query.causes.front()->kind == FirstFailure::Kind::out_of_memory) {
-      result_.memory = memory_curve(read.recording, query.causes.front()->task);
-      result_.memory_limit_bytes = file.step.allocated_memory_mib << 20;
     }
   }
 
   void add_unrecorded_ranks() {
     result_.ranks_recorded = ranks_.size();
-    result_.ranks_expected = subject_.by_mpirun ? ranks_.size() : subject_.step->task_count;
-    if (subject_.by_mpirun || unrecorded_.empty() || !silent_.contains(unrecorded_.front())) return;
+    result_.ranks_expected = subject_.by_launcher
+                                 ? std::max<size_t>(ranks_.size(), subject_.step->launched_rank_count)
+                                 : subject_.step->task_count;
+    if (subject_.by_launcher || unrecorded_.empty() || !silent_.contains(unrecorded_.front())) return;
     std::vector<bool> seen(std::min<size_t>(subject_.step->task_count, max_range_members));
     for (const RankPosition& rank : ranks_) {
       if (rank.rank < seen.size()) seen[rank.rank] = true;
@@ -231,7 +235,7 @@ class Diagnoser {
 
     blame(RankStatus::failed);
     std::vector<RankPosition>& culprits = result_.culprits;
-    const uint32_t number = first.notice && subject_.by_mpirun ? first.notice->rank : first.task;
+    const uint32_t number = first.notice && subject_.by_launcher ? first.notice->rank : first.task;
     std::stable_partition(culprits.begin(), culprits.end(),
                           [&](const RankPosition& rank) { return rank.rank == number; });
     if (culprits.empty() || !culprits.front().exact) return;

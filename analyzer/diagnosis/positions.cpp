@@ -51,12 +51,12 @@ class PositionReader {
     std::map<uint32_t, Members> ranks;
     for (const auto& [id, member] : members_) {
       const Process& process = *member.process;
-      if (member.threads.empty() || (query_.by_mpirun && !process.mpirun_rank)) continue;
-      ranks[query_.by_mpirun ? *process.mpirun_rank : process.rank].push_back(&member);
+      if (member.threads.empty() || (query_.by_launcher && !process.launched)) continue;
+      ranks[process.rank].push_back(&member);
     }
     // A task may have failed before anything of it was recorded.
     for (const Cause* cause : query_.causes) {
-      if (!query_.by_mpirun) ranks[cause->task];
+      if (!query_.by_launcher) ranks[cause->task];
     }
     std::map<uint32_t, const Cause*> causes;
     for (const Cause* cause : query_.causes) {
@@ -76,7 +76,7 @@ class PositionReader {
   }
 
   std::optional<uint32_t> rank_of(const Cause& cause, const std::map<uint32_t, Members>& ranks) const {
-    if (!query_.by_mpirun) return cause.task;
+    if (!query_.by_launcher) return cause.task;
     if (cause.notice) return cause.notice->rank;
     // mpirun's status does not say which of its ranks failed: the largest if memory ran out, else the first
     // to go.
@@ -241,10 +241,10 @@ std::vector<RankPosition> read_positions(const Recording& recording, const Posit
   return PositionReader(recording, query, stacks).read();
 }
 
-std::vector<MemoryPoint> memory_curve(const Recording& recording, uint32_t task) {
+std::vector<MemoryPoint> memory_curve(const Recording& recording, uint32_t rank) {
   std::vector<MemoryPoint> curve;
   for (const Timeline& timeline : recording.timelines) {
-    for (size_t i = 0; timeline.rank == task && i < timeline.buckets.size(); ++i) {
+    for (size_t i = 0; timeline.rank == rank && i < timeline.buckets.size(); ++i) {
       const uint64_t rss_kib = timeline.buckets[i].rss_kib;
       if (rss_kib > 0) curve.push_back({(timeline.first + i + 1) * timeline.bucket_us, rss_kib * 1024});
     }

@@ -12,13 +12,13 @@ struct PositionQuery {
   /// On the node's scale. By default the latest that was recorded.
   std::optional<uint64_t> moment_us;
   std::vector<const Cause*> causes;  ///< Those on this node.
-  bool by_mpirun = false;            ///< The ranks are mpirun's, and not Slurm's tasks.
+  bool by_launcher = false;          ///< The ranks are mpirun's, and not Slurm's tasks.
 };
 
 std::vector<RankPosition> read_positions(const Recording& recording, const PositionQuery& query,
                                          StackTable& stacks);
 
-/// The memory of the task that holds a rank, over time.
-std::vector<MemoryPoint> memory_curve(const Recording& recording, uint32_t task);
+/// A rank's memory over time, up to its peak.
+std::vector<MemoryPoint> memory_curve(const Recording& recording, uint32_t rank);
 
 }  // namespace jobwake

@@ -9,6 +9,7 @@ class StackTable {
  public:
   /// Paths are those of this recording until the next call.
   void use(const Recording& recording);
+  void look_for_binaries_near(const fs::path& recording) { symbolizer_.look_for_binaries_near(recording); }
   StackId sampled(uint32_t path);
   StackId exact(const Failure& failure);
 

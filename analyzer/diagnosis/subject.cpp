@@ -17,7 +17,7 @@ const StepOutline* chosen_step(const Run& run, const JobOutline& job, bool ended
   std::set<std::string> with_failed_rank;
   for (const NodeRecording& file : run.files) {
     if (file.unfinished()) unfinished.insert(file.step.id);
-    if (has_failed_mpirun_rank(file)) with_failed_rank.insert(file.step.id);
+    if (has_failed_launched_rank(file)) with_failed_rank.insert(file.step.id);
   }
   const StepOutline* script = nullptr;
   const StepOutline* first_wrong = nullptr;
@@ -47,7 +47,7 @@ Subject choose_subject(const Run& run, const JobOutline& job, bool ended_by_slur
   Subject subject{chosen_step(run, job, ended_by_slurm)};
   std::set<std::string> with_mpirun;
   for (const NodeRecording& file : run.files) {
-    if (file.progress.has_mpirun_ranks) with_mpirun.insert(file.step.id);
+    if (file.progress.has_launched_ranks) with_mpirun.insert(file.step.id);
   }
   // mpirun starts its daemons as a step, which may end well whatever becomes of the ranks; its own status is
   // the script's.
@@ -60,7 +60,7 @@ Subject choose_subject(const Run& run, const JobOutline& job, bool ended_by_slur
   const bool ended_together =
       script && daemons && end_unix_us(*daemons) + together_us >= end_unix_us(*script);
   if (subject.step == script && ended_together) subject.step = daemons;
-  subject.by_mpirun = with_mpirun.contains(subject.step->id);
+  subject.by_launcher = with_mpirun.contains(subject.step->id);
   const bool with_script =
       subject.step == daemons && script && (ended_together || with_mpirun.contains(script->id));
   for (const NodeRecording& file : run.files) {

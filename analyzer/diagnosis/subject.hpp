@@ -10,7 +10,7 @@ struct Subject {
   const StepOutline* step = nullptr;
   /// The step's, and the script's too if an mpirun there has ranks in both.
   Files files;
-  bool by_mpirun = false;
+  bool by_launcher = false;
 };
 
 /// The step that still runs; else the one that Slurm ended with the job; else the first that failed; else the

@@ -12,6 +12,11 @@ struct JobName {
   std::string step;  ///< Empty for all steps.
 };
 
+/// 123 for 123+1: the components of a heterogeneous job are one job.
+inline std::string without_component(const std::string& job) { return job.substr(0, job.find('+')); }
+/// 123 for 123+1 and for 123_4.
+inline std::string leading_id(const std::string& job) { return job.substr(0, job.find_first_of("+_")); }
+
 /// Empty if the text has none of those forms, in which case it can only be a path.
 std::optional<JobName> parse_job_name(std::string_view text);
 

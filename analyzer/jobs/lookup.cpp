@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analyzer/jobs/job_name.hpp"
+#include "analyzer/jobs/outline.hpp"
 #include "analyzer/jobs/store_index.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
@@ -22,7 +23,9 @@ std::vector<fs::path> recordings_of_job(const fs::path& store, Whose whose, cons
   for (const auto& [date, days] : list_days(store, whose)) {
     for (const fs::path& day : days) {
       for (const JobDirectory& directory : list_jobs(day)) {
-        if (directory.name.job == job || directory.name.job_id == job) add_recordings(paths, directory.path);
+        if (directory.name.job == job || directory.name.job_id == job ||
+            leading_id(directory.name.job) == job)
+          add_recordings(paths, directory.path);
       }
     }
   }
@@ -69,6 +72,30 @@ FoundRuns runs_named(const JobName& name, const fs::path& store) {
       name.job, store.native()));
 }
 
+/// In the order of their indices. An id that has been used again is that of the latest array.
+std::vector<Run> tasks_of_array(const std::vector<Run>& runs, const JobName& name) {
+  const NodeRecording& latest = runs.back().files.front();
+  const std::string prefix = name.job + "_";
+  std::map<uint32_t, const Run*> by_index;
+  for (const Run& run : runs) {
+    const NodeRecording& first = run.files.front();
+    const bool same_array = latest.step.job.starts_with(prefix) && first.step.job.starts_with(prefix) &&
+                            first.owner == latest.owner && first.step.cluster == latest.step.cluster &&
+                            first.step.job_name == latest.step.job_name;
+    const bool has_step = std::any_of(run.files.begin(), run.files.end(), [&](const NodeRecording& file) {
+      return name.step.empty() || file.step.id == name.step;
+    });
+    if (same_array && has_step)
+      by_index[parse_number<uint32_t>(first.step.job.substr(prefix.size())).value_or(0)] = &run;
+  }
+  std::vector<Run> tasks;
+  for (const auto& [index, run] : by_index) {
+    tasks.push_back(*run);
+    if (!name.step.empty()) keep_step(tasks.back(), name);
+  }
+  return tasks;
+}
+
 FoundRuns runs_at(const std::string& text) {
   std::error_code error;
   const fs::path path = fs::canonical(text, error);
@@ -96,11 +123,20 @@ FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store)
   const auto name = parse_job_name(query.job);
   FoundRuns found = name ? runs_named(*name, store()) : runs_at(query.job);
   if (found.runs.empty()) fail("{}", found.unreadable.front());
+  if (std::vector<Run> tasks = name && !query.run ? tasks_of_array(found.runs, *name) : std::vector<Run>();
+      tasks.size() > 1) {
+    const auto failed = std::find_if(tasks.begin(), tasks.end() - 1, [](const Run& run) {
+      return outline_of(run).ending.state > Ending::State::unfinished;
+    });
+    Run shown = *failed;
+    return {.run = std::move(shown), .array_tasks = std::move(tasks), .whole_job = name->step.empty()};
+  }
   const size_t number = query.run.value_or(found.runs.size());
   if (number == 0 || number > found.runs.size())
     fail("{} has no run {}; it has {}", query.job, number, found.runs.size());
   FoundJob job{std::move(found.runs[number - 1]), number, found.runs.size()};
-  if (name && !name->step.empty()) keep_step(job.run, *name);
+  job.whole_job = !name || name->step.empty();
+  if (!job.whole_job) keep_step(job.run, *name);
   return job;
 }
 

@@ -23,6 +23,10 @@ struct FoundJob {
   Run run;
   size_t run_number = 1;
   size_t run_count = 1;
+  /// If an array was named: the latest run of each of its tasks. `run` is then the first that failed, or the
+  /// last.
+  std::vector<Run> array_tasks;
+  bool whole_job = true;  ///< No step was named.
 };
 
 /// Prefers the caller's own jobs. `store` is called only if the job is not given by its path.

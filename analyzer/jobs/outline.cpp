@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include <set>
+#include "analyzer/jobs/job_name.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/user.hpp"
 
@@ -30,6 +32,8 @@ void add_node(StepOutline& step, const NodeRecording& file) {
   }
   if (file.unfinished()) combine(step.ending, {Ending::State::unfinished});
   step.elapsed_us = std::max(step.elapsed_us, until_us);
+  step.has_launched_ranks |= file.progress.has_launched_ranks;
+  step.launched_rank_count = std::max(step.launched_rank_count, file.progress.launched_rank_count);
 }
 
 }  // namespace
@@ -51,6 +55,23 @@ std::vector<std::string> StepOutline::nodes() const {
   }
 }
 
+JobOutline outline_of_array(const std::vector<JobOutline>& tasks) {
+  JobOutline array = tasks.front();
+  array.job = leading_id(array.job);
+  array.steps.clear();
+  uint64_t ended_unix_us = 0;
+  for (const JobOutline& task : tasks) {
+    array.started_unix_us = std::min(array.started_unix_us, task.started_unix_us);
+    ended_unix_us = std::max(ended_unix_us, task.started_unix_us + task.elapsed_us);
+    array.node_count = std::max(array.node_count, task.node_count);
+    array.task_count = std::max(array.task_count, task.task_count);
+    combine(array.ending, task.ending);
+    for (const StepOutline& step : task.steps) array.steps.emplace_back(step).id = task.job + "." + step.id;
+  }
+  array.elapsed_us = ended_unix_us - array.started_unix_us;
+  return array;
+}
+
 JobOutline outline_of(const Run& run) {
   const NodeRecording& first = run.files.front();
   JobOutline job{.job = first.step.job,
@@ -63,18 +84,24 @@ JobOutline outline_of(const Run& run) {
                  .directory = first.path.parent_path(),
                  .started_unix_us = run.started_unix_us()};
   std::map<std::string, size_t> positions;
+  std::set<std::tuple<std::string, uint32_t, uint32_t>> components;
   for (const NodeRecording& file : run.files) {
     const Step& step = file.step;
     const auto [position, is_new] = positions.try_emplace(step.id, job.steps.size());
-    if (is_new)
-      job.steps.push_back(
-          {step.id, step.command, step.node_list, step.node_count, step.task_count, step.started_unix_us});
-    add_node(job.steps[position->second], file);
+    if (is_new) job.steps.push_back({step.id, step.command, step.node_list, 0, 0, step.started_unix_us});
+    StepOutline& outline = job.steps[position->second];
+    if (components.emplace(step.id, step.job_id, step.task_offset).second) {
+      outline.node_count += step.node_count;
+      outline.task_count += step.task_count;
+    }
+    if (step.job != job.job)
+      job.job = without_component(job.job), job.job_id = std::min(job.job_id, step.job_id);
+    add_node(outline, file);
   }
   for (const StepOutline& step : job.steps) {
     job.elapsed_us = std::max(job.elapsed_us, step.started_unix_us - job.started_unix_us + step.elapsed_us);
     job.node_count = std::max(job.node_count, step.node_count);
-    job.task_count = std::max(job.task_count, step.task_count);
+    job.task_count = std::max(job.task_count, step.rank_count());
     combine(job.ending, step.ending);
   }
   return job;

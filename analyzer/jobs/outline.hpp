@@ -26,8 +26,11 @@ struct StepOutline {
   uint64_t started_unix_us = 0;
   uint64_t elapsed_us = 0;
   Ending ending;
+  bool has_launched_ranks = false;  ///< Its tasks are launchers such as mpirun, and not its ranks.
+  uint32_t launched_rank_count = 0;
 
-  bool is_script() const { return id == "batch" || id == "interactive"; }
+  uint32_t rank_count() const { return launched_rank_count != 0 ? launched_rank_count : task_count; }
+  bool is_script() const { return id.ends_with("batch") || id.ends_with("interactive"); }
   /// None if the list cannot be trusted.
   std::vector<std::string> nodes() const;
 };
@@ -50,5 +53,8 @@ struct JobOutline {
 };
 
 JobOutline outline_of(const Run& run);
+
+/// The tasks of an array as one job, in which each step has its full name.
+JobOutline outline_of_array(const std::vector<JobOutline>& tasks);
 
 }  // namespace jobwake

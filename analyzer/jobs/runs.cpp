@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/jobs/job_name.hpp"
 #include "lib/recording/reader.hpp"
 #include "lib/sys/error.hpp"
 
@@ -21,20 +22,35 @@ class OpenRun {
 
   /// False if the step cannot be part of this run.
   bool admit(const Step& step) {
-    const bool same_launch = launches_.try_emplace(step.id, step.launch).first->second == step.launch;
+    const bool same_launch =
+        launches_.try_emplace({step.job, step.id}, step.launch).first->second == step.launch;
     // Only some releases of Slurm give every step the count.
     const bool restarted = step.restart_count > restart_count_;
-    return same_launch && !restarted && nodes_.emplace(step.id, step.node).second;
+    return same_launch && !restarted && nodes_.emplace(step.job + "." + step.id, step.node).second;
   }
 
  private:
   size_t index_;
   uint32_t restart_count_;
-  std::map<std::string, std::string> launches_;
+  std::map<std::pair<std::string, std::string>, std::string> launches_;
   std::set<std::pair<std::string, std::string>> nodes_;
 };
 
+/// Makes the ids of a heterogeneous step's tasks those that its programs see.
+void add_task_offset(Recording& recording) {
+  const uint32_t offset = recording.step ? recording.step->task_offset : 0;
+  if (offset == 0) return;
+  const uint32_t rank_offset = recording.progress && recording.progress->has_launched_ranks ? 0 : offset;
+  for (Task& task : recording.tasks) task.id += offset;
+  for (TaskExit& exit : recording.exits) exit.task += offset;
+  for (Process& process : recording.processes)
+    process.task += offset, process.rank += process.launched ? 0 : offset;
+  for (Failure& failure : recording.failures) failure.task += offset, failure.rank += rank_offset;
+  for (Timeline& timeline : recording.timelines) timeline.rank += rank_offset;
+}
+
 NodeRecording from_head(Recording head, const fs::path& path, uid_t owner) {
+  add_task_offset(head);
   if (!head.step)
     fail("{} is cut off or damaged before its first record: nothing is readable", path.native());
   return {path,
@@ -50,13 +66,17 @@ NodeRecording from_head(Recording head, const fs::path& path, uid_t owner) {
 }  // namespace
 
 ReadRecording NodeRecording::read(Detail detail) const {
-  return fresh_bytes.empty() ? read_recording(open_regular(path, O_NOFOLLOW), path, detail)
-                             : decode_recording(fresh_bytes, path, detail);
+  ReadRecording read = fresh_bytes.empty() ? read_recording(open_regular(path, O_NOFOLLOW), path, detail)
+                                           : decode_recording(fresh_bytes, path, detail);
+  add_task_offset(read.recording);
+  return read;
 }
 
 NodeRecording open_node_recording(const fs::path& path) {
   const OpenFile file = open_regular(path, O_NOFOLLOW);
-  return from_head(read_recording_head(file, path), path, file.status.st_uid);
+  NodeRecording node = from_head(read_recording_head(file, path), path, file.status.st_uid);
+  node.size_bytes = file.status.st_size;
+  return node;
 }
 
 NodeRecording fresh_node_recording(std::string bytes, const std::string& node, uid_t owner) {
@@ -85,7 +105,7 @@ FoundRuns find_runs(const std::vector<fs::path>& paths) {
   std::map<std::tuple<uid_t, std::string, std::string>, OpenRun> open_runs;
   std::set<std::pair<size_t, fs::path>> directories_of_runs;
   for (NodeRecording& file : files) {
-    const auto job = std::tuple(file.owner, file.step.cluster, file.step.job);
+    const auto job = std::tuple(file.owner, file.step.cluster, without_component(file.step.job));
     auto run = open_runs.find(job);
     if (run == open_runs.end() || !run->second.admit(file.step)) {
       run = open_runs.insert_or_assign(job, OpenRun(found.runs.size(), file.step)).first;

@@ -19,6 +19,7 @@ struct NodeRecording {
   std::vector<TaskExit> exits;
   std::vector<Failure> failures;  ///< Their paths refer to the whole file.
   std::string slurm_state;
+  uint64_t size_bytes = 0;
   std::string fresh_bytes;  ///< Straight from a running node, and then in no file.
 
   bool unfinished() const { return exits.size() < std::max<size_t>(1, task_count); }

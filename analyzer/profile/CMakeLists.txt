@@ -1,3 +1,4 @@
 jobwake_folder(jobwake_profile
-  SOURCES build_profile.cpp call_tree.cpp coverage.cpp findings.cpp rank_sums.cpp rankings.cpp thread_time.cpp
+  SOURCES allocation.cpp build_profile.cpp call_tree.cpp coverage.cpp findings.cpp members.cpp
+          rank_sums.cpp rankings.cpp thread_time.cpp
   USES jobwake_jobs jobwake_symbols)

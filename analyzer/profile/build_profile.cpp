@@ -5,62 +5,34 @@
 
 #include <algorithm>
 
+#include "analyzer/profile/allocation.hpp"
 #include "analyzer/profile/coverage.hpp"
 #include "analyzer/profile/findings.hpp"
+#include "analyzer/profile/members.hpp"
 #include "analyzer/profile/rankings.hpp"
 #include "analyzer/profile/thread_time.hpp"
 
 namespace jobwake {
 namespace {
 
-struct RankMembers {
-  std::vector<const Process*> processes;
-  std::vector<const Thread*> threads;
-};
-
-std::map<uint32_t, RankMembers> members_by_rank(const Recording& recording) {
-  std::map<uint32_t, RankMembers> ranks;
-  std::unordered_map<uint32_t, RankMembers*> by_process;
-  for (const Process& process : recording.processes)
-    (by_process[process.id] = &ranks[process.rank])->processes.push_back(&process);
-  for (const Thread& thread : recording.threads) {
-    if (const auto found = by_process.find(thread.process); found != by_process.end())
-      found->second->threads.push_back(&thread);
-  }
-  std::erase_if(ranks, [](const auto& entry) { return entry.second.threads.empty(); });
-  return ranks;
+/// On a CPU or waiting for one for a twentieth of its life, which is longer than a command takes to start.
+bool is_busy(const Thread& thread) {
+  constexpr uint64_t least_us = 20'000;
+  const uint64_t wanted_us = thread.times.running_us + thread.times.waiting_us;
+  return thread.times.running_us > least_us && wanted_us * 20 > thread.times.wall_us();
 }
 
-RankProfile describe_rank(const Step& step, uint32_t number, const RankMembers& members,
-                          const Recording& recording) {
-  RankProfile rank{step.id, number, step.node};
-  for (const Process* process : members.processes) {
-    rank.process_count += uint64_t{1} + process->folded;
-    rank.peak_rss_bytes = std::max(rank.peak_rss_bytes, process->peak_rss_bytes);
-  }
-  for (const Thread* thread : members.threads) {
-    rank.thread_count += uint64_t{1} + thread->folded;
-    rank.read_bytes += thread->read_bytes;
-    rank.written_bytes += thread->written_bytes;
-    rank.times += thread->times;
-    rank.cpus.insert(rank.cpus.end(), thread->cpus.begin(), thread->cpus.end());
-  }
-  const uint32_t task_id = members.processes.front()->task;
-  for (const Task& task : recording.tasks) {
-    if (task.id == task_id && rank.cpus.empty()) rank.cpus = task.cpus;
-  }
-  std::sort(rank.cpus.begin(), rank.cpus.end());
-  rank.cpus.erase(std::unique(rank.cpus.begin(), rank.cpus.end()), rank.cpus.end());
-  for (const TaskExit& exit : recording.exits) {
-    if (exit.task == task_id) rank.ending = Ending::of_wait_status(exit.wait_status);
-  }
-  return rank;
+/// A rank has a use for one core even if it only waits.
+bool takes_a_core(const Thread& thread, const RankMembers& rank) {
+  return is_busy(thread) ||
+         (&thread == rank.threads.front() && std::none_of(rank.threads.begin(), rank.threads.end(),
+                                                          [](const Thread* each) { return is_busy(*each); }));
 }
 
 void spread_rank_measures(Profile& profile) {
   enum Measure : size_t { peak_rss = activity_count, read, written, count };
   SpreadTable table;
-  for (const RankProfile& rank : profile.ranks) {
+  const auto add = [&](const RankProfile& rank) {
     for (size_t activity = 0; activity < activity_count; ++activity)
       table.add(activity, rank.rank, rank.activity_us[activity]);
     table.add(peak_rss, rank.rank, rank.peak_rss_bytes);
@@ -68,7 +40,9 @@ void spread_rank_measures(Profile& profile) {
     table.add(written, rank.rank, rank.written_bytes);
     profile.cpu_us += rank.times.running_us;
     profile.idle_us += rank.idle_us;
-  }
+  };
+  for (const RankProfile& rank : profile.ranks) add(rank);
+  if (profile.launchers.thread_count > 0) add(profile.launchers);
   const std::vector<Spread> spreads = table.finish(count, profile.ranks.size());
   std::copy_n(spreads.begin(), activity_count, profile.activity_us.begin());
   profile.peak_rss_bytes = spreads[peak_rss];
@@ -82,64 +56,83 @@ class ProfileBuilder {
       : options_(options), symbolizer_(options.read_dwarf) {}
 
   Profile build(const FoundJob& job) {
-    profile_.job = outline_of(job.run);
-    const std::vector<StepOutline> steps = profiled_steps();
-    const bool skip_script = steps.size() < profile_.job.steps.size();
-    for (const NodeRecording& file : job.run.files) {
-      if (!skip_script || !is_script(file.step.id)) add_file(file);
-    }
-    for (const std::string& message : job.run.unreadable) ledger_.add_gap(message);
+    profile_.launchers.rank = no_rank;
+    for (const Run& task : job.array_tasks) profile_.array_tasks.push_back(add_run(task, job.whole_job));
+    profile_.job =
+        job.array_tasks.empty() ? add_run(job.run, job.whole_job) : outline_of_array(profile_.array_tasks);
+
     for (const std::string& problem : symbolizer_.problems()) ledger_.add_gap(problem);
     if (job.run_count > 1) {
       ledger_.add_gap(fmt::format("this is run {} of {} under that name; choose another with --run N",
                                   job.run_number, job.run_count));
     }
-    ledger_.finish(steps, profile_.coverage);
+    ledger_.finish(profile_.coverage);
     return finish();
   }
 
  private:
-  static bool is_script(const std::string& step) { return step == "batch" || step == "interactive"; }
-
-  /// A script that starts steps is not one of their ranks.
-  std::vector<StepOutline> profiled_steps() {
-    std::vector<StepOutline> steps = profile_.job.steps;
-    const auto script =
-        std::find_if(steps.begin(), steps.end(), [](const StepOutline& step) { return is_script(step.id); });
-    if (script != steps.end() && steps.size() > 1) {
-      ledger_.add_gap(fmt::format("the job's script is left out; it is in the report of {}.{}",
-                                  profile_.job.job, script->id));
-      steps.erase(script);
+  JobOutline add_run(const Run& run, bool whole_job) {
+    JobOutline job = outline_of(run);
+    // A script that starts steps is not one of their ranks.
+    std::set<std::string> steps_of_ranks;
+    for (const StepOutline& step : job.steps) {
+      if (!step.has_launched_ranks && (!step.is_script() || job.steps.size() == 1))
+        steps_of_ranks.insert(step.id);
     }
-    return steps;
+    CoreUse cores(whole_job);
+    std::map<std::string, uint64_t> ranks_by_step;
+    for (const NodeRecording& file : run.files) {
+      cores.add_node(file.step);
+      ranks_by_step[file.step.id] += add_file(file, steps_of_ranks.contains(file.step.id), cores);
+    }
+    cores.finish(job.elapsed_us, profile_.allocation);
+    for (const std::string& message : run.unreadable) ledger_.add_gap(message);
+    ledger_.end_run(job, ranks_by_step, profile_.coverage);
+    return job;
   }
 
-  void add_file(const NodeRecording& file) {
+  /// Gives the number of its ranks.
+  uint64_t add_file(const NodeRecording& file, bool tasks_are_ranks, CoreUse& cores) {
     ReadRecording read;
     try {
-      const OpenFile opened = open_regular(file.path, O_NOFOLLOW);
-      read = read_recording(opened, file.path, Detail::core);
-      profile_.cost.recording_bytes += opened.status.st_size;
+      read = file.read(Detail::core);
     } catch (const std::runtime_error& error) {
-      return ledger_.add_gap(error.what());
+      return ledger_.add_gap(error.what()), 0;
     }
+    profile_.cost.recording_bytes += file.size_bytes;
     ledger_.add_file(file, read, profile_.coverage, profile_.cost);
+    symbolizer_.look_for_binaries_near(file.path);
     ThreadTimeDealer dealer(read.recording, tree_, sums_, profile_.coverage);
-    for (const auto& [number, members] : members_by_rank(read.recording)) {
-      ++profile_.coverage.ranks_recorded;
+    const std::set<uint32_t> launching = launching_processes(read.recording);
+    uint64_t rank_count = 0;
+    for (const auto& [number, members] : members_by_rank(read.recording, tasks_are_ranks)) {
+      rank_count += number != no_rank;
+      for (const Thread* thread : members.threads) {
+        if (!launching.contains(thread->process) &&
+            (number == no_rank ? is_busy(*thread) : takes_a_core(*thread, members)))
+          cores.add_thread(file.step, *thread);
+      }
       if (options_.ranks && !std::binary_search(options_.ranks->begin(), options_.ranks->end(), number))
         continue;
       RankProfile& rank =
-          profile_.ranks.emplace_back(describe_rank(file.step, number, members, read.recording));
-      for (const Thread* thread : members.threads) dealer.deal(*thread, rank);
+          number == no_rank
+              ? profile_.launchers
+              : profile_.ranks.emplace_back(RankProfile{file.step.job, file.step.id, number, file.step.node});
+      describe_rank(members, read.recording, rank);
+      for (const Thread* thread : members.threads)
+        dealer.deal(*thread, launching.contains(thread->process), rank);
       sums_.end_rank(number);
     }
+    return rank_count;
   }
 
   Profile finish() {
     std::sort(profile_.ranks.begin(), profile_.ranks.end(), [](const RankProfile& a, const RankProfile& b) {
-      return std::tuple(a.step.size(), std::string_view(a.step), a.rank) <
-             std::tuple(b.step.size(), std::string_view(b.step), b.rank);
+      const auto order = [](const RankProfile& each) {
+        const std::string_view task = std::string_view(each.job).substr(0, each.job.find('+'));
+        return std::tuple(task.size(), task, each.step.size(), std::string_view(each.step), each.rank);
+      };
+      return order(a) < order(b);
     });
     profile_.nodes = tree_.take_nodes(sums_.node_totals.finish(tree_.node_count(), profile_.ranks.size()));
     profile_.names = symbolizer_.take_names();

@@ -79,19 +79,38 @@ void CoverageLedger::add_file(const NodeRecording& file, const ReadRecording& re
   }
 }
 
-void CoverageLedger::finish(const std::vector<StepOutline>& steps, Coverage& coverage) {
-  std::vector<std::string> missing;
-  for (const StepOutline& step : steps) {
-    coverage.ranks_expected += step.task_count;
+void CoverageLedger::end_run(const JobOutline& job, const std::map<std::string, uint64_t>& ranks_by_step,
+                             Coverage& coverage) {
+  // An mpirun may keep some of its ranks on the script's own node, and start the others as a step.
+  uint64_t in_script = 0;
+  bool in_steps = false;
+  for (const StepOutline& step : job.steps) {
+    if (step.has_launched_ranks && step.is_script()) in_script = ranks_by_step.at(step.id);
+    in_steps |= step.has_launched_ranks && !step.is_script();
+  }
+  for (const StepOutline& step : job.steps) {
+    const uint64_t recorded = ranks_by_step.at(step.id);
+    uint64_t expected = step.is_script() && job.steps.size() > 1 ? 0 : step.task_count;
+    if (step.has_launched_ranks) {
+      expected = step.is_script() && in_steps ? 0 : step.launched_rank_count;
+      if (!step.is_script()) expected -= std::min(expected, in_script);
+    }
+    coverage.ranks_recorded += recorded;
+    coverage.ranks_expected += std::max(expected, step.has_launched_ranks ? recorded : 0);
     for (const std::string& node : step.nodes()) {
-      if (!nodes_with_ranks_[step.id].contains(node)) missing.push_back(node);
+      if (!nodes_with_ranks_[step.id].contains(node)) missing_nodes_.push_back(node);
       if (!nodes_with_file_[step.id].contains(node)) {
         gaps_["no recording: the node may lack the plugin or the store; its slurmd log has the cause"]
             .nodes.push_back(node);
       }
     }
   }
-  coverage.missing_nodes = format_node_list(missing);
+  nodes_with_file_.clear();
+  nodes_with_ranks_.clear();
+}
+
+void CoverageLedger::finish(Coverage& coverage) {
+  coverage.missing_nodes = format_node_list(missing_nodes_);
   for (const auto& [text, where] : gaps_)
     coverage.gaps.push_back({text, format_node_list(where.nodes), where.printed});
 }

@@ -16,7 +16,11 @@ inline double ratio(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-/// One measure across the recorded ranks. Each rank of each step counts once.
+/// Stands for the processes that are no rank: a script that starts steps, and launchers such as mpirun.
+constexpr uint32_t no_rank = UINT32_MAX;
+
+/// One measure across the recorded ranks. Each rank of each step counts once. What is no rank adds to the
+/// total and may be the maximum.
 struct Spread {
   uint64_t total = 0;
   uint64_t min = 0;
@@ -55,6 +59,7 @@ struct BlockingPlace {
 };
 
 struct RankProfile {
+  std::string job;
   std::string step;
   uint32_t rank = 0;
   std::string node;
@@ -98,6 +103,14 @@ struct Cost {
   uint64_t recording_bytes = 0;
 };
 
+struct Allocation {
+  uint64_t cpus = 0;
+  uint64_t unused_cpus =
+      0;  ///< On each node, those beyond the most threads that were at work there at one time.
+  std::string unused_nodes;  ///< Where none was.
+  uint64_t core_us = 0;      ///< Its CPUs times the time for which it was recorded.
+};
+
 struct Finding {
   std::string id;
   std::string summary;
@@ -106,6 +119,7 @@ struct Finding {
 
 struct Profile {
   JobOutline job;
+  std::vector<JobOutline> array_tasks;
   Names names;
   std::vector<CallNode> nodes;  ///< A parent comes before its children.
   std::array<Spread, activity_count> activity_us;
@@ -115,6 +129,8 @@ struct Profile {
   std::vector<BlockingPlace> blocking_places;
   std::vector<BlockingPlace> idle_places;
   std::vector<RankProfile> ranks;
+  RankProfile launchers;  ///< All that is no rank, added together.
+  Allocation allocation;
   Spread peak_rss_bytes;
   Spread read_bytes;
   Spread written_bytes;

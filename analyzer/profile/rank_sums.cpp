@@ -7,9 +7,12 @@ namespace jobwake {
 void SpreadTable::add(size_t measure, uint32_t rank, uint64_t amount) {
   if (measure >= sums_.size()) sums_.resize(measure + 1);
   Spread& spread = sums_[measure].spread;
-  const bool first = sums_[measure].ranks++ == 0;
   spread.total += amount;
-  spread.min = first ? amount : std::min(spread.min, amount);
+  if (rank != no_rank) {
+    spread.min = sums_[measure].ranks++ == 0 ? amount : std::min(spread.min, amount);
+    sums_[measure].of_ranks += amount;
+  }
+  const bool first = !std::exchange(sums_[measure].any, true);
   if (first || amount > spread.max || (amount == spread.max && rank < spread.max_rank)) {
     spread.max = amount;
     spread.max_rank = rank;
@@ -21,7 +24,7 @@ std::vector<Spread> SpreadTable::finish(size_t measure_count, size_t rank_count)
   for (size_t measure = 0; measure < sums_.size(); ++measure) {
     Spread& spread = spreads[measure] = sums_[measure].spread;
     if (sums_[measure].ranks < rank_count) spread.min = 0;
-    spread.mean = ratio(spread.total, rank_count);
+    spread.mean = ratio(sums_[measure].of_ranks, rank_count);
   }
   return spreads;
 }

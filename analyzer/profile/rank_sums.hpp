@@ -16,6 +16,8 @@ class SpreadTable {
   struct Sum {
     Spread spread;
     size_t ranks = 0;
+    uint64_t of_ranks = 0;
+    bool any = false;
   };
   std::vector<Sum> sums_;
 };

@@ -61,7 +61,8 @@ uint64_t ThreadTimeDealer::deal_samples(const PathAmounts& samples, uint64_t run
   return dealt_us;
 }
 
-uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, bool helper, RankProfile& rank) {
+uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, bool helper, bool launches,
+                                        RankProfile& rank) {
   uint64_t dealt_us = 0;
   for (size_t i = 0; i < blocked_us.size(); ++i) {
     uint32_t spot = spots_[blocked_us.paths[i]];
@@ -69,14 +70,14 @@ uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, bool help
     if (tree_.function_of(tree_.spot(spot).node).wait.empty())
       spot = tree_.pathless_spot(Activity::other_blocking);
     const uint32_t node = tree_.spot(spot).node;
-    const bool idle = is_idle(tree_.function_of(node), tree_.traits(node).activity, helper);
+    const bool idle = launches || is_idle(tree_.function_of(node), tree_.traits(node).activity, helper);
     add(spot, blocked_us.amounts[i], idle ? Kind::idle : Kind::off_cpu, rank);
     dealt_us += blocked_us.amounts[i];
   }
   return dealt_us;
 }
 
-void ThreadTimeDealer::deal(const Thread& thread, RankProfile& rank) {
+void ThreadTimeDealer::deal(const Thread& thread, bool launches, RankProfile& rank) {
   const auto& all = recording_.weights;
   const auto weights = std::partition_point(
       all.begin(), all.end(), [&](const ThreadWeights& each) { return each.thread < thread.id; });
@@ -84,9 +85,9 @@ void ThreadTimeDealer::deal(const Thread& thread, RankProfile& rank) {
   ThreadTimes left = thread.times;
   if (weights != all.end() && weights->thread == thread.id) {
     left.running_us -= std::min(left.running_us, deal_samples(weights->samples, left.running_us, rank));
-    left.blocked_us -= std::min(left.blocked_us, deal_blocked(weights->blocked_us, helper, rank));
+    left.blocked_us -= std::min(left.blocked_us, deal_blocked(weights->blocked_us, helper, launches, rank));
   }
-  const Kind asleep = helper ? Kind::idle : Kind::off_cpu;
+  const Kind asleep = helper || launches ? Kind::idle : Kind::off_cpu;
   add(tree_.pathless_spot(Activity::unsampled), left.running_us, Kind::cpu, rank);
   add(tree_.pathless_spot(Activity::cpu_wait), left.waiting_us, Kind::off_cpu, rank);
   add(tree_.pathless_spot(Activity::other_blocking), left.blocked_us, asleep, rank);

@@ -10,13 +10,14 @@ class ThreadTimeDealer {
   /// For the threads of one recording.
   ThreadTimeDealer(const Recording& recording, CallTree& tree, TreeSums& sums, Coverage& coverage);
 
-  void deal(const Thread& thread, RankProfile& rank);
+  /// `launches`: its process only starts others and waits for them, so all its sleep is idle time.
+  void deal(const Thread& thread, bool launches, RankProfile& rank);
 
  private:
   enum class Kind { cpu, off_cpu, idle };
 
   uint64_t deal_samples(const PathAmounts& samples, uint64_t running_us, RankProfile& rank);
-  uint64_t deal_blocked(const PathAmounts& blocked_us, bool helper, RankProfile& rank);
+  uint64_t deal_blocked(const PathAmounts& blocked_us, bool helper, bool launches, RankProfile& rank);
   void add(uint32_t spot_id, uint64_t time_us, Kind kind, RankProfile& rank);
 
   const Recording& recording_;

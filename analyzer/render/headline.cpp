@@ -39,7 +39,12 @@ std::string job_sentence(const Profile& profile) {
   const Coverage& coverage = profile.coverage;
   std::string extent =
       fmt::format("{} on {}", count_of(job.task_count, "rank"), count_of(job.node_count, "node"));
-  if (job.steps.size() > 1) extent = fmt::format("{}, up to {}", count_of(job.steps.size(), "step"), extent);
+  if (!profile.array_tasks.empty()) {
+    extent =
+        fmt::format("an array of {}, each up to {}", count_of(profile.array_tasks.size(), "task"), extent);
+  } else if (job.steps.size() > 1) {
+    extent = fmt::format("{}, up to {}", count_of(job.steps.size(), "step"), extent);
+  }
   if (coverage.ranks_recorded < coverage.ranks_expected) {
     extent += fmt::format("; {} of {} recorded", count_text(coverage.ranks_recorded),
                           count_of(coverage.ranks_expected, "rank"));

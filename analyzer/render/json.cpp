@@ -34,7 +34,7 @@ Json job_json(const JobOutline& job) {
                      {"command", step.command},
                      {"node_list", step.node_list},
                      {"nodes", step.node_count},
-                     {"ranks", step.task_count},
+                     {"ranks", step.rank_count()},
                      {"started", to_seconds(step.started_unix_us)},
                      {"elapsed_seconds", to_seconds(step.elapsed_us)}});
     add_ending(steps.back(), step.ending);

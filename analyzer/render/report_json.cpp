@@ -24,6 +24,14 @@ class JsonReport {
     all["totals"] = {{"rank_seconds", to_seconds(profile_.rank_time_us())},
                      {"cpu_seconds", to_seconds(profile_.cpu_us)},
                      {"idle_seconds", to_seconds(profile_.idle_us)}};
+    const Allocation& given = profile_.allocation;
+    all["allocation"] = {{"cpus", given.cpus},
+                         {"unused_cpus", given.unused_cpus},
+                         {"unused_nodes", given.unused_nodes},
+                         {"core_seconds", to_seconds(given.core_us)}};
+    all["totals"]["script_cpu_seconds"] = to_seconds(profile_.launchers.times.running_us);
+    Json& tasks = all["array_tasks"] = Json::array();
+    for (const JobOutline& task : profile_.array_tasks) tasks.push_back(job_json(task));
     for (size_t i = 0; i < activity_count; ++i)
       all["time"][activity_key(i)] = spread(profile_.activity_us[i]);
     all["functions"] = functions();
@@ -41,9 +49,12 @@ class JsonReport {
   bool shown(uint64_t time_us) const { return time_us > 0 && profile_.share(time_us) >= min_share_; }
 
   Json spread(const Spread& time_us) const {
-    return {{"seconds", to_seconds(time_us.total)}, {"share", profile_.share(time_us.total)},
-            {"min", to_seconds(time_us.min)},       {"mean", time_us.mean / 1e6},
-            {"max", to_seconds(time_us.max)},       {"max_rank", time_us.max_rank}};
+    return {{"seconds", to_seconds(time_us.total)},
+            {"share", profile_.share(time_us.total)},
+            {"min", to_seconds(time_us.min)},
+            {"mean", time_us.mean / 1e6},
+            {"max", to_seconds(time_us.max)},
+            {"max_rank", time_us.max_rank == no_rank ? Json() : Json(time_us.max_rank)}};
   }
 
   Json findings() const {
@@ -123,6 +134,7 @@ class JsonReport {
     Json list = Json::array();
     for (const RankProfile& rank : profile_.ranks) {
       Json object = Json::object();
+      object["job"] = rank.job;
       object["step"] = rank.step;
       object["rank"] = rank.rank;
       object["node"] = rank.node;

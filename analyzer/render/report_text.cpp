@@ -5,12 +5,15 @@
 #include "analyzer/render/headline.hpp"
 #include "analyzer/render/table.hpp"
 #include "analyzer/render/wording.hpp"
+#include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
 
 using Cells = std::vector<std::string>;
+
+std::string rank_text(uint32_t rank) { return rank == no_rank ? "script" : std::to_string(rank); }
 
 class TextReport {
  public:
@@ -21,7 +24,7 @@ class TextReport {
     for (const Finding& finding : profile_.findings) page += finding.summary + "\n";
     page += "Next: " + next_step_sentence(profile_) + "\n";
     if (!profile_.ranks.empty()) page += activities() + functions() + blocking() + call_tree() + resources();
-    return page + steps() + coverage();
+    return page + allocation() + array_tasks() + steps() + coverage();
   }
 
  private:
@@ -41,10 +44,11 @@ class TextReport {
   }
 
   Cells spread_row(const Spread& time_us, const Cells& last_cells) const {
-    Cells cells{percent_text(profile_.share(time_us.total)), duration_text(static_cast<double>(time_us.min))};
+    Cells cells{percent_text(profile_.share(time_us.total)),
+                duration_text(static_cast<double>(several_ranks() ? time_us.min : time_us.total))};
     if (several_ranks()) {
       cells.insert(cells.end(), {duration_text(time_us.mean), duration_text(static_cast<double>(time_us.max)),
-                                 std::to_string(time_us.max_rank)});
+                                 rank_text(time_us.max_rank)});
     }
     cells.insert(cells.end(), last_cells.begin(), last_cells.end());
     return cells;
@@ -138,12 +142,44 @@ class TextReport {
     table.add({"min", "mean", "max", "at rank"});
     const auto add = [&](const Spread& bytes, const char* label) {
       table.add({bytes_text(static_cast<double>(bytes.min)), bytes_text(bytes.mean),
-                 bytes_text(static_cast<double>(bytes.max)), std::to_string(bytes.max_rank), label});
+                 bytes_text(static_cast<double>(bytes.max)), rank_text(bytes.max_rank), label});
     };
     add(profile_.peak_rss_bytes, "peak memory");
     add(profile_.read_bytes, "read");
     add(profile_.written_bytes, "written");
     return "\nMemory and I/O per rank\n" + table.text();
+  }
+
+  std::string allocation() const {
+    const Allocation& given = profile_.allocation;
+    if (profile_.job.job_id == 0 || given.cpus == 0) return "";
+    return fmt::format(
+        "\nAllocation\n  {}, of which nothing that was profiled used {}{}. CPU time is {} of the core "
+        "time.\n",
+        count_of(given.cpus, "CPU"), count_text(given.unused_cpus),
+        given.unused_nodes.empty() ? "" : ", among them all on " + printable(given.unused_nodes),
+        percent_text(ratio(profile_.cpu_us, given.core_us), 0));
+  }
+
+  std::string array_tasks() const {
+    std::vector<const JobOutline*> tasks;
+    std::map<std::string, std::vector<uint32_t>> by_ending;
+    for (const JobOutline& task : profile_.array_tasks) {
+      tasks.push_back(&task);
+      by_ending[ending_text(task.ending)].push_back(
+          parse_number<uint32_t>(task.job.substr(task.job.find('_') + 1)).value_or(0));
+    }
+    if (tasks.empty()) return "";
+    std::sort(tasks.begin(), tasks.end(), [](auto* a, auto* b) { return a->elapsed_us < b->elapsed_us; });
+    const auto time_of = [](const JobOutline* task) {
+      return duration_text(static_cast<double>(task->elapsed_us));
+    };
+    Table table("rll");
+    for (const auto& [ending, indices] : by_ending)
+      table.add({count_text(indices.size()), ending, format_ranges(indices)});
+    return fmt::format("\nTasks of the array\n{}  Elapsed: {} at least, {} in the median, {} at most ({}).\n",
+                       table.text(), time_of(tasks.front()), time_of(tasks[tasks.size() / 2]),
+                       time_of(tasks.back()), printable(tasks.back()->job));
   }
 
   std::string steps() const {
@@ -156,7 +192,7 @@ class TextReport {
       std::string command;
       for (const std::string& word : step.command)
         command += command.size() < most_command_bytes ? shell_word(word) + " " : "";
-      table.add({step.id, count_text(step.task_count), step.node_list,
+      table.add({step.id, count_text(step.rank_count()), step.node_list,
                  duration_text(static_cast<double>(step.elapsed_us)), ending_text(step.ending), command});
     }
     const std::string more =

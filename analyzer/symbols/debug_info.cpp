@@ -12,14 +12,6 @@ namespace {
 
 constexpr int max_nesting = 256;
 
-bool is_recorded_file(const OpenFile& file, const Module& module) {
-  const auto elf = ElfFile::open(file.fd);
-  if (!elf) return false;
-  if (!module.build_id.empty()) return elf->build_id() == module.build_id;
-  return static_cast<uint64_t>(file.status.st_size) == module.size_bytes &&
-         modified_ns(file.status) == module.modified_ns;
-}
-
 const char* text_attribute(Dwarf_Die& die, unsigned name) {
   Dwarf_Attribute attribute;
   return dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
@@ -71,24 +63,12 @@ void set_call_site(Dwarf_Die& unit, Dwarf_Die& inlined, SourceFrame& caller) {
 
 }  // namespace
 
-DebugInfo::DebugInfo(const Module& module) {
-  OpenFile file = open_regular(module.path);
-  if (!is_recorded_file(file, module)) fail("{} has changed since the job ran", module.path);
-
-  static const Dwfl_Callbacks callbacks{.find_debuginfo = dwfl_standard_find_debuginfo,
-                                        .section_address = dwfl_offline_section_address};
-  session_.reset(dwfl_begin(&callbacks));
-  Dwfl_Module* loaded =
-      dwfl_report_elf(session_.get(), module.path.c_str(), module.path.c_str(), file.fd.get(), 0, true);
-  if (!loaded) return;
-  file.fd.release();
-  dwfl_report_end(session_.get(), nullptr, nullptr);
-  Dwarf* dwarf = dwfl_module_getdwarf(loaded, &bias_);
-
+DebugInfo::DebugInfo(const Module& module, const fs::path& kept_binaries)
+    : files_(open_module_files(module, kept_binaries)) {
   // libdw finds a unit only through .debug_aranges, which clang does not write.
   Dwarf_Die unit;
   for (Dwarf_CU* each = nullptr;
-       dwarf && dwarf_get_units(dwarf, each, &each, nullptr, nullptr, &unit, nullptr) == 0;) {
+       files_.dwarf && dwarf_get_units(files_.dwarf, each, &each, nullptr, nullptr, &unit, nullptr) == 0;) {
     add_ranges(unit, units_);
   }
   sort(units_);
@@ -130,14 +110,18 @@ const DebugInfo::Scope* DebugInfo::find(const Scopes& scopes, uint64_t address) 
 const DebugInfo::Scopes& DebugInfo::functions_of(Dwarf_Die unit) {
   const auto [entry, is_new] = functions_by_unit_.try_emplace(dwarf_dieoffset(&unit));
   if (is_new) {
-    add_functions(unit, 0, entry->second);
+    // With split DWARF the unit is a skeleton, and its functions are in a .dwo file.
+    uint8_t type = 0;
+    Dwarf_Die split{};
+    dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
+    add_functions(type == DW_UT_skeleton && split.cu ? split : unit, 0, entry->second);
     sort(entry->second);
   }
   return entry->second;
 }
 
 std::vector<SourceFrame> DebugInfo::frames_at(uint64_t address) {
-  address -= bias_;
+  address += files_.shift;
   const Scope* found_unit = find(units_, address);
   if (!found_unit) return {};
   Dwarf_Die unit = found_unit->die;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/symbols/module_files.hpp"
 #include "lib/binary/elf_file.hpp"
 #include "lib/recording/path_records.hpp"
 
@@ -22,8 +23,8 @@ struct SourceFrame {
 
 class DebugInfo {
  public:
-  /// Throws unless the file at the module's path is the very one that the job ran.
-  explicit DebugInfo(const Module& module);
+  /// Throws as `open_module_files` does.
+  DebugInfo(const Module& module, const fs::path& kept_binaries);
 
   /// The function that holds the address, then those inlined there, outermost first. None without DWARF.
   std::vector<SourceFrame> frames_at(uint64_t address);
@@ -41,8 +42,7 @@ class DebugInfo {
   static const Scope* find(const Scopes& scopes, uint64_t address);
   const Scopes& functions_of(Dwarf_Die unit);
 
-  Owned<Dwfl, dwfl_end> session_;
-  Dwarf_Addr bias_ = 0;
+  ModuleFiles files_;
   Scopes units_;
   std::map<Dwarf_Off, Scopes> functions_by_unit_;
 };

@@ -19,6 +19,7 @@ std::string_view symbol_at(const Recording& recording, uint32_t module, uint64_t
 }
 
 Function wait_marker(std::string_view system_call) {
+  if (system_call == omitted_frames_marker) return {std::string(system_call), "", FrameRole::system};
   const std::string wait(system_call.empty() ? "unknown" : system_call);
   const std::string name = wait == "unknown"   ? "[blocked]"
                            : wait == "stopped" ? "[stopped]"
@@ -67,7 +68,7 @@ std::vector<SourceFrame> Symbolizer::source_frames(KnownModule& module, uint64_t
   if (!read_dwarf_ || module.record.modified_ns == 0) return {};
   if (!module.debug_info) {
     try {
-      module.debug_info = std::make_unique<DebugInfo>(module.record);
+      module.debug_info = std::make_unique<DebugInfo>(module.record, binaries_);
     } catch (const std::runtime_error& error) {
       module.debug_info = nullptr;
       problems_.push_back(fmt::format("no source lines: {}", error.what()));

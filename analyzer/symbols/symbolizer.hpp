@@ -8,6 +8,7 @@
 #include "analyzer/symbols/debug_info.hpp"
 #include "lib/recording/activity.hpp"
 #include "lib/recording/recording.hpp"
+#include "lib/recording/store.hpp"
 #include "lib/sys/id_map.hpp"
 
 namespace jobwake {
@@ -37,6 +38,9 @@ class Symbolizer {
  public:
   /// Without `read_dwarf` it opens no file, and knows neither lines nor inlined functions.
   explicit Symbolizer(bool read_dwarf) : read_dwarf_(read_dwarf) {}
+
+  /// The recordings to come lie in this place of a store, where their owner's binaries may be kept too.
+  void look_for_binaries_near(const fs::path& recording) { binaries_ = binaries_directory_of(recording); }
 
   /// For each site of the recording, a number for `locations_of`. Equal sites of different recordings get the
   /// same.
@@ -75,6 +79,7 @@ class Symbolizer {
   uint32_t location_id(Location location);
 
   bool read_dwarf_;
+  fs::path binaries_;
   Names names_;
   std::vector<std::string> problems_;
   std::vector<std::vector<uint32_t>> sites_;

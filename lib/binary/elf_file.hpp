@@ -37,6 +37,7 @@ class ElfFile {
   static std::optional<ElfFile> vdso();
 
   Elf* handle() const { return elf_.get(); }
+  std::string_view bytes() const { return {reinterpret_cast<const char*>(image_.data()), image_.size()}; }
   uint64_t entry_point() const { return entry_point_; }
   /// False for a static program.
   bool has_interpreter() const { return has_interpreter_; }

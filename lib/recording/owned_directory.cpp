@@ -62,6 +62,28 @@ Fd OwnedDirectory::replace(const std::string& name, std::string_view bytes, Dura
   return fd;
 }
 
+void OwnedDirectory::add_once(const std::string& name, std::string_view bytes) const {
+  constexpr time_t longest_write_s = 600;
+  // The time of use tells which are still needed.
+  if (::utimensat(fd_.get(), name.c_str(), nullptr, AT_SYMLINK_NOFOLLOW) == 0) return;
+  const std::string claim = "." + name + ".claim";
+  struct stat status {};
+  if (::fstatat(fd_.get(), claim.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+      status.st_mtime + longest_write_s < ::time(nullptr))
+    remove(claim);
+  const Fd file(::openat(fd_.get(), claim.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                         group_reads_ ? 0640 : 0600));
+  if (!file) return;
+  try {
+    write_all(file, bytes, path_);
+    if (::renameat(fd_.get(), claim.c_str(), fd_.get(), name.c_str()) != 0)
+      fail_errno("cannot write to {}", path_.native());
+  } catch (...) {
+    remove(claim);
+    throw;
+  }
+}
+
 OpenFile OwnedDirectory::open(const std::string& name) const {
   const fs::path target = path_ / name;
   OpenFile file{Fd(::openat(fd_.get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC))};

@@ -25,6 +25,9 @@ class OwnedDirectory {
   /// A cached file is locked for as long as that is open.
   Fd replace(const std::string& name, std::string_view bytes, Durability durability) const;
 
+  /// Writes a file that never changes, unless it is there or another process is writing it.
+  void add_once(const std::string& name, std::string_view bytes) const;
+
   /// Throws unless it is a regular file of the user's.
   OpenFile open(const std::string& name) const;
   void remove(const std::string& name) const;

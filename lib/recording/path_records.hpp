@@ -11,6 +11,8 @@ namespace jobwake {
 constexpr uint32_t unknown_module = 0;
 /// Its sites end the paths of blocked threads. Their symbols name the system call.
 constexpr uint32_t wait_module = 1;
+/// The one symbol of `wait_module` that is no system call. It stands for the middle of a very deep stack.
+constexpr std::string_view omitted_frames_marker = "[frames omitted]";
 constexpr uint32_t first_file_module = 2;
 
 struct Module {

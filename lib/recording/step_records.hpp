@@ -34,6 +34,8 @@ struct Step {
   uint64_t started_unix_us = 0;
   std::string writer_version;
   bool holds_ranks = false;
+  bool heterogeneous = false;  ///< The counts are those of one component, and the node list that of all.
+  uint32_t task_offset = 0;    ///< What Slurm adds to the ids of this component's tasks.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.cluster), field(2, self.job), field(3, self.job_id), field(4, self.id);
@@ -42,6 +44,7 @@ struct Step {
     field(13, self.node_index), field(14, self.node_list), field(15, self.node_count);
     field(16, self.task_count), field(17, self.allocated_cpus), field(18, self.allocated_memory_mib);
     field(19, self.started_unix_us), field(20, self.writer_version), field(21, self.holds_ranks);
+    field(22, self.heterogeneous), field(23, self.task_offset);
   }
 };
 
@@ -61,14 +64,16 @@ struct Progress {
   uint64_t collector_peak_rss_bytes = 0;
   bool finished = false;       ///< The collector saw the step end.
   uint64_t terminated_us = 0;  ///< When a handler in the job caught the launcher's SIGTERM; 0 if none did.
-  bool has_mpirun_ranks = false;
-  uint64_t first_rank_ended_us = 0;  ///< Of the latest mpirun's ranks here; 0 while all of them live.
+  bool has_launched_ranks = false;
+  uint32_t launched_rank_count = 0;  ///< On all nodes, as the launcher's variables say.
+  uint64_t first_rank_ended_us = 0;  ///< Of the latest launcher's ranks here; 0 while all of them live.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.recorded_until_us), field(2, self.source), field(3, self.sample_period_ns);
     field(4, self.kernel_time_sampled), field(5, self.lost_samples), field(6, self.collector_cpu_us);
     field(7, self.collector_peak_rss_bytes), field(8, self.finished), field(9, self.terminated_us),
-        field(10, self.has_mpirun_ranks), field(11, self.first_rank_ended_us);
+        field(10, self.has_launched_ranks), field(11, self.first_rank_ended_us),
+        field(12, self.launched_rank_count);
   }
 };
 
@@ -121,13 +126,13 @@ struct Process {
   std::string program;  ///< The path of its latest exec.
   uint32_t exec_count = 0;
   uint64_t peak_rss_bytes = 0;
-  uint32_t folded = 0;  ///< How many more ended processes of this rank and program it stands for.
-  std::optional<uint32_t> mpirun_rank;  ///< If mpirun or mpiexec started it, and not Slurm.
+  uint32_t folded = 0;    ///< How many more ended processes of this rank and program it stands for.
+  bool launched = false;  ///< `rank` is the one that mpirun or a like launcher gave it or its ancestor.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id), field(2, self.parent), field(3, self.task), field(4, self.rank), field(5, self.pid);
     field(6, self.program), field(7, self.exec_count), field(8, self.peak_rss_bytes), field(9, self.folded);
-    field(10, self.mpirun_rank);
+    field(10, self.launched);
   }
 };
 

@@ -37,11 +37,13 @@ std::string store_file_name(const Step& step) {
                      recording_extension);
 }
 
-OwnedDirectory open_job_directory(const fs::path& store, const Step& step) {
+OwnedDirectory open_user_directory(const fs::path& store) {
   return OwnedDirectory::under(store, user_directory_name(::geteuid()),
-                               OwnedDirectory::Readers::owner_and_inherited_group)
-      .child(utc_date(step.started_unix_us))
-      .child(job_directory(step));
+                               OwnedDirectory::Readers::owner_and_inherited_group);
+}
+
+OwnedDirectory open_job_directory(const fs::path& store, const Step& step) {
+  return open_user_directory(store).child(utc_date(step.started_unix_us)).child(job_directory(step));
 }
 
 }  // namespace
@@ -55,6 +57,12 @@ fs::path put_in_store(const fs::path& store, const Step& step, std::string_view 
   const std::string name = store_file_name(step);
   directory.replace(name, bytes, OwnedDirectory::Durability::on_disk);
   return directory.path() / name;
+}
+
+OwnedDirectory open_binaries(const fs::path& store) { return open_user_directory(store).child("binaries"); }
+
+fs::path binaries_directory_of(const fs::path& recording) {
+  return recording.parent_path().parent_path().parent_path() / "binaries";
 }
 
 OwnedDirectory open_spool(const fs::path& spool) {

@@ -1,6 +1,7 @@
 // The names of things in the store and in a node's spool:
 //
 //   STORE/USER/DATE/JOB/STEP.NODE.START.jwk
+//   STORE/USER/binaries/BUILD_ID
 //   SPOOL/jobwake-UID/JOB.STEP.NODE.START.jwk
 #pragma once
 
@@ -20,6 +21,11 @@ fs::path put_in_store(const fs::path& store, const Step& step, std::string_view 
 
 /// The file that `put_in_store` wrote. Throws if there is none.
 OpenFile open_in_store(const fs::path& store, const Step& step);
+
+/// Where the calling user's own binaries are kept.
+OwnedDirectory open_binaries(const fs::path& store);
+/// The same, for the owner of a recording in a store.
+fs::path binaries_directory_of(const fs::path& recording);
 
 /// The calling user's part of a node's spool.
 OwnedDirectory open_spool(const fs::path& spool);

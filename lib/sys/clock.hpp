@@ -25,6 +25,12 @@ inline Duration read_clock(clockid_t clock) {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
+/// A timeout for ppoll().
+inline timespec time_until(Instant deadline) {
+  const Duration left = std::max(0ns, deadline - Clock::now());
+  return {left / 1s, (left % 1s).count()};
+}
+
 /// A timeout for poll(), rounded up.
 inline int milliseconds_until(Instant deadline) {
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());

@@ -131,6 +131,8 @@ struct Board {
   int32_t collector_pid;
   int32_t launcher_pid;  ///< The parent of the tasks.
   uint64_t pid_namespace;
+  uint32_t left_alone_count;
+  char left_alone[256][64];  ///< Patterns of the programs in which the library does nothing.
   uint64_t period_ns;
   uint32_t slot_count;
   uint32_t slot_bytes;

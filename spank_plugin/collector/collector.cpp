@@ -1,8 +1,11 @@
 #include "spank_plugin/collector/collector.hpp"
 
 #include <csignal>
+#include "config/policy.hpp"
 #include "lib/sys/error.hpp"
 #include "spank_plugin/collector/signal/signal_source.hpp"
+#include "spank_plugin/collector/track/rank_naming.hpp"
+#include "spank_plugin/collector/track/stack_join.hpp"
 #include "spank_plugin/collector/track/survey.hpp"
 
 namespace jobwake {
@@ -25,7 +28,8 @@ Collector::Collector(const Assignment& assignment, fs::path store)
       store_(std::move(store)),
       recorder_(assignment.step, Instant(Duration(assignment.origin_ns)), settings_.max_paths),
       spool_(settings_.spool_path, assignment.step),
-      table_(recorder_),
+      binaries_(store_, uint64_t{settings_.max_binary_mib.value_or(0)} << 20),
+      table_(recorder_, settings_.programs_left_alone),
       board_(assignment.board ? SharedBoard::attach(static_cast<int>(*assignment.board)) : std::nullopt),
       memory_(ProcFile(::getpid(), ::getpid(), "cgroup").read().value_or(""), "/sys/fs/cgroup"),
       random_(std::random_device()()) {
@@ -108,11 +112,14 @@ Instant Collector::next_round() const {
 
 void Collector::run_until_readable(const Fd& control) {
   // Looks at even intervals would keep step with a program's own timers.
-  const auto plan_round = [&] { return last_round_ + jittered(next_round() - last_round_); };
+  const auto plan_round = [&] {
+    return std::min(last_round_ + jittered(next_round() - last_round_), next_join(table_, Clock::now()));
+  };
   for (Instant due = plan_round();;) {
     std::vector<pollfd> fds{{control.get(), POLLIN}, {bell_ ? bell_->fd().get() : -1, POLLIN}};
     source_->add_wakeups(fds);
-    const int ready = ::poll(fds.data(), fds.size(), milliseconds_until(std::min(due, memory_.next_check())));
+    const timespec timeout = time_until(std::min(due, memory_.next_check()));
+    const int ready = ::ppoll(fds.data(), fds.size(), &timeout, nullptr);
     source_->note_wakeups(std::span(fds).subspan(2));
     if (fds.front().revents) return;
     guard_memory(Clock::now());
@@ -147,8 +154,21 @@ void Collector::note_sigterm() {
   next_write_ = Instant();
 }
 
+void Collector::complete_cut_samples() {
+  if (std::none_of(samples_.begin(), samples_.end(), [](const Sample& sample) { return sample.cut_off; }))
+    return;
+  pool_->run([&](size_t worker) {
+    std::vector<Sample*> own;
+    for (Sample& sample : samples_) {
+      if (sample.cut_off && sample.thread->tid % pool_->size() == worker) own.push_back(&sample);
+    }
+    join_live_stacks(own, unwinders_[worker]);
+  });
+}
+
 void Collector::add_samples() {
   for (const Sample& sample : samples_) {
+    expect_next_sample(sample, Duration(recorder_.progress().sample_period_ns));
     const MarkOfCallers mark_of = [&](size_t frames) {
       CopiedStack stack(sample.registers[Registers::sp], sample.stack);
       return unwinders_.front().mark_of_callers(*sample.space, sample.thread->tid, sample.registers, stack,
@@ -167,15 +187,22 @@ void Collector::round(bool look_at_all) {
   note_sigterm();
   recorder_.progress().lost_samples += source_->drain(now, table_, samples_);
 
+  name_new_ranks(table_, recorder_);
+
   std::vector<LiveThread*> due;
   for (const auto& thread : table_.threads()) {
     // Taking those that are nearly due keeps the rounds few.
     const bool is_due = now >= next_looks_ && thread->watch.next_look() <= now + thread->watch.interval() / 3;
-    if (!thread->ended && (is_due || look_at_all)) due.push_back(thread.get());
+    if (thread->ended || !(is_due || look_at_all)) continue;
+    thread->watch.allow_unwinding(!table_.is_left_alone(*thread->process));
+    due.push_back(thread.get());
   }
   const Duration period(recorder_.progress().sample_period_ns);
   for (const Sample& sample : samples_) sample.thread->watch.note_sample(period * sample.periods);
+  std::erase_if(samples_,
+                [&](const Sample& sample) { return table_.is_left_alone(*sample.thread->process); });
   pool_->run([&](size_t worker) { unwind_and_look(worker, due); });
+  complete_cut_samples();
   add_samples();
   source_->release();
   // The kernel's own record of an exit may be still to come, with the exact time.
@@ -191,6 +218,7 @@ void Collector::unwind_and_look(size_t worker, const std::vector<LiveThread*>& d
     if (pool_->worker_of(sample.cpu) != worker || !sample.registers.has(Registers::pc)) continue;
     CopiedStack stack(sample.registers[Registers::sp], sample.stack);
     unwinder.unwind(*sample.space, sample.thread->tid, sample.registers, stack, sample.path);
+    sample.cut_off = !sample.path.complete && stack.left_copy();
   }
   if (due.empty()) return;
   const Duration cpu_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -220,12 +248,21 @@ void Collector::keep_books(Instant now) {
   save(now);
 }
 
+void Collector::keep_binaries(Instant deadline) {
+  for (const std::shared_ptr<CodeModule>& module : table_.take_own_modules()) {
+    if (!matches_any(settings_.programs_left_alone, base_name(module->record().path)))
+      binaries_.consider(module);
+  }
+  binaries_.copy(deadline);
+}
+
 void Collector::save(Instant now) {
   try {
     write_spool(now, Extent::changes);
     if (now >= next_checkpoint_ && spool_.checkpoint(store_, recorder_.step())) {
       next_checkpoint_ = now + jittered(settings_.checkpoint_seconds * 1s);
     }
+    keep_binaries(now);
   } catch (const std::system_error&) {
     // Nothing is lost unless the spool is still unwritable at the end, and then `finish` says so.
     next_write_ = now + 10 * write_interval;
@@ -270,6 +307,7 @@ void Collector::finish() {
   if (holds_) holds_->update(table_), holds_->finish();
   recorder_.progress().finished = true;
   write_spool(Clock::now(), Extent::everything);
+  keep_binaries(Clock::now() + 500ms);
 }
 
 }  // namespace jobwake

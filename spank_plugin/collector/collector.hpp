@@ -9,6 +9,7 @@
 #include "spank_plugin/collector/hold_watch.hpp"
 #include "spank_plugin/collector/memory_guard.hpp"
 #include "spank_plugin/collector/perf/perf_source.hpp"
+#include "spank_plugin/collector/record/binary_keeper.hpp"
 #include "spank_plugin/collector/record/spool.hpp"
 #include "spank_plugin/collector/worker_pool.hpp"
 #include "spank_plugin/protocol/messages.hpp"
@@ -35,6 +36,7 @@ class Collector {
   void choose_source(const Sampling& sampling);
   void guard_memory(Instant now);
   void round(bool look_at_all);
+  void complete_cut_samples();
   void add_samples();
   void note_sigterm();
   bool answer_board();
@@ -44,6 +46,7 @@ class Collector {
   void write_spool(Instant now, Extent extent);
   void keep_books(Instant now);
   void save(Instant now);
+  void keep_binaries(Instant deadline);
   Instant next_round() const;
   Duration jittered(Duration time);
 
@@ -51,6 +54,7 @@ class Collector {
   fs::path store_;
   Recorder recorder_;
   Spool spool_;
+  BinaryKeeper binaries_;
   ProcessTable table_;
   std::optional<SharedBoard> board_;
   std::optional<HoldWatch> holds_;

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "spank_plugin/board/bell.hpp"
+#include "spank_plugin/collector/track/rank_naming.hpp"
 #include "spank_plugin/collector/unwind/call_site.hpp"
 
 namespace jobwake {
@@ -95,13 +96,13 @@ void FailureWatch::record(const board::Notice& notice, Unwinder& unwinder) {
   LiveThread* thread = table_.find(notice.now.tid);
   if (!thread || thread->process->pid != notice.pid) return;
   table_.reread_mappings(*thread->process);
-  table_.learn_rank(*thread->process);
+  name_new_ranks(table_, recorder_);
   const AddressSpace& space = *thread->process->space;
   const Process& process = recorder_.process(thread->process->id);
   Failure failure{.process = process.id,
                   .thread = thread->log.record().id,
                   .task = process.task,
-                  .rank = process.mpirun_rank.value_or(process.rank),
+                  .rank = process.rank,
                   .time_us = recorder_.offset_us(Instant(Duration(notice.time_ns))),
                   .inside_mpi = true,
                   .peers_depend = notice.peers_depend != 0,

@@ -11,13 +11,34 @@ constexpr size_t max_node_list_bytes = 65536;
 constexpr size_t max_search_path_bytes = 16384;
 constexpr size_t max_command_bytes = 4096;
 
-constexpr std::string_view allowed_names[] = {
-    "OMP_NUM_THREADS",      "OMP_PROC_BIND",        "OMP_PLACES",           "OMP_WAIT_POLICY",
-    "OMP_SCHEDULE",         "GOMP_SPINCOUNT",       "GOMP_CPU_AFFINITY",    "KMP_AFFINITY",
-    "KMP_BLOCKTIME",        "MKL_NUM_THREADS",      "OPENBLAS_NUM_THREADS", "CUDA_VISIBLE_DEVICES",
-    "ROCR_VISIBLE_DEVICES", "SLURM_CPU_BIND_TYPE",  "SLURM_CPUS_PER_TASK",  "SLURM_MPI_TYPE",
-    "SLURM_JOB_QOS",        "SLURM_JOB_START_TIME", "SLURM_JOB_END_TIME",   "SLURM_STEP_TASKS_PER_NODE",
-    "LOADEDMODULES"};
+constexpr std::string_view allowed_names[] = {"OMP_NUM_THREADS",
+                                              "OMP_PROC_BIND",
+                                              "OMP_PLACES",
+                                              "OMP_WAIT_POLICY",
+                                              "OMP_SCHEDULE",
+                                              "GOMP_SPINCOUNT",
+                                              "GOMP_CPU_AFFINITY",
+                                              "KMP_AFFINITY",
+                                              "KMP_BLOCKTIME",
+                                              "MKL_NUM_THREADS",
+                                              "OPENBLAS_NUM_THREADS",
+                                              "CUDA_VISIBLE_DEVICES",
+                                              "ROCR_VISIBLE_DEVICES",
+                                              "SLURM_CPU_BIND_TYPE",
+                                              "SLURM_CPUS_PER_TASK",
+                                              "SLURM_MPI_TYPE",
+                                              "SLURM_JOB_QOS",
+                                              "SLURM_JOB_START_TIME",
+                                              "SLURM_JOB_END_TIME",
+                                              "SLURM_STEP_TASKS_PER_NODE",
+                                              "SLURM_JOB_CPUS_PER_NODE",
+                                              "SLURM_JOB_NODELIST",
+                                              "RANK",
+                                              "LOCAL_RANK",
+                                              "WORLD_SIZE",
+                                              "OMPI_COMM_WORLD_RANK",
+                                              "OMPI_COMM_WORLD_SIZE",
+                                              "LOADEDMODULES"};
 
 }  // namespace
 
@@ -53,7 +74,7 @@ Assignment make_assignment(Step step, Settings settings, const char* const* comm
   size_t room = max_command_bytes;
   for (const char* const* word = command; word && *word && room > 0; ++word) {
     step.command.emplace_back(std::string_view(*word).substr(0, room));
-    room -= std::min(room, step.command.back().size() + 1);
+    room -= settings.policy.record_command_lines ? std::min(room, step.command.back().size() + 1) : room;
   }
   step.environment = environment.allowed();
   step.started_unix_us = unix_now_us();

@@ -69,6 +69,9 @@ Injection::Injection(const Assignment& assignment, const Options& options, const
   struct stat own_namespace {};
   ::stat("/proc/self/ns/pid", &own_namespace);
   board_->pid_namespace = own_namespace.st_ino;
+  const std::vector<std::string>& left_alone = assignment.settings.programs_left_alone;
+  for (size_t i = 0; i < left_alone.size(); ++i) set_text(board_->left_alone[i], left_alone[i]);
+  board_->left_alone_count = static_cast<uint32_t>(left_alone.size());
   board_->job_id = step.job_id;
   board_->launcher_pid = ::getpid();
 

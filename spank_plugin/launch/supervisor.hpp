@@ -30,6 +30,7 @@ class Supervisor {
   void start();
 
   void add_exit(uint32_t task, int wait_status);
+  void set_task_offset(uint32_t offset) { assignment_.step.task_offset = offset; }
   /// Has the collector write its last, then publishes. False if nothing reached the store.
   bool finish();
 

@@ -3,7 +3,8 @@
 jobwake_folder(jobwake_rank_code
   SOURCES connection.cpp exits.cpp hold.cpp last_words.cpp next_symbol.cpp process.cpp program.cpp reports.cpp
           sampler.cpp signal_frame_x86_64.cpp signals.cpp threads.cpp)
-target_include_directories(jobwake_rank_code PUBLIC ${PROJECT_BINARY_DIR}/include/jobwake_board)
+target_include_directories(jobwake_rank_code PUBLIC ${PROJECT_BINARY_DIR}/include/jobwake_board
+                                                   ${PROJECT_BINARY_DIR}/include/jobwake_config)
 target_compile_options(jobwake_rank_code PUBLIC
   -O2 -g -fvisibility=hidden -fno-builtin -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
   -fno-sanitize=all -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)

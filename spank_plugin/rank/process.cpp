@@ -3,6 +3,7 @@
 #include "spank_plugin/rank/connection.hpp"
 #include "spank_plugin/rank/kernel_x86_64.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
+#include "spank_plugin/rank/program.hpp"
 #include "spank_plugin/rank/reports.hpp"
 #include "spank_plugin/rank/sampler.hpp"
 #include "spank_plugin/rank/signals.hpp"
@@ -41,6 +42,7 @@ void watch_forks() {
 board::Board* join_step() {
   if (joined.exchange(true)) return step_board;
   step_board = connect();
+  if (step_board && is_left_alone(*step_board)) step_board = nullptr;
   if (!step_board || step_board->state == board::State::off) return step_board;
   admit_collector(*step_board);
   watch_forks();

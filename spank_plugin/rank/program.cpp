@@ -1,5 +1,6 @@
 #include "spank_plugin/rank/program.hpp"
 
+#include "config/pattern.hpp"
 #include "spank_plugin/rank/kernel_x86_64.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
 #include "spank_plugin/rank/strings.hpp"
@@ -7,7 +8,7 @@
 namespace jobwake::rank {
 namespace {
 
-/// Programs that start another. One that ends in '*' stands for all names that start with it.
+/// Programs that start another.
 constexpr const char* wrappers[] = {
     "sh",       "bash",    "dash",    "zsh",     "ksh*",    "csh",        "bsd-csh",     "tcsh",
     "fish",     "busybox", "perl*",   "env",     "time",    "timeout",    "nice",        "ionice",
@@ -16,11 +17,19 @@ constexpr const char* wrappers[] = {
     "mpiexec*", "orterun", "orted",   "prte*",   "hydra_*", "apptainer",  "singularity", "jobwake*"};
 constexpr const char* system_directories[] = {"/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib"};
 
+struct OwnProgram {
+  OwnProgram() {
+    const long size = kernel(SYS_readlink, "/proc/self/exe", path, sizeof path - 1);
+    path[failed(size) ? 0 : size] = 0;
+    for (const char* c = path; *c; ++c) name = *c == '/' ? c + 1 : name;
+  }
+  char path[4096];
+  const char* name = path;
+};
+
 bool is_wrapper(const char* name) {
   for (const char* wrapper : wrappers) {
-    const char* rest = name;
-    while (*wrapper && *wrapper == *rest) ++wrapper, ++rest;
-    if (*wrapper == '*' || (!*wrapper && !*rest)) return true;
+    if (matches(wrapper, name)) return true;
   }
   return false;
 }
@@ -29,24 +38,32 @@ bool is_wrapper(const char* name) {
 
 bool links_mpi() { return find_function("MPI_Init", Among::all_modules); }
 
+bool is_left_alone(const board::Board& shared) {
+  if (shared.left_alone_count == 0) return false;
+  const OwnProgram own;
+  for (uint32_t i = 0; i < shared.left_alone_count; ++i) {
+    if (matches(shared.left_alone[i], own.name)) return true;
+  }
+  return false;
+}
+
 bool is_the_program(const board::Board& shared) {
   if (links_mpi()) return true;
-  char path[4096];
-  const long size = kernel(SYS_readlink, "/proc/self/exe", path, sizeof path - 1);
-  if (failed(size)) return false;
-  path[size] = 0;
-  const char* name = path;
-  for (const char* c = path; *c; ++c) name = *c == '/' ? c + 1 : name;
+  const OwnProgram own;
+  const char* name = own.name;
+  if (!*name) return false;
   if (is_wrapper(name)) return false;
   if (after(name, "python") || kernel(SYS_getppid) == shared.launcher_pid) return true;
   for (const char* directory : system_directories) {
-    if (after(path, directory)) return false;
+    if (after(own.path, directory)) return false;
   }
   return true;
 }
 
 uint32_t own_rank() {
   static constexpr const char* names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"};
+  if (const char* value = variable_value("RANK"); value && variable_value("LOCAL_RANK"))
+    return static_cast<uint32_t>(take_number(value));
   for (const char* name : names) {
     if (const char* value = variable_value(name)) return static_cast<uint32_t>(take_number(value));
   }

@@ -7,6 +7,9 @@ namespace jobwake::rank {
 
 bool links_mpi();
 
+/// By the site's policy.
+bool is_left_alone(const board::Board& shared);
+
 /// Tells the rank's program from a script around it, and from the script's own `mkdir` and `date`.
 bool is_the_program(const board::Board& shared);
 

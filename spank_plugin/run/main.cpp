@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "config/options.hpp"
+#include "config/policy.hpp"
 #include "config/settings_file.hpp"
 #include "config/store_location.hpp"
 #include "lib/sys/cpus.hpp"
@@ -61,7 +62,10 @@ int run(const Settings& settings, const std::string& settings_file, const Option
   if (exec_error != 0) {
     say(fmt::format("cannot run {}: {}", words[0], std::strerror(exec_error)));
   } else if (published) {
-    std::fputs(closing_lines(supervisor.step().job, store, settings_file).c_str(), stderr);
+    std::fputs(closing_lines(supervisor.step().job, store, settings_file)
+                   .value_or(report_hint(supervisor.step().job, store))
+                   .c_str(),
+               stderr);
   }
   return status;
 }
@@ -74,7 +78,15 @@ int main(int argc, char** argv) {
   try {
     if (argc < 5) fail("jobwake-run is started by `jobwake run`, not by hand");
     const Options options = parse_options(argv[3]);
-    Settings settings = options.applied_to(load_settings(argv[1]));
+    const Decision decision = decide(options, load_settings(argv[1]), {.program = argv[4]});
+    if (!decision.remark.empty()) say(decision.remark);
+    if (!decision.settings) {
+      ::execvp(argv[4], argv + 4);
+      const int error = errno;
+      say(fmt::format("cannot run {}: {}", argv[4], std::strerror(error)));
+      return error == ENOENT ? 127 : 126;
+    }
+    Settings settings = *decision.settings;
     if (*argv[2]) settings.store_path = argv[2];
     exit_like(run(settings, argv[1], options, argv + 4));
   } catch (const std::exception& error) {

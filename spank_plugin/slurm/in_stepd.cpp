@@ -1,6 +1,7 @@
 #include "spank_plugin/slurm/in_stepd.hpp"
 
 #include "config/options.hpp"
+#include "config/policy.hpp"
 #include "config/settings_file.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/slurm/step_items.hpp"
@@ -10,12 +11,18 @@ namespace jobwake {
 InStepd::InStepd(spank_t spank, const Request& request)
     : local_tasks_(std::max(1U, item<uint32_t>(spank, S_JOB_LOCAL_TASK_COUNT))),
       speaks_for_step_(item<uint32_t>(spank, S_JOB_NODEID) == 0) {
+  const std::optional<std::string> asked = request.options ? request.options : options_lost_in_export(spank);
+  // Whoever has not asked for a profile is not told of its faults.
+  speaks_for_step_ &= asked.has_value();
   try {
     // The options can come straight from the user's environment, past srun's check.
-    const Options options = parse_options(request.options);
-    if (options.off || step_id(spank) == "extern") return;
-    supervisor_.emplace(assignment_for(spank, options.applied_to(load_settings(request.settings_file))),
-                        options, job_identity(spank),
+    const std::optional<Options> options = asked ? std::optional(parse_options(*asked)) : std::nullopt;
+    if ((options && options->off) || step_id(spank) == "extern") return;
+    Decision decision = decide(options, load_settings(request.settings_file), step_facts(spank));
+    setup_problem_ = std::move(decision.remark);
+    if (!decision.settings) return;
+    supervisor_.emplace(assignment_for(spank, std::move(*decision.settings)), options.value_or(Options()),
+                        job_identity(spank),
                         [this](const std::string& problem) { return complain(problem); });
   } catch (const std::exception& error) {
     setup_problem_ = std::string("not profiled: ") + error.what();
@@ -47,7 +54,11 @@ void InStepd::prepare_task(spank_t spank) const {
 
 void InStepd::on_task_exit(spank_t spank) {
   if (!supervisor_) return;
-  supervisor_->add_exit(item<uint32_t>(spank, S_TASK_GLOBAL_ID), item<int>(spank, S_TASK_EXIT_STATUS));
+  const auto task = item<uint32_t>(spank, S_TASK_GLOBAL_ID);
+  // Only now does the job's environment have the task's id within all components.
+  const uint32_t overall_id = Environment(item<char**>(spank, S_JOB_ENV)).number("SLURM_PROCID");
+  if (supervisor_->step().heterogeneous && overall_id > task) supervisor_->set_task_offset(overall_id - task);
+  supervisor_->add_exit(task, item<int>(spank, S_TASK_EXIT_STATUS));
   if (supervisor_->exit_count() == local_tasks_) finish();
 }
 

@@ -12,7 +12,7 @@ namespace jobwake {
 namespace {
 
 struct State {
-  std::optional<Request> request;
+  Request request;
   std::optional<InLauncher> launcher;
   std::optional<InStepd> stepd;
 };
@@ -53,23 +53,22 @@ using jobwake::state;
 
 int jobwake_on_option(const char* argument, int remote) {
   const bool accepted = guarded([&] {
-    state().request = {argument ? argument : ""};
-    if (!remote) jobwake::parse_options(state().request->options);
+    state().request.options = argument ? argument : "";
+    if (!remote) jobwake::parse_options(*state().request.options);
   });
   return accepted || remote ? 0 : -1;
 }
 
 void jobwake_on_options_read(spank_t spank, int argc, char** argv) {
   guarded([&] {
-    if (!state().request) return;
-    state().request->settings_file = jobwake::settings_file_in({argv, static_cast<size_t>(argc)});
-    if (spank_context() == S_CTX_REMOTE) state().stepd.emplace(spank, *state().request);
+    state().request.settings_file = jobwake::settings_file_in({argv, static_cast<size_t>(argc)});
+    if (spank_context() == S_CTX_REMOTE) state().stepd.emplace(spank, state().request);
   });
 }
 
 void jobwake_on_step_created(spank_t spank) {
   guarded([&] {
-    if (state().request && !state().launcher) state().launcher.emplace(spank, *state().request);
+    if (!state().launcher) state().launcher.emplace(spank, state().request);
   });
 }
 

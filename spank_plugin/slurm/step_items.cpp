@@ -14,9 +14,15 @@ std::string job_label(uint32_t job_id, const Environment& environment) {
                        environment.number("SLURM_ARRAY_TASK_ID"));
   }
   const uint32_t components = environment.number("SLURM_HET_SIZE");
-  for (uint32_t component = 0; component < std::min(components, 128U); ++component) {
-    if (environment.number(fmt::format("SLURM_JOB_ID_HET_GROUP_{}", component)) == job_id) {
-      return fmt::format("{}+{}", environment.number("SLURM_JOB_ID_HET_GROUP_0"), component);
+  // srun sets only the older names.
+  for (const std::string_view prefix : {"SLURM_JOB_ID_HET_GROUP_", "SLURM_JOB_ID_PACK_GROUP_"}) {
+    const auto id_of = [&](uint32_t component) {
+      return environment.number(fmt::format("{}{}", prefix, component));
+    };
+    // The components of a step within a plain job all have its id.
+    for (uint32_t component = 0; id_of(0) != id_of(1) && component < std::min(components, 128U);
+         ++component) {
+      if (components > 1 && id_of(component) == job_id) return fmt::format("{}+{}", id_of(0), component);
     }
   }
   return std::to_string(job_id);
@@ -35,6 +41,23 @@ std::string step_id(spank_t spank) {
 
 // The job's own environment gets this variable only later, and may hold the submitting node's until then.
 std::string node_name() { return environment_value("SLURMD_NODENAME"); }
+
+std::optional<std::string> options_lost_in_export(spank_t spank) {
+  char options[4200];
+  if (spank_getenv(spank, "SLURM_SPANK__SLURM_SPANK_OPTION_jobwake_profile_calls", options, sizeof options) !=
+      ESPANK_SUCCESS)
+    return std::nullopt;
+  return options;
+}
+
+StepFacts step_facts(spank_t spank) {
+  const Environment environment(item<char**>(spank, S_JOB_ENV));
+  int word_count = 0;
+  char** command = nullptr;
+  spank_get_item(spank, S_JOB_ARGV, &word_count, &command);
+  return {environment.value("SLURM_JOB_PARTITION"), environment.value("SLURM_JOB_ACCOUNT"),
+          command && *command ? *command : ""};
+}
 
 Identity job_identity(spank_t spank) {
   Identity identity;
@@ -72,6 +95,9 @@ Assignment assignment_for(spank_t spank, Settings settings) {
     step.node_list = environment.value("SLURM_STEP_NODELIST");
     step.node_count = item<uint32_t>(spank, S_JOB_NNODES);
     step.task_count = item<uint32_t>(spank, S_JOB_TOTAL_TASK_COUNT);
+    step.heterogeneous = environment.number("SLURM_STEP_NUM_TASKS") > step.task_count;
+    // Each component has its own port.
+    if (step.heterogeneous) step.launch = environment.value("SLURM_SRUN_COMM_HOST");
   }
 
   int word_count = 0;

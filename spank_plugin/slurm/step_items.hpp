@@ -3,6 +3,7 @@
 
 #include <slurm/spank.h>
 
+#include "config/policy.hpp"
 #include "spank_plugin/launch/assignment.hpp"
 #include "spank_plugin/launch/helper.hpp"
 
@@ -21,6 +22,9 @@ std::string step_id(spank_t spank);
 
 // These work in slurmstepd only.
 std::string node_name();
+/// Before release 24.05, `sbatch --export` drops the option, but not its copy for the prolog.
+std::optional<std::string> options_lost_in_export(spank_t spank);
+StepFacts step_facts(spank_t spank);
 Identity job_identity(spank_t spank);
 Assignment assignment_for(spank_t spank, Settings settings);
 

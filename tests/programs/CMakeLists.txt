@@ -22,6 +22,8 @@ test_program(hazards_gprof hazards.c COMPILE -pg -fno-omit-frame-pointer LINK -p
 test_program(hazards_asan hazards.c COMPILE -fsanitize=address LINK -fsanitize=address ${CMAKE_DL_LIBS})
 test_program(hazards_tsan hazards.c COMPILE -fsanitize=thread LINK -fsanitize=thread ${CMAKE_DL_LIBS})
 test_program(loader_loops loader_loops.cpp LINK ${CMAKE_DL_LIBS})
+test_program(stacks stacks.c)
+test_program(regions regions.c COMPILE -fopenmp LINK -fopenmp)
 test_program(refuse_perf refuse_perf.c)
 test_program(crashes crashes.cpp)
 test_program(crashes_static crashes.cpp LINK -static)

@@ -3,7 +3,11 @@
 
 #include <time.h>
 
+#ifdef __clang__
+#define KEEP __attribute__((noinline))
+#else
 #define KEEP __attribute__((noinline, noclone))
+#endif
 
 static volatile double sink = 1;
 

@@ -20,6 +20,12 @@ void Cluster::start_cluster(const std::string& variables) {
   if (up.status != 0) fail("{}", up.err);
 }
 
+void Cluster::restart_cluster() {
+  shell(cluster_script() + " down " + cluster().native());
+  fs::remove_all(cluster());
+  start_cluster();
+}
+
 void Cluster::TearDown() {
   if (!started_) return;
   EXPECT_THAT(run("sinfo -hN -o '%N %T %E'").out, Not(HasSubstr("drain")));

@@ -14,6 +14,8 @@ class Cluster : public Sandbox {
   /// `variables` are those of tests/cluster.sh, as in "NODE_WITHOUT_PLUGIN=n2"; a command to run it under may
   /// follow them.
   void start_cluster(const std::string& variables = "");
+  /// With no memory of its jobs.
+  void restart_cluster();
   std::string in_context(const std::string& command) const override;
 
   fs::path cluster() const { return root_ / "cluster"; }

@@ -20,6 +20,17 @@ double Folded::seconds(const std::string& frames) const {
   return sum;
 }
 
+double Folded::seconds_with(const std::vector<std::string>& pieces) const {
+  double sum = 0;
+  for (const auto& each : paths_) {
+    const auto is_in = [&](const std::string& frames) {
+      return each.first.find(";" + frames + ";") != std::string::npos;
+    };
+    sum += std::all_of(pieces.begin(), pieces.end(), is_in) ? each.second : 0;
+  }
+  return sum;
+}
+
 double Folded::total_seconds() const { return seconds(""); }
 
 void expect_split(const Folded& wall, double sleep_seconds) {

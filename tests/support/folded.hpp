@@ -13,6 +13,8 @@ class Folded {
 
   /// The time of the paths that contain `frames`, which are whole names joined by ';'.
   double seconds(const std::string& frames) const;
+  /// Of those that contain each of them.
+  double seconds_with(const std::vector<std::string>& pieces) const;
   double total_seconds() const;
   const std::string& text() const { return text_; }
 

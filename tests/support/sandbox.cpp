@@ -55,7 +55,8 @@ Json Sandbox::report(const std::string& arguments) const {
 }
 
 std::vector<fs::path> Sandbox::files_under(const fs::path& directory) {
-  const auto names = lines_of(shell("find " + directory.native() + " -type f | sort").out);
+  const auto names =
+      lines_of(shell("find " + directory.native() + " -name binaries -prune -o -type f -print | sort").out);
   return {names.begin(), names.end()};
 }
 

@@ -43,6 +43,7 @@ class Sandbox : public testing::Test {
   Folded folded(const std::string& arguments = "last") const {
     return Folded(output("jobwake export " + arguments));
   }
+  /// Without the binaries that a store keeps.
   static std::vector<fs::path> files_under(const fs::path& directory);
   /// The store's only recording.
   Recording only_recording() const;

@@ -87,4 +87,42 @@ TEST_F(Lammps, AgreesWithItsOwnTimingTable) {
              hottest["total"]["share"].dump());
 }
 
+class Application : public Cluster {
+ protected:
+  void SetUp() override {
+    ONLY_IN_FULL_TESTS();
+    start_cluster();
+  }
+
+  /// `results` is a command that prints what the run has computed.
+  void expect_unchanged_and_complete(const std::string& command, const std::string& results) const {
+    const std::string plain = output("srun --mpi=pmix " + command + " >log && " + results);
+    ASSERT_THAT(plain, Not(IsEmpty()));
+    EXPECT_EQ(output("srun --mpi=pmix --profile-calls " + command + " >log && " + results), plain);
+    const Json coverage = report()["coverage"];
+    EXPECT_EQ(coverage["ranks_recorded"], coverage["ranks_expected"]);
+    EXPECT_GT(coverage["samples"], 300);
+    EXPECT_GE(coverage["complete_path_share"], 0.99);
+    fmt::print("{} samples, {} complete\n", coverage["samples"].dump(),
+               coverage["complete_path_share"].dump());
+  }
+};
+
+TEST_F(Application, HpccWhichIsStripped) {
+  output("sed 's/^2 *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt");
+  expect_unchanged_and_complete(
+      "-N2 hpcc",
+      "grep -E '^(Success|HPL_RnormI|HPL_Xnorm1|PTRANS_residual|MPIRandomAccess_Errors)=' hpccoutf.txt; rm "
+      "hpccoutf.txt");
+}
+
+TEST_F(Application, QuantumEspressoWhichIsFortran) {
+  write_text(work() / "silicon.in",
+             "&control\n pseudo_dir='/usr/share/espresso/pseudo', outdir='.'\n/\n&system\n ibrav=2, "
+             "celldm(1)=10.2, nat=2, ntyp=1, ecutwfc=50\n/\n&electrons\n/\n"
+             "ATOMIC_SPECIES\n Si 28.086 Si.pz-vbc.UPF\nATOMIC_POSITIONS alat\n Si 0 0 0\n Si 0.25 0.25 "
+             "0.25\nK_POINTS automatic\n 8 8 8 1 1 1\n");
+  expect_unchanged_and_complete("-N2 env OMP_NUM_THREADS=1 pw.x -in silicon.in", "grep '^!' log");
+}
+
 }  // namespace jobwake::test

@@ -37,6 +37,7 @@ TEST_P(Naming, GivesAStrippedFunctionItsOffsetAndNotItsNeighboursName) {
 }
 
 TEST_P(Naming, KeepsNamesButTakesNoLinesFromAnotherFile) {
+  write_settings("max_binary_mib = 0");
   output(jobwake_run() + program("names") + " && rm names && cp " + program("split") + " names");
   const Json all = report();
   EXPECT_EQ(all["functions"][0]["function"], relax);

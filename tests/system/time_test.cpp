@@ -96,7 +96,7 @@ TEST_P(Time, FindsTheCallersOfUnoptimisedFunctionsThatWereCalledThroughPointers)
 
 TEST_P(Time, UnwindsThroughASignalHandler) {
   output(jobwake_run() + program("behaviours") + " in_handler");
-  EXPECT_NEAR(folded().seconds("on_signal;burn"), 0.4, 0.04);
+  EXPECT_NEAR(folded().seconds("[signal frame];on_signal;burn"), 0.4, 0.04);
   EXPECT_NEAR(folded().seconds("main;in_handler"), 0.4, 0.04);
 }
 

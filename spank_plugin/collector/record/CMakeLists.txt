@@ -1,3 +1,3 @@
 jobwake_folder(jobwake_record
-  SOURCES path_table.cpp publish.cpp rank_timeline.cpp recorder.cpp spool.cpp standstill.cpp thread_log.cpp
+  SOURCES binary_keeper.cpp parallel_regions.cpp path_table.cpp publish.cpp rank_timeline.cpp recorder.cpp spool.cpp standstill.cpp thread_log.cpp
   USES jobwake_unwind Threads::Threads)

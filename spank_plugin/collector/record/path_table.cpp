@@ -1,4 +1,5 @@
 #include "spank_plugin/collector/record/path_table.hpp"
+#include "lib/recording/trouble_records.hpp"
 
 namespace jobwake {
 namespace {
@@ -28,6 +29,10 @@ uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room roo
   const uint32_t limit = max_paths_ + (room == Room::always ? reserve : 0);
   uint32_t id = path.complete ? complete_root : incomplete_root;
   for (auto frame = path.frames.rbegin(); frame != path.frames.rend(); ++frame) {
+    if (path.frames.size() > max_path_frames && frame - path.frames.rbegin() == frames_kept_at_each_end) {
+      id = child(id, site_of_wait(omitted_frames_marker));
+      frame = path.frames.rend() - frames_kept_at_each_end;
+    }
     const uint32_t site = site_of(*frame, limit);
     if (paths_.size() >= limit && !path_ids_.find(pair_key(id, site))) {
       overflowed_ = true;
@@ -44,6 +49,7 @@ uint32_t PathTable::child(uint32_t parent, uint32_t site) {
   return path_ids_.intern(pair_key(parent, site), [&] {
     activities_.push_back(activity_within(activities_[parent], roles_[site]));
     depths_.push_back(static_cast<uint16_t>(depths_[parent] + 1));
+    passes_openmp_.push_back(passes_openmp_[parent] || roles_[site] == FrameRole::openmp);
     return paths_.add(parent, site);
   });
 }
@@ -55,8 +61,9 @@ uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
   if (sites_.size() >= limit) return site_ids_.find(key).value_or(unknown_site);
   return site_ids_.intern(key, [&] {
     if (noted_modules_.insert(module.id).second) modules_.push_back(module);
-    const ElfFunction function =
-        frame.module->function_at(frame.address).value_or(ElfFunction{{frame.address}});
+    ElfFunction function = frame.module->function_at(frame.address).value_or(ElfFunction{{frame.address}});
+    if (frame.module->rule_at(frame.address).kind() == FrameRule::Kind::signal)
+      function.symbol = "[signal frame]";
     const uint64_t start = function.range.start;
     if (!function.symbol.empty() && noted_functions_.insert(address_key(module.id, start)).second) {
       symbols_.push_back({module.id, start, std::string(function.symbol)});
@@ -71,7 +78,7 @@ uint32_t PathTable::site_of_wait(std::string_view wait) {
   if (const auto found = wait_sites_.find(wait); found != wait_sites_.end()) return found->second;
   const uint64_t number = wait_sites_.size();
   symbols_.push_back({wait_module, number, std::string(wait)});
-  roles_.push_back(role_of_wait(wait));
+  roles_.push_back(wait == omitted_frames_marker ? FrameRole::system : role_of_wait(wait));
   return wait_sites_[std::string(wait)] = sites_.add(wait_module, number, 0);
 }
 
@@ -85,6 +92,22 @@ std::optional<WaitingCall> PathTable::waiting_call(uint32_t path) const {
     call.caller = paths_.parent(call.caller);
   }
   return call;
+}
+
+std::vector<uint32_t> PathTable::chain(uint32_t path) const {
+  std::vector<uint32_t> ids(depths_[path]);
+  for (size_t depth = ids.size(); depth-- > 0; path = paths_.parent(path)) ids[depth] = path;
+  return ids;
+}
+
+std::optional<uint32_t> PathTable::graft(uint32_t start, std::span<const uint32_t> ends) {
+  if (depths_[start] + ends.size() > max_path_depth) return std::nullopt;
+  for (const uint32_t end : ends) {
+    if (paths_.size() >= max_paths_ && !path_ids_.find(pair_key(start, paths_.sites[end])))
+      return std::nullopt;
+    start = child(start, paths_.sites[end]);
+  }
+  return start;
 }
 
 bool PathTable::same_function(uint32_t path_a, uint32_t path_b) const {

@@ -5,6 +5,7 @@
 #include <set>
 #include <string_view>
 
+#include <span>
 #include "lib/recording/activity.hpp"
 #include "lib/recording/recording.hpp"
 #include "lib/sys/id_map.hpp"
@@ -37,6 +38,12 @@ class PathTable {
 
   uint32_t depth(uint32_t path) const { return depths_[path]; }
   std::optional<WaitingCall> waiting_call(uint32_t path) const;
+  bool passes_openmp(uint32_t path) const { return passes_openmp_[path]; }
+  FrameRole role(uint32_t path) const { return roles_[paths_.sites[path]]; }
+  /// The path's beginnings, from that with one frame to itself.
+  std::vector<uint32_t> chain(uint32_t path) const;
+  /// The path that goes on from `start` as `ends` do; empty if there is no room for it.
+  std::optional<uint32_t> graft(uint32_t start, std::span<const uint32_t> ends);
   /// How many outer frames two paths share. The innermost shared one may be at different places in its
   /// function.
   uint32_t shared_depth(uint32_t a, uint32_t b) const;
@@ -69,6 +76,7 @@ class PathTable {
   std::set<uint32_t> polling_sites_;
   std::vector<Activity> activities_;
   std::vector<uint16_t> depths_;
+  std::vector<bool> passes_openmp_{false, false};
   IdMap site_ids_;
   IdMap path_ids_;
   std::map<std::string, uint32_t, std::less<>> wait_sites_;

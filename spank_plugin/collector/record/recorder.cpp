@@ -53,6 +53,21 @@ Process& Recorder::change_process(uint32_t id) {
   return processes_[id];
 }
 
+void Recorder::set_launched_rank(uint32_t process, uint32_t rank, uint32_t rank_count) {
+  Process& record = change_process(process);
+  record.rank = rank;
+  record.launched = true;
+  if (!std::exchange(progress().has_launched_ranks, true)) timelines_.clear(), timelines_dropped_ = true;
+  progress().launched_rank_count = std::max(progress().launched_rank_count, rank_count);
+  progress().first_rank_ended_us = 0;
+}
+
+void Recorder::add_to_timeline(const ThreadLog& thread, Activity activity, uint32_t path, Instant end,
+                               uint64_t length_us) {
+  if (is_of_a_rank(thread.record().process))
+    timelines_[thread.rank()].add(activity, path, offset_us(end), length_us);
+}
+
 ThreadLog& Recorder::add_thread(Thread thread) {
   const uint32_t id = thread.id = ++last_thread_id_;
   const uint32_t rank = process(thread.process).rank;
@@ -61,26 +76,24 @@ ThreadLog& Recorder::add_thread(Thread thread) {
 
 void Recorder::add_sample(ThreadLog& thread, const CallPath& path, Instant time,
                           const MarkOfCallers& mark_of) {
-  const uint32_t id = paths_.intern(path);
+  const uint32_t id = regions_.place(paths_, thread.record().process, path, paths_.intern(path));
   thread.add_sample(id);
   sight(thread, id, time);
   thread.standstill().on_sample(paths_, id, path.complete, offset_us(time), mark_of);
-  timelines_[thread.rank()].add(paths_.activity(id), id, offset_us(time), progress().sample_period_ns / 1000);
+  add_to_timeline(thread, paths_.activity(id), id, time, progress().sample_period_ns / 1000);
 }
 
 void Recorder::add_blocked(ThreadLog& thread, uint32_t path, Instant end, Duration length) {
   if (length < 1us) return;
   thread.add_blocked(path, to_us(length));
   // The sleep of a runtime's helper threads would hide what the rank does.
-  if (thread.record().main)
-    timelines_[thread.rank()].add(paths_.activity(path), path, offset_us(end), to_us(length));
+  if (thread.record().main) add_to_timeline(thread, paths_.activity(path), path, end, to_us(length));
 }
 
 void Recorder::set_times(ThreadLog& thread, const ThreadTimes& times, Instant time) {
   const uint64_t waited_before_us = std::exchange(thread.change().times, times).waiting_us;
   if (times.waiting_us > waited_before_us) {
-    timelines_[thread.rank()].add(Activity::cpu_wait, complete_root, offset_us(time),
-                                  times.waiting_us - waited_before_us);
+    add_to_timeline(thread, Activity::cpu_wait, complete_root, time, times.waiting_us - waited_before_us);
   }
 }
 
@@ -99,12 +112,13 @@ void Recorder::fold_ended_threads() {
     }
   }
 
-  std::map<std::pair<uint32_t, std::string>, uint32_t> process_sums;
+  std::map<std::tuple<uint32_t, bool, std::string>, uint32_t> process_sums;
   std::map<uint32_t, uint32_t> folded_into;
   std::erase_if(processes_, [&](const auto& entry) {
     const Process& ended = entry.second;
     if (kept_processes.contains(ended.id) || ended.parent == 0) return false;
-    const auto [sum, is_first] = process_sums.try_emplace({ended.rank, ended.program}, ended.id);
+    const auto [sum, is_first] =
+        process_sums.try_emplace({ended.rank, ended.launched, ended.program}, ended.id);
     if (is_first) return false;
     Process& total = processes_.at(folded_into[ended.id] = sum->second);
     total.folded += ended.folded + 1;
@@ -132,7 +146,7 @@ Recording Recorder::take(Extent extent) {
         "innermost frame");
   }
   const bool everything = extent == Extent::everything;
-  if (everything) fold_ended_threads();
+  if (everything) fold_ended_threads(), timelines_dropped_ = false;
 
   Recording recording;
   if (std::exchange(head_changed_, false) || everything) recording = {head_};

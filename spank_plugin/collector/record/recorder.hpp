@@ -5,6 +5,7 @@
 #include <set>
 
 #include "lib/sys/clock.hpp"
+#include "spank_plugin/collector/record/parallel_regions.hpp"
 #include "spank_plugin/collector/record/rank_timeline.hpp"
 #include "spank_plugin/collector/record/thread_log.hpp"
 
@@ -32,8 +33,14 @@ class Recorder {
 
   /// Gives the process its id.
   uint32_t add_process(Process process);
+  /// It has ended, or runs another program.
+  void end_program(uint32_t process) { regions_.forget(process); }
   const Process& process(uint32_t id) const { return processes_.at(id); }
   Process& change_process(uint32_t id);
+  void set_launched_rank(uint32_t process, uint32_t rank, uint32_t rank_count);
+  /// Where a launcher has named ranks, it is none itself, and nor is the script around it.
+  bool is_of_a_rank(uint32_t id) const { return !head_.progress->has_launched_ranks || process(id).launched; }
+  void set_task_offset(uint32_t offset) { head_.step->task_offset = offset, head_changed_ = true; }
 
   /// Gives the thread its id. The log stays in place until its record says that it has ended.
   ThreadLog& add_thread(Thread thread);
@@ -42,7 +49,9 @@ class Recorder {
   void add_glance(ThreadLog& thread, const Glance& glance) {
     thread.standstill().on_look(paths_, glance, progress().sample_period_ns / 1000);
   }
-  uint32_t blocked_path(const CallPath& path, std::string_view wait) { return paths_.intern(path, wait); }
+  uint32_t blocked_path(const ThreadLog& thread, const CallPath& path, std::string_view wait) {
+    return regions_.place(paths_, thread.record().process, path, paths_.intern(path, wait));
+  }
   void add_blocked(ThreadLog& thread, uint32_t path, Instant end, Duration length);
   void sight(ThreadLog& thread, uint32_t path, Instant time) { thread.sight(paths_, path, offset_us(time)); }
   /// Replaces the thread's totals, as of `time`.
@@ -51,15 +60,21 @@ class Recorder {
     timelines_[rank].note_rss(offset_us(time), rss_kib);
   }
 
+  /// A journal cannot take a record back.
+  bool needs_snapshot() const { return timelines_dropped_; }
   Recording take(Extent extent);
 
  private:
   void fold_ended_threads();
+  void add_to_timeline(const ThreadLog& thread, Activity activity, uint32_t path, Instant end,
+                       uint64_t length_us);
 
   Instant origin_;
   RecordingCore head_;
   bool head_changed_ = true;
+  bool timelines_dropped_ = false;
   PathTable paths_;
+  ParallelRegions regions_;
   std::map<uint32_t, Process> processes_;
   std::set<uint32_t> changed_processes_;
   std::map<uint32_t, ThreadLog> threads_;

@@ -11,7 +11,7 @@ Spool::Spool(const fs::path& root, const Step& step)
 
 void Spool::write(Recorder& recorder, Extent at_least) {
   const size_t room = std::exchange(journal_room_, 0);
-  if (room > 0 && at_least == Extent::changes) {
+  if (room > 0 && at_least == Extent::changes && !recorder.needs_snapshot()) {
     const std::string entry = encode_journal_entry(recorder.take(Extent::changes));
     write_all(file_, entry, directory_.path());
     journal_room_ = room - std::min(room, entry.size());

@@ -34,6 +34,7 @@ class ThreadLog {
       : record_(std::move(record)), rank_(rank), standstill_(record_.started_us) {}
 
   uint32_t rank() const { return rank_; }
+  void set_rank(uint32_t rank) { rank_ = rank; }
   const Thread& record() const { return record_; }
   Thread& change() { return changed_ = true, record_; }
 

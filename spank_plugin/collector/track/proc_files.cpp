@@ -115,12 +115,26 @@ std::string read_descriptor_target(pid_t process, uint64_t descriptor) {
   return fs::read_symlink(fmt::format("/proc/{}/fd/{}", process, static_cast<int>(descriptor)), ignored);
 }
 
-std::optional<uint32_t> read_mpirun_rank(pid_t process) {
+std::string read_variables(pid_t process) {
   std::string variables = read_if_there(fmt::format("/proc/{}/environ", process));
   std::replace(variables.begin(), variables.end(), '\0', '\n');
-  // Slurm sets PMI_RANK too, but only Hydra sets the other.
-  const bool by_hydra = !field_text(variables, "MPI_LOCALRANKID=").empty();
-  return parse_number<uint32_t>(field_text(variables, by_hydra ? "PMI_RANK=" : "OMPI_COMM_WORLD_RANK="));
+  return variables;
+}
+
+std::optional<LaunchedRank> launched_rank_in(std::string_view variables) {
+  struct Names {
+    std::string_view mark, rank, count;
+  };
+  // Slurm sets PMI_RANK too, and many things set RANK. The innermost launcher comes first.
+  constexpr Names launchers[] = {{"LOCAL_RANK=", "RANK=", "WORLD_SIZE="},
+                                 {"OMPI_COMM_WORLD_RANK=", "OMPI_COMM_WORLD_RANK=", "OMPI_COMM_WORLD_SIZE="},
+                                 {"MPI_LOCALRANKID=", "PMI_RANK=", "PMI_SIZE="}};
+  for (const Names& names : launchers) {
+    const auto rank = parse_number<uint32_t>(field_text(variables, names.rank));
+    if (!rank || field_text(variables, names.mark).empty()) continue;
+    return LaunchedRank{*rank, parse_number<uint32_t>(field_text(variables, names.count)).value_or(0)};
+  }
+  return std::nullopt;
 }
 
 std::string read_program_path(pid_t process) {

@@ -51,7 +51,15 @@ std::vector<pid_t> list_children(pid_t process, pid_t thread);
 std::string read_program_path(pid_t process);
 /// A path, or a name such as pipe:[123]; empty if unknown.
 std::string read_descriptor_target(pid_t process, uint64_t descriptor);
-/// The rank that mpirun or mpiexec has given the process, by its variables.
-std::optional<uint32_t> read_mpirun_rank(pid_t process);
+/// As they were at its exec, one on each line.
+std::string read_variables(pid_t process);
+
+/// What mpirun, torchrun or a like launcher has told a process.
+struct LaunchedRank {
+  uint32_t rank = 0;
+  uint32_t count = 0;  ///< 0 if unknown.
+  bool operator==(const LaunchedRank&) const = default;
+};
+std::optional<LaunchedRank> launched_rank_in(std::string_view variables);
 
 }  // namespace jobwake

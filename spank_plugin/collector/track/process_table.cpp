@@ -1,5 +1,6 @@
 #include "spank_plugin/collector/track/process_table.hpp"
 
+#include "config/policy.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -29,7 +30,7 @@ std::shared_ptr<LiveProcess> ProcessTable::add_child(const LiveProcess& parent, 
                                  .task = from.task,
                                  .rank = from.rank,
                                  .program = from.program,
-                                 .mpirun_rank = from.mpirun_rank});
+                                 .launched = from.launched});
   child->space = parent.space;
   return child;
 }
@@ -99,6 +100,7 @@ void ProcessTable::on_exec(pid_t process, std::string name, Instant time) {
   record.program = thread->log.change().name = std::move(name);
   thread->process->space = std::make_shared<AddressSpace>();
   thread->process->program_unnamed = true;
+  recorder_.end_program(record.id);
 }
 
 void ProcessTable::on_rename(pid_t thread, std::string name) {
@@ -156,20 +158,12 @@ bool ProcessTable::reread_mappings(LiveProcess& process) {
   return true;
 }
 
-void ProcessTable::learn_rank(LiveProcess& process) {
-  // Its variables are in place before its program is mapped.
-  if (process.program_unnamed ||
-      std::exchange(process.rank_read_at_exec, process.exec_count) == process.exec_count)
-    return;
-  const Process& record = recorder_.process(process.id);
-  // A task may have inherited the variables from a rank that ran srun.
-  if (record.parent == 0 || record.mpirun_rank) return;
-  if (const auto rank = read_mpirun_rank(process.pid)) {
-    recorder_.change_process(process.id).mpirun_rank = rank;
-    recorder_.progress().has_mpirun_ranks = true;
-    recorder_.progress().first_rank_ended_us = 0;
-    process.is_mpirun_rank = true;
-  }
+bool ProcessTable::is_left_alone(const LiveProcess& process) const {
+  if (left_alone_.empty()) return false;
+  const std::string_view name = base_name(recorder_.process(process.id).program);
+  if (!matches_any(left_alone_, name)) return false;
+  recorder_.add_problem(fmt::format("{} has no call paths, because the site leaves it alone", name));
+  return true;
 }
 
 bool ProcessTable::note_if_setuid(std::string_view status) {
@@ -219,11 +213,12 @@ void ProcessTable::retire_ended(Instant by) {
     if (!thread->ended || *thread->ended > by) return false;
     thread->watch.record_end(*thread->ended, recorder_, thread->log);
     if (uint64_t& first_us = recorder_.progress().first_rank_ended_us;
-        thread->process->is_mpirun_rank && thread->log.record().main) {
+        thread->process->is_launched_rank && thread->log.record().main) {
       first_us = std::min(first_us == 0 ? UINT64_MAX : first_us, recorder_.offset_us(*thread->ended));
     }
     // perf reports the exec of a setuid program as an exit.
-    if (thread->log.record().main) note_if_setuid(status_of(thread->tid));
+    if (thread->log.record().main)
+      note_if_setuid(status_of(thread->tid)), recorder_.end_program(thread->process->id);
     if (find(thread->tid) == thread.get()) by_tid_.erase(thread->tid);
     return true;
   });

@@ -5,6 +5,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "spank_plugin/collector/track/join_trust.hpp"
 #include "spank_plugin/collector/track/thread_watch.hpp"
 
 namespace jobwake {
@@ -18,7 +19,7 @@ struct LiveProcess {
   bool program_unnamed = false;  ///< Between an exec and its first mapping.
   bool mappings_in_doubt = false;
   std::optional<uint32_t> rank_read_at_exec;
-  bool is_mpirun_rank = false;  ///< And no descendant of one.
+  bool is_launched_rank = false;  ///< And no descendant of one.
   uint64_t rss_kib = 0;
   uint64_t code_kib = 0;
 };
@@ -30,11 +31,15 @@ struct LiveThread {
   ThreadWatch watch;
   bool unreported = false;  ///< The survey found it, and the source may yet tell of its start.
   std::optional<Instant> ended;
+  JoinTrust join_trust;
+  Instant joins_until;
+  Instant next_sample;
 };
 
 class ProcessTable {
  public:
-  explicit ProcessTable(Recorder& recorder) : recorder_(recorder) {}
+  ProcessTable(Recorder& recorder, std::vector<std::string> left_alone)
+      : recorder_(recorder), left_alone_(std::move(left_alone)) {}
 
   /// Announces a task that has yet to exec. It is recorded from its exec on.
   void expect_task(const Task& task);
@@ -59,8 +64,8 @@ class ProcessTable {
   /// `status`.
   bool note_if_setuid(std::string_view status);
 
-  /// Looks for mpirun's rank, once for each program that the process runs.
-  void learn_rank(LiveProcess& process);
+  /// Whether the site's policy forbids reading its stacks, which is then noted.
+  bool is_left_alone(const LiveProcess& process) const;
 
   /// Null unless the thread belongs to the job.
   LiveThread* find(pid_t thread) const;
@@ -70,6 +75,7 @@ class ProcessTable {
 
   /// Closes the records of the threads that ended by this time, and forgets them.
   void retire_ended(Instant by);
+  std::vector<std::shared_ptr<CodeModule>> take_own_modules() { return modules_.take_own_modules(); }
   void close_unused_modules() { modules_.close_unused(); }
 
  private:
@@ -87,6 +93,7 @@ class ProcessTable {
   LiveThread* survivor_of_exec(pid_t process, Instant time);
 
   Recorder& recorder_;
+  std::vector<std::string> left_alone_;
   ModuleCache modules_;
   std::unordered_map<pid_t, ExpectedTask> expected_;
   std::vector<std::unique_ptr<LiveThread>> threads_;

@@ -17,6 +17,7 @@ struct Sample {
   Registers registers;   ///< None known if the thread was not running 64-bit code.
   StackBytes stack;      ///< In the source's own memory.
   CallPath path;
+  bool cut_off = false;  ///< Its callers lie beyond the copy.
 };
 
 class SampleSource {

@@ -30,7 +30,6 @@ void survey_process(const Members& members, ProcessTable& table, Recorder& recor
     for (const pid_t thread : list_threads(process.pid)) table.adopt_thread(members.process, thread);
   }
   if (process.mappings_in_doubt) table.reread_mappings(process);
-  table.learn_rank(process);
 
   for (LiveThread* thread : members.active) {
     if (auto cpus = allowed_cpus(thread->tid); !cpus.empty()) thread->log.change().cpus = std::move(cpus);
@@ -58,7 +57,7 @@ uint64_t survey(ProcessTable& table, Recorder& recorder, bool unreported_changes
   std::map<uint32_t, uint64_t> rss_kib_by_rank;
   for (const auto& [id, members] : processes) {
     if (!members.active.empty()) survey_process(members, table, recorder, unreported_changes);
-    rss_kib_by_rank[recorder.process(id).rank] += members.process->rss_kib;
+    if (recorder.is_of_a_rank(id)) rss_kib_by_rank[recorder.process(id).rank] += members.process->rss_kib;
   }
   uint64_t total_kib = 0;
   for (const auto& [rank, rss_kib] : rss_kib_by_rank) {

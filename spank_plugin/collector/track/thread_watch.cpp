@@ -71,7 +71,11 @@ ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const Ad
   registers.set(Registers::pc, at->pc);
   registers.set(Registers::sp, at->sp);
   LiveStack stack(thread_);
-  unwinder.unwind(space, thread_, registers, stack, path_);
+  if (may_unwind_) {
+    unwinder.unwind(space, thread_, registers, stack, path_);
+  } else {
+    path_ = {};
+  }
   if (at->system_call >= 0) {
     wait_ = system_call_name(at->system_call);
     first_argument_ = at->first_argument;
@@ -118,7 +122,7 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
   if (state_ == State::gone) return false;
   recorder.add_blocked(log, blocked_path_, looked_ - credit_.current, credit_.earlier);
   if (state_ == State::blocked) {
-    const uint32_t path = recorder.blocked_path(path_, wait_);
+    const uint32_t path = recorder.blocked_path(log, path_, wait_);
     changed_ |= std::exchange(blocked_path_, path) != path;
   }
   if (state_ != State::runnable) {

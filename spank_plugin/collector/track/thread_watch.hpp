@@ -28,6 +28,7 @@ class ThreadWatch {
   Instant estimate_end();
   void record_end(Instant time, Recorder& recorder, ThreadLog& log);
 
+  void allow_unwinding(bool allowed) { may_unwind_ = allowed; }
   /// Has the next look unwind even if the thread has not moved.
   void doubt_path() { path_in_doubt_ = true; }
 
@@ -67,6 +68,7 @@ class ThreadWatch {
   Duration final_cpu_time_{};
   std::optional<std::pair<Instant, std::optional<Duration>>> leaving_;
   bool path_in_doubt_ = false;
+  bool may_unwind_ = true;
   uint32_t blocked_path_ = incomplete_root;
 
   // The last look.

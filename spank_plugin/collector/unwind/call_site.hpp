@@ -18,6 +18,9 @@ enum class CallEvidence {
 CallEvidence check_call(const AddressSpace& space, pid_t thread, uint64_t return_address,
                         uint64_t callee_address);
 
+/// The nearest function whose address the code before a call loads, as it does to pass it on.
+std::optional<uint64_t> function_named_before(CodeModule& module, uint64_t call_address);
+
 /// How far above the stack pointer the prologue of the function at `address` leaves its return address.
 /// Only a hint: alloca and pushed arguments add to it.
 uint64_t prologue_frame_bytes(CodeModule& module, uint64_t address);

@@ -139,6 +139,25 @@ uint64_t prologue_frame_bytes(CodeModule& module, uint64_t address) {
   }
 }
 
+std::optional<uint64_t> function_named_before(CodeModule& module, uint64_t call_address) {
+  constexpr size_t searched_bytes = 512;
+  const auto caller = module.function_at(call_address);
+  if (!caller) return {};
+  const uint64_t start =
+      std::max(caller->range.start, call_address - std::min<uint64_t>(call_address, searched_bytes));
+  Code code = module.file()->code_at(start);
+  code = code.first(std::min<size_t>(code.size(), call_address - start));
+  for (size_t operand = code.size() - std::min<size_t>(code.size(), 4); operand >= 2; --operand) {
+    const bool is_lea =
+        code[operand - 2] == 0x8d && (code[operand - 1] & 0xc7) == 0x05;  // lea disp32(%rip),%reg
+    const bool is_mov = (code[operand - 1] & 0xf8) == 0xb8;               // mov $imm32,%reg
+    const uint64_t target = displacement(code, operand) + (is_lea ? start + operand + 4 : 0);
+    const auto function = is_lea || is_mov ? module.function_at(target) : std::nullopt;
+    if (function && function->range.start == target) return target;
+  }
+  return {};
+}
+
 CallEvidence check_call(const AddressSpace& space, pid_t thread, uint64_t return_address,
                         uint64_t callee_address) {
   return CallChecker(space, thread).check(return_address, callee_address);

@@ -9,8 +9,14 @@ std::atomic<uint64_t> last_serial = 0;
 
 }  // namespace
 
-CodeModule::CodeModule(Module record, std::optional<ElfFile> file)
-    : record_(std::move(record)), file_(std::move(file)), serial_(++last_serial) {}
+CodeModule::CodeModule(Module record, std::optional<ElfFile> file, bool is_callers_own)
+    : record_(std::move(record)),
+      file_(std::move(file)),
+      serial_(++last_serial),
+      is_callers_own_(is_callers_own),
+      has_debug_section_(is_callers_own && file_ &&
+                         (file_->section(".debug_info") || file_->section(".zdebug_info") ||
+                          file_->section(".gnu_debuglink"))) {}
 
 const FrameRule& CodeModule::rule_at(uint64_t address) {
   const std::lock_guard lock(mutex_);

@@ -14,10 +14,12 @@ namespace jobwake {
 class CodeModule {
  public:
   /// Without a file, the module has no rules and no functions.
-  CodeModule(Module record, std::optional<ElfFile> file);
+  CodeModule(Module record, std::optional<ElfFile> file, bool is_callers_own = false);
 
   const Module& record() const { return record_; }
   const std::optional<ElfFile>& file() const { return file_; }
+  bool is_callers_own() const { return is_callers_own_; }
+  bool has_or_names_debug_information() const { return has_debug_section_; }
   /// Never given to another object, unlike its address.
   uint64_t serial() const { return serial_; }
 
@@ -31,6 +33,8 @@ class CodeModule {
   Module record_;
   std::optional<ElfFile> file_;
   uint64_t serial_;
+  bool is_callers_own_;
+  bool has_debug_section_;
 
   std::mutex mutex_;
   Owned<Dwarf_CFI, dwarf_cfi_end> eh_frame_;

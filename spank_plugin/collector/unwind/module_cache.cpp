@@ -50,7 +50,8 @@ std::optional<ElfFile> open_elf(const FoundFile& found, const std::string& path)
 
 }  // namespace
 
-std::shared_ptr<CodeModule> ModuleCache::module_for(Module record, uint64_t inode, const auto& open) {
+std::shared_ptr<CodeModule> ModuleCache::module_for(Module record, uint64_t inode, const auto& open,
+                                                    bool is_callers_own) {
   const auto key = std::tuple(record.path, inode, record.size_bytes, record.modified_ns);
   if (entries_.size() >= max_modules && !entries_.contains(key)) return nullptr;
   Entry& entry = entries_[key];
@@ -65,7 +66,9 @@ std::shared_ptr<CodeModule> ModuleCache::module_for(Module record, uint64_t inod
   } else {
     record.modified_ns = 0;
   }
-  return entry.module = std::make_shared<CodeModule>(std::move(record), std::move(file));
+  entry.module = std::make_shared<CodeModule>(std::move(record), std::move(file), is_callers_own);
+  if (is_callers_own) newly_opened_.push_back(entry.module);
+  return entry.module;
 }
 
 Mapping ModuleCache::resolve(pid_t process, const MappedFile& mapped) {
@@ -81,7 +84,8 @@ Mapping ModuleCache::resolve(pid_t process, const MappedFile& mapped) {
     const Module record{.path = path,
                         .size_bytes = static_cast<uint64_t>(found->status.st_size),
                         .modified_ns = modified_ns(found->status)};
-    mapping.module = module_for(record, mapped.inode, [&] { return open_elf(*found, path); });
+    mapping.module = module_for(
+        record, mapped.inode, [&] { return open_elf(*found, path); }, found->status.st_uid == ::geteuid());
   } else {
     mapping.module = module_for({.path = path}, mapped.inode, [] { return std::optional<ElfFile>(); });
   }

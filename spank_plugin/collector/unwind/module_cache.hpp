@@ -29,6 +29,9 @@ class ModuleCache {
   /// from removing its directory.
   void close_unused();
 
+  /// The files of the calling user's that have been opened since the last call.
+  std::vector<std::shared_ptr<CodeModule>> take_own_modules() { return std::exchange(newly_opened_, {}); }
+
  private:
   struct Entry {
     uint32_t id = 0;
@@ -36,8 +39,10 @@ class ModuleCache {
     bool used = false;
   };
 
-  std::shared_ptr<CodeModule> module_for(Module record, uint64_t inode, const auto& open);
+  std::shared_ptr<CodeModule> module_for(Module record, uint64_t inode, const auto& open,
+                                         bool is_callers_own = false);
 
+  std::vector<std::shared_ptr<CodeModule>> newly_opened_;
   /// By path, inode, size and time of change.
   std::map<std::tuple<std::string, uint64_t, uint64_t, uint64_t>, Entry> entries_;
 };

@@ -13,6 +13,10 @@ size_t read_process_memory(pid_t thread, uint64_t address, std::span<std::byte> 
 }
 
 void CopiedStack::move_window(uint64_t address) {
+  if (address >= start_ + bytes_[0].size() + bytes_[1].size()) {
+    left_copy_ = true;
+    if (goes_on_) return LiveStack::move_window(address);
+  }
   const bool in_second = address - start_ >= bytes_[0].size();
   set_window(in_second ? start_ + bytes_[0].size() : start_, bytes_[in_second ? 1 : 0]);
 }

@@ -25,7 +25,12 @@ class StackMemory {
     return word;
   }
 
+  /// Whether a read has gone beyond the end of a copy.
+  bool left_copy() const { return left_copy_; }
+
  protected:
+  bool left_copy_ = false;
+
   /// Makes the window hold `address`, if possible.
   virtual void move_window(uint64_t address) = 0;
 
@@ -45,28 +50,31 @@ class StackMemory {
 /// The bytes from the stack pointer up, in two pieces where they wrap around the end of a ring.
 using StackBytes = std::array<std::span<const std::byte>, 2>;
 
-/// Never falls back to the live stack, which has changed since the sample and would give paths that never
-/// were.
-class CopiedStack final : public StackMemory {
+class LiveStack : public StackMemory {
  public:
-  CopiedStack(uint64_t start, const StackBytes& bytes) : start_(start), bytes_(bytes) {}
+  explicit LiveStack(pid_t thread) : thread_(thread) {}
+
+ protected:
+  void move_window(uint64_t address) override;
+
+ private:
+  pid_t thread_;
+  std::array<std::byte, 8192> buffer_;
+};
+
+/// Goes on in the live stack only if it is given the thread. That has changed since the sample, and unchecked
+/// would give paths that never were.
+class CopiedStack final : public LiveStack {
+ public:
+  CopiedStack(uint64_t start, const StackBytes& bytes, pid_t thread = 0)
+      : LiveStack(thread), start_(start), bytes_(bytes), goes_on_(thread != 0) {}
 
  private:
   void move_window(uint64_t address) override;
 
   uint64_t start_;
   StackBytes bytes_;
-};
-
-class LiveStack final : public StackMemory {
- public:
-  explicit LiveStack(pid_t thread) : thread_(thread) {}
-
- private:
-  void move_window(uint64_t address) override;
-
-  pid_t thread_;
-  std::array<std::byte, 8192> buffer_;
+  bool goes_on_;
 };
 
 }  // namespace jobwake

@@ -40,9 +40,12 @@ class Unwinder::Walk {
       if (is_return_address && *frame_address < registers[Registers::sp]) return false;
       rule->restore(registers, *frame_address, stack_);
       if (!registers.has(Registers::pc)) return false;
+      if (!stack_.left_copy()) last_copied_frame_ = frames_.size();
     }
     return false;
   }
+
+  bool live_calls_hold() const { return calls_hold_above(last_copied_frame_, CallEvidence::possible); }
 
  private:
   /// Adds the frame and gives its rule; null if the address is in no module.
@@ -135,6 +138,9 @@ class Unwinder::Walk {
   bool calls_hold_above(size_t frame, CallEvidence least) const {
     for (size_t caller = frame + 1; caller < frames_.size(); ++caller) {
       const Visited& visited = unwinder_.visited_[caller];
+      const bool recurs = caller > frame + 1 && frames_[caller] == frames_[caller - 1] &&
+                          frames_[caller] == frames_[caller - 2];
+      if (recurs) continue;
       const bool in_startup =
           caller + 2 >= frames_.size() ||
           (caller + 3 == frames_.size() && frames_[caller].module == frames_[caller + 1].module);
@@ -165,6 +171,7 @@ class Unwinder::Walk {
   size_t max_frames_;
   const Mapping* mapping_ = nullptr;
   uint64_t outermost_sp_ = 0;
+  size_t last_copied_frame_ = 0;
   int candidates_left_ = max_candidates;
 };
 
@@ -173,6 +180,14 @@ void Unwinder::unwind(const AddressSpace& space, pid_t thread, Registers registe
   path.frames.clear();
   visited_.clear();
   path.complete = Walk(*this, space, thread, stack, path.frames, max_frames).follow(registers, false);
+}
+
+bool Unwinder::unwind_and_check(const AddressSpace& space, pid_t thread, Registers registers,
+                                CopiedStack& stack, CallPath& path) {
+  path.frames.clear();
+  visited_.clear();
+  Walk walk(*this, space, thread, stack, path.frames, max_unwound_frames);
+  return path.complete = walk.follow(registers, false) && walk.live_calls_hold();
 }
 
 uint64_t Unwinder::mark_of_callers(const AddressSpace& space, pid_t thread, Registers registers,

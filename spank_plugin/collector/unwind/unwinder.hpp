@@ -11,6 +11,7 @@ namespace jobwake {
 struct Frame {
   CodeModule* module = nullptr;  ///< Null for an address outside the mapped files.
   uint64_t address = 0;          ///< In the module. A caller's lies inside its call instruction.
+  bool operator==(const Frame&) const = default;
 };
 
 /// Valid as long as the address space that it was unwound in.
@@ -21,6 +22,8 @@ struct CallPath {
 
 /// One level of a recorded path is left for the system call of a blocked thread.
 constexpr size_t max_path_frames = max_path_depth - 1;
+/// Bounds the cost of a sample. A path keeps both ends of a stack that is deeper than it can be.
+constexpr size_t max_unwound_frames = 8192;
 
 class Unwinder {
  public:
@@ -28,7 +31,12 @@ class Unwinder {
   /// register, searches the stack for a caller, and accepts one only if the code bears out every call above
   /// it.
   void unwind(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack,
-              CallPath& path, size_t max_frames = max_path_frames);
+              CallPath& path, size_t max_frames = max_unwound_frames);
+
+  /// For a stack that goes on in live memory. False unless the path is complete, and the code bears out each
+  /// call that was read there.
+  bool unwind_and_check(const AddressSpace& space, pid_t thread, Registers registers, CopiedStack& stack,
+                        CallPath& path);
 
   /// A hash of the registers and the nearest stack that belong to the callers of the innermost `frames`.
   /// Those cannot change while one call lasts, and a loop's counter is mostly among them. 0 if they cannot be

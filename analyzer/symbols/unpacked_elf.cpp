@@ -1,0 +1,130 @@
+#include "analyzer/symbols/unpacked_elf.hpp"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <zlib.h>
+
+#include "lib/sys/error.hpp"
+#include "lib/sys/file.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+constexpr uint64_t most_unpacked_in_memory = uint64_t{256} << 20;
+constexpr uint64_t most_unpacked_on_disk = uint64_t{64} << 30;
+constexpr size_t block_bytes = size_t{1} << 20;
+
+template <class T>
+bool read_at(const Fd& file, uint64_t offset, T* into, size_t count = 1) {
+  return ::pread(file.get(), into, sizeof(T) * count, static_cast<off_t>(offset)) ==
+         static_cast<ssize_t>(sizeof(T) * count);
+}
+
+class Unpacker {
+ public:
+  Unpacker(const Fd& file, const std::string& name, uint64_t total_bytes)
+      : file_(file),
+        name_(name),
+        total_bytes_(total_bytes),
+        copy_(::open(fs::temp_directory_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)) {
+    if (!copy_) fail_errno("cannot unpack {} in {}", name, fs::temp_directory_path().native());
+  }
+
+  /// Calls `take` with each block of a range of the file.
+  void read(uint64_t offset, uint64_t size, const auto& take) const {
+    std::string block;
+    for (const uint64_t end = offset + size; offset < end; offset += block.size()) {
+      block.resize(std::min<uint64_t>(block_bytes, end - offset));
+      if (!read_at(file_, offset, block.data(), block.size())) fail("{} is cut off", name_);
+      take(block);
+    }
+  }
+
+  void append(std::string_view bytes) {
+    write_all(copy_, bytes, "the unpacked copy of " + name_);
+    size_ += bytes.size();
+  }
+
+  /// Appends the section's content, and points its header there.
+  void unpack(Elf64_Shdr& section, const Elf64_Chdr& packing) {
+    append(std::string(-size_ % 16, '\0'));
+    const uint64_t start = size_;
+    z_stream stream{};
+    if (inflateInit(&stream) != Z_OK) fail("cannot unpack {}", name_);
+    const Owned<z_stream, inflateEnd> owner(&stream);
+    std::string out(block_bytes, '\0');
+    read(section.sh_offset + sizeof packing, section.sh_size - sizeof packing, [&](std::string& block) {
+      stream.next_in = reinterpret_cast<Bytef*>(block.data());
+      stream.avail_in = static_cast<uInt>(block.size());
+      do {
+        stream.next_out = reinterpret_cast<Bytef*>(out.data());
+        stream.avail_out = block_bytes;
+        const int status = inflate(&stream, Z_NO_FLUSH);
+        if ((status < 0 && status != Z_BUF_ERROR) || stream.total_out > packing.ch_size)
+          fail("the debug information of {} is damaged", name_);
+        append({out.data(), block_bytes - stream.avail_out});
+        advance(block_bytes - stream.avail_out);
+      } while (stream.avail_out == 0);
+    });
+    section.sh_flags &= ~uint64_t{SHF_COMPRESSED};
+    section.sh_offset = start;
+    section.sh_size = size_ - start;
+    section.sh_addralign = 1;
+  }
+
+  Fd finish(const Elf64_Ehdr& header, const std::vector<Elf64_Shdr>& sections) {
+    if (::pwrite(copy_.get(), sections.data(), sections.size() * sizeof(Elf64_Shdr),
+                 static_cast<off_t>(header.e_shoff)) < 0)
+      fail_errno("cannot unpack {}", name_);
+    return std::move(copy_);
+  }
+
+  void advance(uint64_t bytes) {
+    const uint64_t quarter = (done_bytes_ += bytes) * 4 / total_bytes_;
+    if (std::exchange(reported_quarter_, quarter) == quarter) return;
+    fmt::print(stderr, "jobwake: unpacking {} MiB of debug information of {}: {}%\n", total_bytes_ >> 20,
+               printable(name_), quarter * 25);
+  }
+
+ private:
+  const Fd& file_;
+  const std::string& name_;
+  uint64_t total_bytes_;
+  Fd copy_;
+  uint64_t size_ = 0;
+  uint64_t done_bytes_ = 0;
+  uint64_t reported_quarter_ = UINT64_MAX;
+};
+
+}  // namespace
+
+Fd with_large_sections_unpacked(Fd file, const std::string& name) {
+  Elf64_Ehdr header{};
+  if (!read_at(file, 0, &header) || header.e_shentsize != sizeof(Elf64_Shdr)) return file;
+  std::vector<Elf64_Shdr> sections(header.e_shnum);
+  if (!read_at(file, header.e_shoff, sections.data(), sections.size())) return file;
+  std::vector<std::pair<Elf64_Shdr*, Elf64_Chdr>> packed;
+  uint64_t total_bytes = 0;
+  for (Elf64_Shdr& section : sections) {
+    Elf64_Chdr packing{};
+    if (!(section.sh_flags & SHF_COMPRESSED) || section.sh_size < sizeof packing ||
+        !read_at(file, section.sh_offset, &packing) || packing.ch_type != ELFCOMPRESS_ZLIB)
+      continue;
+    packed.emplace_back(&section, packing);
+    total_bytes += std::min(packing.ch_size, most_unpacked_on_disk + 1);
+  }
+  if (total_bytes <= most_unpacked_in_memory) return file;
+  if (total_bytes > most_unpacked_on_disk)
+    fail("the debug information of {} unpacks to more than the limit of {} GiB", name,
+         most_unpacked_on_disk >> 30);
+
+  Unpacker unpacker(file, name, total_bytes);
+  unpacker.advance(0);
+  unpacker.read(0, ::lseek(file.get(), 0, SEEK_END),
+                [&](const std::string& block) { unpacker.append(block); });
+  for (const auto& [section, packing] : packed) unpacker.unpack(*section, packing);
+  return unpacker.finish(header, sections);
+}
+
+}  // namespace jobwake

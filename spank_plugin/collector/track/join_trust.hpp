@@ -1,0 +1,36 @@
+// How fast a thread changes the outer part of its stack, which says whether that can be read late.
+#pragma once
+
+#include "lib/sys/clock.hpp"
+
+namespace jobwake {
+
+class JoinTrust {
+ public:
+  /// Whether under one in a hundred reads after this delay would find other callers than the sample had.
+  bool covers(Duration delay) const {
+    // One change may be chance.
+    return changes_ <= 1 || delay * (changes_ - 1) * 100 < watched_;
+  }
+
+  /// Counts a sample, and says whether the stack should be watched for a while after it.
+  bool take_turn() {
+    const bool unsure = ++samples_ <= 4 || (!covers(usual_delay) && watched_ < 50ms);
+    return unsure || samples_ % 8 == 0;
+  }
+
+  void add_watch(Duration time, int64_t changes) {
+    watched_ += time;
+    changes_ += changes;
+    if (watched_ > 200ms) watched_ /= 2, changes_ /= 2;
+  }
+
+  static constexpr Duration usual_delay = 200us;
+
+ private:
+  uint64_t samples_ = 0;
+  int64_t changes_ = 0;
+  Duration watched_{};
+};
+
+}  // namespace jobwake

@@ -1,0 +1,37 @@
+#include "spank_plugin/collector/track/rank_naming.hpp"
+
+namespace jobwake {
+namespace {
+
+void name_rank(LiveProcess& process, const ProcessTable& table, Recorder& recorder) {
+  const Process& record = recorder.process(process.id);
+  const std::string variables = read_variables(process.pid);
+  if (recorder.step().heterogeneous && record.parent == 0 && !record.launched) {
+    const auto id = parse_number<uint32_t>(field_text(variables, "SLURM_PROCID="));
+    if (id && *id > record.task && process.exec_count <= 1) recorder.set_task_offset(*id - record.task);
+  }
+  const std::optional<LaunchedRank> given = launched_rank_in(variables);
+  // The step may have inherited the variables from a rank that ran srun.
+  if (!given || given == launched_rank_in(join(recorder.step().environment, "\n"))) return;
+  if (record.launched && record.rank == given->rank) return;
+
+  process.is_launched_rank = true;
+  recorder.set_launched_rank(process.id, given->rank, given->count);
+  for (const auto& thread : table.threads()) {
+    if (thread->process.get() == &process) thread->log.set_rank(given->rank);
+  }
+}
+
+}  // namespace
+
+void name_new_ranks(const ProcessTable& table, Recorder& recorder) {
+  for (const auto& thread : table.threads()) {
+    LiveProcess& process = *thread->process;
+    // Its variables are in place before its program is mapped.
+    if (thread->ended || process.program_unnamed) continue;
+    if (std::exchange(process.rank_read_at_exec, process.exec_count) != process.exec_count)
+      name_rank(process, table, recorder);
+  }
+}
+
+}  // namespace jobwake

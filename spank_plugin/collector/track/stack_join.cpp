@@ -1,0 +1,84 @@
+#include "spank_plugin/collector/track/stack_join.hpp"
+
+#include <thread>
+
+namespace jobwake {
+namespace {
+
+constexpr Duration longest_join_delay = 5ms;
+constexpr int looks_per_watch = 6;
+constexpr Duration watch_pause = 100us;
+/// A thread is still met at each sample for this long after the last that needed it.
+constexpr Duration joining_lasts = 2s;
+
+struct Join {
+  Sample* sample;
+  bool watched;
+  std::optional<CallPath> first;
+  Duration delay{};
+  std::vector<Frame> latest;
+  int64_t changes = 0;
+
+  void read(Unwinder& unwinder) {
+    CopiedStack stack(sample->registers[Registers::sp], sample->stack, sample->thread->tid);
+    CallPath path;
+    if (!unwinder.unwind_and_check(*sample->space, sample->thread->tid, sample->registers, stack, path))
+      return;
+    changes += first && path.frames != latest;
+    latest = path.frames;
+    if (!first) first = std::move(path), delay = Clock::now() - sample->time;
+  }
+};
+
+}  // namespace
+
+void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder) {
+  std::vector<Join> joins;
+  for (Sample* sample : samples) {
+    if (Clock::now() - sample->time > longest_join_delay) continue;
+    JoinTrust& trust = sample->thread->join_trust;
+    const bool watched = trust.take_turn();
+    if (!watched && !trust.covers(JoinTrust::usual_delay / 4)) continue;
+    Join& join = joins.emplace_back(Join{sample, watched});
+    join.read(unwinder);
+    // The thread may be in another function just now, and soon back.
+    join.watched |= !join.first;
+  }
+
+  const Instant start = Clock::now();
+  const bool any_watched =
+      std::any_of(joins.begin(), joins.end(), [](const Join& join) { return join.watched; });
+  for (int look = 0; any_watched && look < looks_per_watch; ++look) {
+    std::this_thread::sleep_for(watch_pause);
+    for (Join& join : joins) {
+      if (join.watched) join.read(unwinder);
+    }
+  }
+
+  for (Join& join : joins) {
+    JoinTrust& trust = join.sample->thread->join_trust;
+    if (join.watched && join.first)
+      trust.add_watch(std::min(Clock::now() - start, 2 * looks_per_watch * watch_pause), join.changes);
+    if (join.first && join.delay <= longest_join_delay && trust.covers(join.delay))
+      join.sample->path = std::move(*join.first);
+  }
+}
+
+void expect_next_sample(const Sample& sample, Duration period) {
+  if (sample.cut_off) sample.thread->joins_until = sample.time + period + joining_lasts;
+  sample.thread->next_sample = sample.time + period;
+}
+
+Instant next_join(const ProcessTable& table, Instant now) {
+  Instant next = Instant::max();
+  for (const auto& thread : table.threads()) {
+    if (thread->ended || now > thread->joins_until) continue;
+    // A sample is late by the time that its thread was off the CPU.
+    const Duration overdue = now - thread->next_sample;
+    next = std::min(
+        next, overdue < 0ns ? thread->next_sample : now + std::clamp<Duration>(overdue / 4, 200us, 2ms));
+  }
+  return std::max(next, now + 200us);
+}
+
+}  // namespace jobwake

@@ -1,0 +1,24 @@
+// Completes the samples whose stack copy ends below their callers, as under a Fortran procedure's automatic
+// arrays.
+//
+// The rest has to come from the live stack, which has moved on. So the collector comes right after such a
+// thread's next sample is due, checks each call that it reads against the code, and takes the result only
+// from a thread whose callers change too slowly to have changed meanwhile.
+#pragma once
+
+#include <span>
+
+#include "spank_plugin/collector/track/sample.hpp"
+
+namespace jobwake {
+
+/// Leaves incomplete what it cannot trust. May take a millisecond, mostly asleep.
+void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder);
+
+/// Notes when the thread of a sample will have its next.
+void expect_next_sample(const Sample& sample, Duration period);
+
+/// When to come for the next sample of a thread that needs its live stack; never, if none does.
+Instant next_join(const ProcessTable& table, Instant now);
+
+}  // namespace jobwake
