@@ -7,7 +7,8 @@
 #   cluster.sh down DIR                  stop its jobs and daemons
 #
 # For `up`: NODE_WITHOUT_PLUGIN may name a node; MORE_SETTINGS are lines for slurm.conf; WITH_ACCOUNTING adds
-# slurmdbd and MariaDB; WITH_CGROUPS tracks and limits jobs through cgroups (version 1, as root).
+# slurmdbd and MariaDB; WITH_CGROUPS tracks and limits jobs through cgroups (version 1, as root); CONTAIN_SPANK
+# sets that parameter of Slurm 24.05 and later.
 set -euo pipefail
 
 [[ $# -ge 2 ]] || { echo "usage: $0 up|run|down DIR ..." >&2; exit 2; }
@@ -44,7 +45,7 @@ wait_until() {
 
 give_up() {
   echo "the private cluster did not start: $1" >&2
-  tail -n 5 "$dir"/log/*.out >&2
+  tail -n 3 "$dir"/log/*.out >&2
   exit 1
 }
 
@@ -56,7 +57,7 @@ start() {
 }
 
 ports_in_use() { [[ -n $("${inside[@]}" ss -Htan "sport >= :$1 and sport <= :$2") ]]; }
-all_idle() { [[ $(timeout 3 "${inside[@]}" sinfo -hN -o %t 2>/dev/null | grep -cx idle) == "$1" ]]; }
+all_idle() { [[ $(timeout 3 "${inside[@]}" sinfo -hN -p all -o %t 2>/dev/null | grep -cx idle) == "$1" ]]; }
 no_jobs() { [[ -z $(timeout 3 "${inside[@]}" squeue -h 2>/dev/null) ]]; }
 ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 
@@ -131,7 +132,7 @@ write_configuration() {
   user=$(id -un)
   for ((node = 1; node < nodes; node++)); do addresses+=,127.0.0.1; done
   release=$(slurmd -V | grep -oE '[0-9]+' | head -n 1)
-  ((release < 24))  || cgroup=disabled
+  ((release < 24)) || [[ -n ${WITH_CGROUPS:-} ]] || cgroup=disabled
   echo "CgroupPlugin=$cgroup" >"$dir/cgroup.conf"
   cat >"$SLURM_CONF" <<CONF
 ClusterName=private
@@ -154,7 +155,7 @@ TaskPlugin=task/$tasks
 SelectType=select/cons_tres
 SelectTypeParameters=$resources
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
-SlurmdParameters=config_overrides
+SlurmdParameters=config_overrides${CONTAIN_SPANK:+,contain_spank}
 MpiDefault=none
 DebugFlags=NO_CONF_HASH
 MailProg=/bin/true

@@ -121,6 +121,7 @@ class ProfileBuilder {
       describe_rank(members, read.recording, rank);
       for (const Thread* thread : members.threads)
         dealer.deal(*thread, launching.contains(thread->process), rank);
+      dealer.deal_rest(members, rank);
       sums_.end_rank(number);
     }
     return rank_count;

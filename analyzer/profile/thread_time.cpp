@@ -77,6 +77,21 @@ uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, bool help
   return dealt_us;
 }
 
+void ThreadTimeDealer::deal_rest(const RankMembers& members, RankProfile& rank) {
+  std::map<uint32_t, uint64_t> rest_us;
+  for (const Process* process : members.processes) {
+    if (process->cpu_us > 0) rest_us[process->id] = process->cpu_us;
+  }
+  for (const Thread* thread : members.threads) {
+    const auto rest = rest_us.find(thread->process);
+    if (rest != rest_us.end()) rest->second -= std::min(rest->second, thread->times.running_us);
+  }
+  for (const auto& [process, time_us] : rest_us) {
+    add(tree_.pathless_spot(Activity::unsampled), time_us, Kind::cpu, rank);
+    rank.times.running_us += time_us;
+  }
+}
+
 void ThreadTimeDealer::deal(const Thread& thread, bool launches, RankProfile& rank) {
   const auto& all = recording_.weights;
   const auto weights = std::partition_point(

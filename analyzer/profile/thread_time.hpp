@@ -1,6 +1,7 @@
 // Deals one thread's wall time out to the call tree, so that all of it is somewhere.
 #pragma once
 
+#include "analyzer/profile/members.hpp"
 #include "analyzer/profile/rank_sums.hpp"
 
 namespace jobwake {
@@ -12,6 +13,9 @@ class ThreadTimeDealer {
 
   /// `launches`: its process only starts others and waits for them, so all its sleep is idle time.
   void deal(const Thread& thread, bool launches, RankProfile& rank);
+
+  /// Adds the CPU time that the processes' clocks have, and their threads lack.
+  void deal_rest(const RankMembers& members, RankProfile& rank);
 
  private:
   enum class Kind { cpu, off_cpu, idle };

@@ -8,10 +8,8 @@
 namespace jobwake {
 namespace {
 
-bool is_recorded_file(const OpenFile& file, const Module& module) {
-  const auto elf = ElfFile::open(file.fd);
-  if (!elf) return false;
-  if (!module.build_id.empty()) return elf->build_id() == module.build_id;
+bool is_recorded_file(const OpenFile& file, const ElfFile& elf, const Module& module) {
+  if (!module.build_id.empty()) return elf.build_id() == module.build_id;
   return static_cast<uint64_t>(file.status.st_size) == module.size_bytes &&
          modified_ns(file.status) == module.modified_ns;
 }
@@ -32,16 +30,21 @@ Fd open_recorded_file(const Module& module, const fs::path& kept_binaries, std::
   std::vector<fs::path> paths{module.path};
   if (!build_id_bytes(module.build_id).empty() && !kept_binaries.empty())
     paths.push_back(kept_binaries / module.build_id);
+  Fd stripped;
   for (const fs::path& path : paths) {
     try {
       OpenFile file = open_regular(path);
-      if (is_recorded_file(file, module)) return std::move(file.fd);
-      fail("{} has changed since the job ran", module.path);
+      const auto elf = ElfFile::open(file.fd);
+      if (!elf || !is_recorded_file(file, *elf, module))
+        fail("{} has changed since the job ran", module.path);
+      // Stripping leaves the build id as it was.
+      if (elf->section(".debug_info")) return std::move(file.fd);
+      if (!stripped) stripped = std::move(file.fd);
     } catch (const std::runtime_error& error) {
       if (complaint.empty()) complaint = error.what();
     }
   }
-  return {};
+  return stripped;
 }
 
 /// libdw calls this from C, so a failure is left where the module's user data points.

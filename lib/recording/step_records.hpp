@@ -127,12 +127,13 @@ struct Process {
   uint32_t exec_count = 0;
   uint64_t peak_rss_bytes = 0;
   uint32_t folded = 0;    ///< How many more ended processes of this rank and program it stands for.
+  uint64_t cpu_us = 0;    ///< By its own clock, if the source cannot see all of its threads to their end.
   bool launched = false;  ///< `rank` is the one that mpirun or a like launcher gave it or its ancestor.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id), field(2, self.parent), field(3, self.task), field(4, self.rank), field(5, self.pid);
     field(6, self.program), field(7, self.exec_count), field(8, self.peak_rss_bytes), field(9, self.folded);
-    field(10, self.launched);
+    field(10, self.launched), field(11, self.cpu_us);
   }
 };
 

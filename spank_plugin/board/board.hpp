@@ -51,6 +51,7 @@ struct Event {
   int32_t parent_pid;
   uint64_t time_ns;
   uint64_t cpu_ns;  ///< Of the thread.
+  uint64_t process_cpu_ns;
   char name[16];
 };
 

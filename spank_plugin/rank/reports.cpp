@@ -62,6 +62,7 @@ void post_event(board::Board& shared, board::Event::Kind kind) {
   event.tid = own_tid();
   event.parent_pid = static_cast<int32_t>(kernel(SYS_getppid));
   event.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  event.process_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
   event.time_ns = clock_ns(CLOCK_MONOTONIC);
   kernel(SYS_prctl, PR_GET_NAME, event.name);
   shared.event_places.fills[place] = board::Fill::full;

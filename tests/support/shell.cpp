@@ -8,6 +8,7 @@
 #include <sstream>
 #include <thread>
 
+#include <sys/resource.h>
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
 
@@ -47,9 +48,11 @@ std::string Started::err() const { return contents_of(err_); }
 
 Outcome Started::wait() {
   int status = 0;
-  ::waitpid(std::exchange(pid_, 0), &status, 0);
+  rusage usage{};
+  ::wait4(std::exchange(pid_, 0), &status, 0, &usage);
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  return {signal ? 128 + signal : WEXITSTATUS(status), signal, out(), err()};
+  return {signal ? 128 + signal : WEXITSTATUS(status), signal, out(), err(),
+          static_cast<uint64_t>(usage.ru_maxrss) * 1024};
 }
 
 bool eventually(const std::function<bool()>& condition, Duration patience) {

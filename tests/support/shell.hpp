@@ -23,6 +23,7 @@ struct Outcome {
   int signal = 0;
   std::string out;
   std::string err;
+  uint64_t peak_rss_bytes = 0;  ///< Of its largest process.
 };
 
 /// A bash command in a process group of its own, which is killed if the test does not wait for it.

@@ -107,11 +107,12 @@ TEST_F(DebugFiles, ThatUnpackToMoreThanFitsAreReadInBoundedMemoryWithProgress) {
       fmt::format("objcopy --dump-section .debug_str=strings {} && truncate -s {} strings && objcopy "
                   "--update-section .debug_str=strings names && "
                   "objcopy --compress-debug-sections=zlib names && rm strings && jobwake run -- ./names",
-                  program("names"), full_tests() ? "3G" : "400M"));
-  expect_lines("ulimit -d 200000; exec 2>progress;");
-  EXPECT_THAT(lines_of(read_text(work() / "progress")),
-              ElementsAre(HasSubstr("/names: 0%"), HasSubstr("25%"), HasSubstr("50%"), HasSubstr("75%"),
-                          HasSubstr("100%")));
+                  program("names"), full_tests() ? "2000M" : "300M"));
+  const Outcome outcome = run("jobwake report last");
+  EXPECT_THAT(outcome.out, HasSubstr(fmt::format("names.cpp:{}", line_of("names.cpp", "// hot line"))));
+  EXPECT_LT(outcome.peak_rss_bytes, 128 << 20);
+  EXPECT_THAT(lines_of(outcome.err), ElementsAre(HasSubstr("/names: 0%"), HasSubstr("25%"), HasSubstr("50%"),
+                                                 HasSubstr("75%"), HasSubstr("100%")));
 }
 
 }  // namespace jobwake::test

@@ -10,8 +10,8 @@ bool is_worth_keeping(const CodeModule& module) {
   const std::string& path = module.record().path;
   const bool of_the_system =
       path.starts_with("/usr/") || path.starts_with("/lib") || path.starts_with("/bin/");
-  return module.is_callers_own() && !(::geteuid() == 0 && of_the_system) &&
-         module.has_or_names_debug_information();
+  return module.is_callers_own() && !path.ends_with("/libjobwake_rank.so") &&
+         !(::geteuid() == 0 && of_the_system) && module.has_or_names_debug_information();
 }
 
 }  // namespace

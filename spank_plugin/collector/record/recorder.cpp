@@ -122,6 +122,7 @@ void Recorder::fold_ended_threads() {
     if (is_first) return false;
     Process& total = processes_.at(folded_into[ended.id] = sum->second);
     total.folded += ended.folded + 1;
+    total.cpu_us += ended.cpu_us;
     total.peak_rss_bytes = std::max(total.peak_rss_bytes, ended.peak_rss_bytes);
     return true;
   });

@@ -38,8 +38,10 @@ void SignalSource::apply_event(const board::Event& event, ProcessTable& table) {
     }
     case board::Event::Kind::thread_started: return table.on_fork(event.pid, event.pid, event.tid, born);
     case board::Event::Kind::thread_ended:
-      if (LiveThread* thread = table.find(event.tid))
+      if (LiveThread* thread = table.find(event.tid)) {
         thread->watch.note_leaving(time, Duration(event.cpu_ns));
+        table.note_cpu_clock(*thread->process, Duration(event.process_cpu_ns));
+      }
       return;
   }
 }

@@ -38,6 +38,7 @@ std::shared_ptr<LiveProcess> ProcessTable::add_child(const LiveProcess& parent, 
 LiveThread& ProcessTable::add_thread(std::shared_ptr<LiveProcess> process, pid_t tid, std::string name,
                                      Instant start, SchedulerTimes baseline) {
   const pid_t pid = process->pid;
+  process->cpu_before += baseline.running;
   ThreadLog& log = recorder_.add_thread({.process = process->id,
                                          .tid = static_cast<uint32_t>(tid),
                                          .name = std::move(name),
@@ -156,6 +157,11 @@ bool ProcessTable::reread_mappings(LiveProcess& process) {
     if (thread->process.get() == &process) thread->watch.doubt_path();
   }
   return true;
+}
+
+void ProcessTable::note_cpu_clock(const LiveProcess& process, Duration time) {
+  uint64_t& cpu_us = recorder_.change_process(process.id).cpu_us;
+  cpu_us = std::max(cpu_us, to_us(time - process.cpu_before));
 }
 
 bool ProcessTable::is_left_alone(const LiveProcess& process) const {

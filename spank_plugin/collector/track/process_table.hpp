@@ -20,6 +20,7 @@ struct LiveProcess {
   bool mappings_in_doubt = false;
   std::optional<uint32_t> rank_read_at_exec;
   bool is_launched_rank = false;  ///< And no descendant of one.
+  Duration cpu_before{};          ///< What a task had used before its exec.
   uint64_t rss_kib = 0;
   uint64_t code_kib = 0;
 };
@@ -63,6 +64,9 @@ class ProcessTable {
   /// Records that a setuid program is not profiled, and is false for any other. Takes the text of its
   /// `status`.
   bool note_if_setuid(std::string_view status);
+
+  /// Takes a reading of the process's CPU clock.
+  void note_cpu_clock(const LiveProcess& process, Duration time);
 
   /// Whether the site's policy forbids reading its stacks, which is then noted.
   bool is_left_alone(const LiveProcess& process) const;
