@@ -1,5 +1,6 @@
 #include "analyzer/jobs/job_name.hpp"
 
+#include <cstdint>
 #include "lib/sys/text.hpp"
 
 namespace jobwake {

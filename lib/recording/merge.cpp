@@ -11,7 +11,7 @@ namespace {
 template <class T>
 void move_to_end(std::vector<T>& all, std::vector<T>& more) {
   if (all.empty()) return all.swap(more);
-  all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+  std::move(more.begin(), more.end(), std::back_inserter(all));
 }
 
 /// Rows that a damaged frame took with it become zero: the unknown site, or a path without a parent.

@@ -22,6 +22,11 @@ sed 's/0 10 0 10 0 10/0 20 0 20 0 20/; s/^run.*/run 3000/' /usr/share/lammps/exa
 "$cluster" run cluster srun -N2 --mpi=pmix --profile-calls lmp -in in.melt -log none | grep -E '^(Loop|Section|Pair)'
 jobwake report 1
 
+echo "== Frames larger than the stack copy"
+gfortran -O2 -g -fno-inline -o forecast "$(dirname "$cluster")/programs/automatic_arrays.f90"
+jobwake run -- ./forecast 2>/dev/null
+jobwake report last | grep -E 'winds|tides|complete paths|Cost'
+
 echo "== Starting and ending a step"
 compare 'srun true' 'srun --profile-calls true'
 
@@ -30,5 +35,6 @@ echo "== Reading 10,000 synthetic ranks, beside only unpacking their files"
 "$build/tests/bench/synthesize_job" store/*/*/1/0.n1.*.jwk store 1002 2500 4
 for job in 1001 1002; do
   du -sh --apparent-size store/*/*/$job
-  compare "zstd -qt store/*/*/$job/*.jwk" "jobwake report $job" "jobwake report $job --format json"
+  compare "zstd -qt store/*/*/$job/*.jwk" "jobwake report $job" "jobwake report $job --format json" \
+    "jobwake diagnose $job"
 done
