@@ -134,7 +134,10 @@ class CauseOrder {
 
   bool surely_before(const Cause& a, const Cause& b) const {
     const int64_t doubt = a.file == b.file ? 0 : clock_.doubt_us(*a.file) + clock_.doubt_us(*b.file);
-    const int64_t lag = b.notice ? 0 : is_teardown(b) ? kill_lag_us : exit_status_lag_us;
+    // An MPI library has the step ended by SIGKILL, so a SIGTERM soon after its error is rather the cause of
+    // that.
+    const bool may_follow = is_teardown(b) && (b.code == SIGKILL || a.kind != CauseKind::mpi_error);
+    const int64_t lag = b.notice ? 0 : may_follow ? kill_lag_us : exit_status_lag_us;
     return a.common_us + doubt + lag < b.common_us;
   }
 

@@ -122,9 +122,14 @@ class Diagnoser {
   void find_silent_nodes() {
     const auto open = std::count_if(subject_.files.begin(), subject_.files.end(),
                                     [](const NodeRecording* file) { return file->unfinished(); });
-    // Without Slurm's word, a step that was killed on some nodes is over on all.
-    const bool over =
-        evidence_.over || (end_.teardown_us && !(evidence_.account && evidence_.account->active()));
+    // Without Slurm's word, a step that was killed or has lost a peer on some nodes is over on all.
+    const bool killed =
+        end_.teardown_us ||
+        std::any_of(subject_.files.begin(), subject_.files.end(), [](const NodeRecording* file) {
+          return !file->exits.empty() && !file->unfinished() && !file->failures.empty() &&
+                 file->failures.front().inside_mpi;
+        });
+    const bool over = evidence_.over || (killed && !(evidence_.account && evidence_.account->active()));
     std::set<std::string> recorded;
     for (const NodeRecording* file : subject_.files) {
       recorded.insert(file->step.node);

@@ -24,7 +24,10 @@ class OpenRun {
   bool admit(const Step& step) {
     const bool same_launch =
         launches_.try_emplace({step.job, step.id}, step.launch).first->second == step.launch;
-    // Only some releases of Slurm give every step the count.
+    // Only some releases of Slurm give every step the count, and a script gets it too late.
+    const bool only_script =
+        nodes_.size() == 1 && launches_.contains({step.job, "batch"}) && step.id != "batch";
+    if (only_script) restart_count_ = std::max(restart_count_, step.restart_count);
     const bool restarted = step.restart_count > restart_count_;
     return same_launch && !restarted && nodes_.emplace(step.job + "." + step.id, step.node).second;
   }

@@ -104,7 +104,7 @@ void FailureWatch::record(const board::Notice& notice, Unwinder& unwinder) {
                   .task = process.task,
                   .rank = process.rank,
                   .time_us = recorder_.offset_us(Instant(Duration(notice.time_ns))),
-                  .inside_mpi = true,
+
                   .peers_depend = notice.peers_depend != 0,
                   .is_task = process.parent == 0};
 
@@ -121,7 +121,7 @@ void FailureWatch::record(const board::Notice& notice, Unwinder& unwinder) {
   } else {
     failure.kind = notice.kind == board::Notice::Kind::exit ? Failure::Kind::exit : Failure::Kind::mpi_abort;
     failure.code = notice.code;
-    failure.inside_mpi = notice.kind != board::Notice::Kind::mpi_abort;
+    failure.inside_mpi = notice.kind == board::Notice::Kind::mpi_error;
     drop_own_frames(path);
   }
   failure.omitted_frames = drop_middle_if_too_deep(path);

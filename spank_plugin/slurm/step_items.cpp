@@ -79,9 +79,7 @@ Assignment assignment_for(spank_t spank, Settings settings) {
   step.job_id = item<uint32_t>(spank, S_JOB_ID);
   step.job = job_label(step.job_id, environment);
   step.id = step_id(spank);
-  // A script has the item, and its steps the variable.
-  step.restart_count = std::max(environment.number("SLURM_RESTART_COUNT"),
-                                step.id == "batch" ? item<uint32_t>(spank, S_SLURM_RESTART_COUNT) : 0);
+  step.restart_count = environment.number("SLURM_RESTART_COUNT");
   step.job_name = environment.value("SLURM_JOB_NAME");
   step.partition = environment.value("SLURM_JOB_PARTITION");
   step.account = environment.value("SLURM_JOB_ACCOUNT");

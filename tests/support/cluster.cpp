@@ -26,6 +26,16 @@ void Cluster::restart_cluster() {
   start_cluster();
 }
 
+bool Cluster::mpirun_copes_with_pseudo_nodes() {
+  if (run("mpirun.openmpi --version").out.find(") 4.") != std::string::npos) return true;
+  const Outcome plain =
+      run("sbatch_and_wait -N2 -o /dev/null --wrap 'mpirun.openmpi --allow-run-as-root --bind-to none -n 2 "
+          "true'");
+  fmt::print("unprofiled mpirun: status {}\n", plain.status);
+  restart_cluster();
+  return plain.status == 0;
+}
+
 void Cluster::TearDown() {
   if (!started_) return;
   EXPECT_THAT(run("sinfo -hN -o '%N %T %E'").out, Not(HasSubstr("drain")));

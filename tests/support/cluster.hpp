@@ -16,6 +16,8 @@ class Cluster : public Sandbox {
   void start_cluster(const std::string& variables = "");
   /// With no memory of its jobs.
   void restart_cluster();
+  /// Open MPI 5's does not, with or without jobwake. May start the cluster afresh.
+  bool mpirun_copes_with_pseudo_nodes();
   std::string in_context(const std::string& command) const override;
 
   fs::path cluster() const { return root_ / "cluster"; }

@@ -98,9 +98,11 @@ TEST_F(Hanging, OnAStoppedRankBecomesCertainAndIsDrawn) {
 
 TEST_F(Hanging, OnARankThatHasLeft) {
   Started job(in_context(srun() + mishap("early_exit")));
-  const Diagnosed found = await_hang("1");
+  // Newer releases of Slurm notice, and end the step.
+  const Diagnosed found = await_diagnosis(
+      "1", [](const Diagnosed& each) { return each["verdict"] == "hang" || each["verdict"] == "failed"; });
   found.expect_culprit(2, "mishaps.c", line("early_exit"));
-  EXPECT_THAT(found.headline(), HasSubstr("it had exited"));
+  EXPECT_THAT(found.headline(), testing::ContainsRegex("it had exited|with code 0 before MPI_Finalize"));
 }
 
 TEST_F(Hanging, IsNotTimeHeldOrSuspended) {

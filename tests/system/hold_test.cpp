@@ -69,6 +69,8 @@ TEST_P(HoldingMpi, GdbReleasesEachRankOfAStrippedInstallationAndMpiStarts) {
 }
 
 TEST_F(Holding, MpirunInABatchJobIsHeldOnAllItsNodes) {
+  if (!mpirun_copes_with_pseudo_nodes())
+    GTEST_SKIP() << "this mpirun fails on nodes that share a host, also unprofiled";
   Started job(
       in_context("sbatch_and_wait -N2 --profile-calls=hold=start -o out --wrap 'mpirun.openmpi "
                  "--allow-run-as-root --bind-to none -n 2 " +

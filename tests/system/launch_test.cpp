@@ -62,7 +62,10 @@ TEST_F(Launched, WithExportNone) {
 
 TEST_F(Launched, ByMpirunHasMpisRanksAndNotItsDaemons) {
   int id = 0;
-  for (const std::string mpi : {"openmpi", "mpich"}) {
+  const bool with_openmpi = mpirun_copes_with_pseudo_nodes();
+  for (const std::string mpi : {"mpich", "openmpi"}) {
+    if (mpi == "openmpi" && !with_openmpi)
+      GTEST_SKIP() << "this mpirun fails on nodes that share a host, also unprofiled";
     const std::string mpirun = fmt::format(
         "mpirun.{} {} -n 4 {} 30", mpi,
         mpi == "mpich" ? "" : "--allow-run-as-root --oversubscribe --bind-to none", program("heat_" + mpi));
@@ -144,13 +147,18 @@ TEST_F(Launched, WithManyShortSteps) {
 }
 
 TEST_F(Launched, AgainAfterARequeueIsARunOfItsOwn) {
-  output("sbatch --profile-calls -o out --wrap 'if test -e again; then srun " + program("split") +
+  output("sbatch --requeue --profile-calls -o out --wrap 'if test -e again; then srun " + program("split") +
          " 0.2 0; else srun " + program("behaviours") + " forever; fi'");
   ASSERT_TRUE(eventually([&] { return fs::exists(work() / "progress.0"); }));
   output("touch again; sleep 0.3; scontrol requeue 1");
   // Slurm would wait for the first run's credential to expire, which it also demands of the node.
   ASSERT_TRUE(eventually(
-      [&] { return run("sleep 0.3; scontrol update job=1 StartTime=now; squeue -h").out.empty(); }));
+      [&] {
+        return run("sleep 0.3; scontrol update job=1 StartTime=now; squeue -h -t completed").out.find("CD") !=
+               std::string::npos;
+      },
+      200s))
+      << output("scontrol show job 1");
   EXPECT_EQ(folded("1").seconds("forever"), 0);
   EXPECT_GT(folded("1").seconds("phase_a"), 0);
   EXPECT_GT(folded("1 --run 1").seconds("forever"), 0);

@@ -31,7 +31,8 @@ void Recorder::add_problem(const std::string& problem, bool printed) {
 
 void Recorder::add_failure(Failure failure, const CallPath& path) {
   failure.path = paths_.intern(path, "", PathTable::Room::always);
-  failure.inside_mpi &= paths_.activity(failure.path) == Activity::mpi;
+  if (failure.kind != Failure::Kind::mpi_abort)
+    failure.inside_mpi = paths_.activity(failure.path) == Activity::mpi;
   std::vector<Failure>& failures = head_.failures;
   std::erase_if(failures, [&](const Failure& each) { return each.process == failure.process; });
   const auto of_rank = [&](const Failure& each) { return each.rank == failure.rank; };
