@@ -29,7 +29,9 @@ struct Stack {
   std::optional<size_t> mpi_call;   ///< The frame of the MPI function that the program has called.
   std::optional<size_t> own_frame;  ///< The innermost that is the program's own, with a line if one has.
 
-  auto operator<=>(const Stack&) const = default;
+  bool operator<(const Stack& other) const {
+    return std::tie(frames, complete, wait) < std::tie(other.frames, other.complete, other.wait);
+  }
 };
 
 /// An index into `Diagnosis::stacks`.

@@ -107,12 +107,12 @@ bool SlurmAccount::active() const {
 }
 
 SlurmAnswer ask_squeue(const std::string& job, Instant deadline) {
+  const std::string columns =
+      "JobArrayID:|,JobID:|,UserID:|,State:|,Reason:|,StartTime:|,EndTime:|,exit_code:|,NodeList:|,Name:";
   std::string complaint;
-  const std::vector<Row> rows =
-      rows_from({"squeue", "--noheader", "--all", "--states=all", "--array", "--jobs=" + job,
-                 "--Format=JobArrayID:|,JobID:|,UserID:|,State:|,Reason:|,StartTime:|,"
-                 "EndTime:|,exit_code:|,NodeList:|,Name:"},
-                deadline, complaint);
+  const std::vector<Row> rows = rows_from(
+      {"squeue", "--noheader", "--all", "--states=all", "--array", "--jobs=" + job, "--Format=" + columns},
+      deadline, complaint);
   return {account_of(job, rows), complaint.find("Invalid job id") != std::string::npos};
 }
 

@@ -130,7 +130,7 @@ int main(int argc, char** argv) {
   if (rank == 0) puts("started"), fflush(stdout);
   for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
     if (strcmp(argv[1], modes[i].name) != 0) continue;
-    if (rank == odd_rank || modes[i].by_all) usleep(300000), modes[i].run();
+    if (rank == odd_rank || modes[i].by_all) usleep(700000), modes[i].run();
     if (rank == next_rank && modes[i].run == cycle) receive_from(odd_rank);
   }
   agree();
