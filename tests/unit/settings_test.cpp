@@ -25,7 +25,7 @@ TEST(Settings, ReadTheSameAsEditorsSaveThem) {
 TEST(Settings, EachMistakeIsNamedWithItsLine) {
   const std::pair<const char*, const char*> cases[] = {
       {"[store]\n\npaht = '/s'",
-       "f:3: unknown key 'paht' in [store], which has checkpoint_seconds, path, spool"},
+       "f:3: unknown key 'paht' in [store], which has checkpoint_seconds, max_binary_mib, path, spool"},
       {"\n[storage]", "f:2: unknown key 'storage'"},
       {"path = '/s'", "f:1: unknown key 'path'"},
       {"[store]\npath = 'relative'", "f:2: 'path' in [store] must be an absolute path"},

@@ -93,7 +93,7 @@ TEST_F(Unwinding, AgreesInAThreadAndThroughASignalFrame) {
 }
 
 TEST_F(Unwinding, StopsWhereTheCopyEndsAndSaysSo) {
-  comparison.copied_bytes = 5000;
+  comparison.copied_bytes = sizeof(CopiedStack) + 5000;
   descend(30, compare_here);
   EXPECT_FALSE(comparison.complete);
   ASSERT_GT(comparison.ours.size(), 0);
