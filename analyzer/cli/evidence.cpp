@@ -7,6 +7,7 @@
 
 #include "analyzer/cli/on_nodes.hpp"
 #include "analyzer/diagnosis/slurm_word.hpp"
+#include "analyzer/jobs/job_name.hpp"
 #include "analyzer/jobs/lookup.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
@@ -32,8 +33,7 @@ std::string note_on_array(const std::vector<Run>& tasks) {
   std::vector<uint32_t> failed;
   for (const Run& run : tasks) {
     const JobOutline task = outline_of(run);
-    if (task.ending.state > Ending::State::unfinished)
-      failed.push_back(parse_number<uint32_t>(task.job.substr(task.job.find('_') + 1)).value_or(0));
+    if (task.ending.state > Ending::State::unfinished) failed.push_back(array_index(task.job));
   }
   return fmt::format("this is one of {} tasks of an array; {}", tasks.size(),
                      failed.empty() ? "none has failed" : "these have failed: " + format_ranges(failed));

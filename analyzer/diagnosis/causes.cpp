@@ -237,7 +237,6 @@ StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_b
   } else if (is_teardown(first) && !is_lone_kill(first, files, clock)) {
     end.teardown_us = causes.front().common_us;
     end.teardown_signal = first.code;
-    return end;
   } else if (const auto moved = at_first_launched_rank(first, files, clock);
              moved && !first.notice && first.kind != CauseKind::out_of_memory) {
     end.first = {*moved};

@@ -45,24 +45,20 @@ const StepOutline* chosen_step(const Run& run, const JobOutline& job, bool ended
 
 Subject choose_subject(const Run& run, const JobOutline& job, bool ended_by_slurm) {
   Subject subject{chosen_step(run, job, ended_by_slurm)};
-  std::set<std::string> with_mpirun;
-  for (const NodeRecording& file : run.files) {
-    if (file.progress.has_launched_ranks) with_mpirun.insert(file.step.id);
-  }
   // mpirun starts its daemons as a step, which may end well whatever becomes of the ranks; its own status is
   // the script's.
   const StepOutline* script = nullptr;
   const StepOutline* daemons = nullptr;
   for (const StepOutline& step : job.steps) {
     if (step.is_script()) script = &step;
-    if (!step.is_script() && with_mpirun.contains(step.id)) daemons = &step;
+    if (!step.is_script() && step.has_launched_ranks) daemons = &step;
   }
   const bool ended_together =
       script && daemons && end_unix_us(*daemons) + together_us >= end_unix_us(*script);
   if (subject.step == script && ended_together) subject.step = daemons;
-  subject.by_launcher = with_mpirun.contains(subject.step->id);
+  subject.by_launcher = subject.step->has_launched_ranks;
   const bool with_script =
-      subject.step == daemons && script && (ended_together || with_mpirun.contains(script->id));
+      subject.step == daemons && script && (ended_together || script->has_launched_ranks);
   for (const NodeRecording& file : run.files) {
     if (file.step.id == subject.step->id || (with_script && file.step.id == script->id))
       subject.files.push_back(&file);

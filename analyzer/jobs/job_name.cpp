@@ -1,6 +1,5 @@
 #include "analyzer/jobs/job_name.hpp"
 
-#include <cstdint>
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -23,6 +22,10 @@ std::string plain_job(std::string_view text) {
 }
 
 }  // namespace
+
+uint32_t array_index(std::string_view task) {
+  return parse_number<uint32_t>(task.substr(task.find('_') + 1)).value_or(0);
+}
 
 std::optional<JobName> parse_job_name(std::string_view text) {
   text = trim(text);

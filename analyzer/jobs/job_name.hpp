@@ -1,6 +1,7 @@
 // The JOB argument of the commands.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,8 @@ struct JobName {
 inline std::string without_component(const std::string& job) { return job.substr(0, job.find('+')); }
 /// 123 for 123+1 and for 123_4.
 inline std::string leading_id(const std::string& job) { return job.substr(0, job.find_first_of("+_")); }
+/// 4 for 123_4.
+uint32_t array_index(std::string_view task);
 
 /// Empty if the text has none of those forms, in which case it can only be a path.
 std::optional<JobName> parse_job_name(std::string_view text);

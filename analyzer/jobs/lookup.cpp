@@ -85,8 +85,7 @@ std::vector<Run> tasks_of_array(const std::vector<Run>& runs, const JobName& nam
     const bool has_step = std::any_of(run.files.begin(), run.files.end(), [&](const NodeRecording& file) {
       return name.step.empty() || file.step.id == name.step;
     });
-    if (same_array && has_step)
-      by_index[parse_number<uint32_t>(first.step.job.substr(prefix.size())).value_or(0)] = &run;
+    if (same_array && has_step) by_index[array_index(first.step.job)] = &run;
   }
   std::vector<Run> tasks;
   for (const auto& [index, run] : by_index) {

@@ -16,7 +16,7 @@ namespace {
 constexpr size_t most_classes_shown = 12;
 constexpr size_t most_thread_groups_shown = 6;
 
-/// How many frames from `at` on repeat, and how often.
+/// How many of the first frames repeat, and how often.
 std::pair<size_t, size_t> repetition_at(std::span<const uint32_t> frames) {
   constexpr size_t longest_cycle = 16;
   for (size_t length = 1; length <= longest_cycle && 3 * length <= frames.size(); ++length) {

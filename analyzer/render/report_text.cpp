@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/jobs/job_name.hpp"
 #include "analyzer/render/headline.hpp"
 #include "analyzer/render/table.hpp"
 #include "analyzer/render/wording.hpp"
@@ -166,8 +167,7 @@ class TextReport {
     std::map<std::string, std::vector<uint32_t>> by_ending;
     for (const JobOutline& task : profile_.array_tasks) {
       tasks.push_back(&task);
-      by_ending[ending_text(task.ending)].push_back(
-          parse_number<uint32_t>(task.job.substr(task.job.find('_') + 1)).value_or(0));
+      by_ending[ending_text(task.ending)].push_back(array_index(task.job));
     }
     if (tasks.empty()) return "";
     std::sort(tasks.begin(), tasks.end(), [](auto* a, auto* b) { return a->elapsed_us < b->elapsed_us; });
