@@ -24,6 +24,8 @@ export SLURM_CONF=$dir/slurm.conf PATH=$PATH:/usr/sbin:/sbin
 # The nodes share one host, where Open MPI's shared memory between them crashes, and they share few cores.
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
 export OMPI_MCA_mpi_yield_when_idle=1
+# With Slurm's default, which mixes two kinds of fence, one start in fifty crashes in MPI_Init on a busy host.
+export SLURM_PMIX_FENCE=tree
 
 inside=()
 confined=()
@@ -154,7 +156,7 @@ ProctrackType=proctrack/$tracking
 TaskPlugin=task/$tasks
 SelectType=select/cons_tres
 SelectTypeParameters=$resources
-SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
 SlurmdParameters=config_overrides${CONTAIN_SPANK:+,contain_spank}
 MpiDefault=none
 DebugFlags=NO_CONF_HASH

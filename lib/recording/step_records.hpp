@@ -126,8 +126,8 @@ struct Process {
   std::string program;  ///< The path of its latest exec.
   uint32_t exec_count = 0;
   uint64_t peak_rss_bytes = 0;
-  uint32_t folded = 0;    ///< How many more ended processes of this rank and program it stands for.
-  uint64_t cpu_us = 0;    ///< By its own clock, if the source cannot see all of its threads to their end.
+  uint32_t folded = 0;  ///< How many more ended processes of this rank and program it stands for.
+  uint64_t cpu_us = 0;  ///< At least: by its own clock, and by the threads that began after its last reading.
   bool launched = false;  ///< `rank` is the one that mpirun or a like launcher gave it or its ancestor.
 
   static void fields(auto& self, auto&& field) {

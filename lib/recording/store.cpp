@@ -5,6 +5,7 @@
 #include <cctype>
 #include <ctime>
 
+#include "lib/sys/text.hpp"
 #include "lib/sys/user.hpp"
 
 namespace jobwake {
@@ -70,6 +71,11 @@ OwnedDirectory open_spool(const fs::path& spool) {
 }
 
 std::string spool_file_name(const Step& step) { return name_part(step.job) + "." + store_file_name(step); }
+
+bool is_spool_file_of(std::string_view name, std::string_view node) {
+  const auto parts = split(name, '.');
+  return parts.size() > 2 && parts[2] == name_part(node);
+}
 
 JobDirectoryName parse_job_directory(std::string_view name) {
   name = intended_name(name);

@@ -30,6 +30,7 @@ fs::path binaries_directory_of(const fs::path& recording);
 /// The calling user's part of a node's spool.
 OwnedDirectory open_spool(const fs::path& spool);
 std::string spool_file_name(const Step& step);
+bool is_spool_file_of(std::string_view name, std::string_view node);
 
 /// What a directory of the store says of its job without any file being opened.
 struct JobDirectoryName {

@@ -27,9 +27,8 @@ fs::path prepare_store(const Assignment& assignment) {
 /// A `jobwake run` may have had a store of its own, so Slurm's steps and local runs each see to their own
 /// kind.
 void recover_earlier_steps(const fs::path& spool, const fs::path& store, const Step& own) {
-  const auto alike = [&](const Step& step) { return step.node == own.node && step.cluster == own.cluster; };
   try {
-    recover(spool, store, alike, Clock::now() + 500ms);
+    recover(spool, store, &own, Clock::now() + 500ms);
   } catch (const std::runtime_error&) {
     return;  // This step's own recording is safe, and `jobwake recover` will name the cause.
   }

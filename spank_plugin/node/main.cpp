@@ -57,8 +57,7 @@ int look(const std::string& job) {
 
 int recover_all(const fs::path& spool, const fs::path& store) {
   ::umask(0);
-  const Recovered recovered = recover(
-      spool, store, [](const Step&) { return true; }, Instant::max());
+  const Recovered recovered = recover(spool, store, nullptr, Instant::max());
   for (const fs::path& path : recovered.published) fmt::print("{}\n", printable(path.native()));
   for (const std::string& failure : recovered.failures)
     fmt::print(stderr, "jobwake: {}\n", printable(failure));

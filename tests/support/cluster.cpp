@@ -20,10 +20,10 @@ void Cluster::start_cluster(const std::string& variables) {
   if (up.status != 0) fail("{}", up.err);
 }
 
-void Cluster::restart_cluster() {
+void Cluster::restart_cluster(const std::string& variables) {
   shell(cluster_script() + " down " + cluster().native());
   fs::remove_all(cluster());
-  start_cluster();
+  start_cluster(variables);
 }
 
 bool Cluster::mpirun_copes_with_pseudo_nodes() {

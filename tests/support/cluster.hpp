@@ -15,7 +15,7 @@ class Cluster : public Sandbox {
   /// follow them.
   void start_cluster(const std::string& variables = "");
   /// With no memory of its jobs.
-  void restart_cluster();
+  void restart_cluster(const std::string& variables = "");
   /// Open MPI 5's does not, with or without jobwake. May start the cluster afresh.
   bool mpirun_copes_with_pseudo_nodes();
   std::string in_context(const std::string& command) const override;

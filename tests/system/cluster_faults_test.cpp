@@ -63,11 +63,11 @@ class PlaceFaults : public Faults, public testing::WithParamInterface<const char
  protected:
   fs::path place() const { return root_ / GetParam(); }
 
-  /// Once the fault is mended, the next step leaves nothing in the spool, and nothing is lost.
+  /// Once the fault is mended, later steps empty the spool, each for half a second, and nothing is lost.
   void expect_recovery() {
     unmount();
-    output("srun -N2 --profile-calls true");
-    EXPECT_THAT(files_under(spool()), IsEmpty());
+    EXPECT_TRUE(
+        eventually([&] { return output("srun -N2 --profile-calls true"), files_under(spool()).empty(); }));
     if (place() != store()) return;
     EXPECT_EQ(report("1")["coverage"]["ranks_recorded"], 2);
     EXPECT_EQ(report("2.batch")["job"]["exit_code"], 3);

@@ -50,6 +50,13 @@ TEST_P(FirstFailure, InFortran) {
     EXPECT_THAT(found.headline(), HasSubstr(said));
     EXPECT_EQ(found.class_of(0)["place"]["line"], line_of("mishaps.f90", "! wait"));
   }
+  const Json all = report();
+  const auto is_the_wait = [&](const Json& call) {
+    return call["activity"] == "mpi" && !call["call_site"].is_null() &&
+           call["call_site"]["line"] == line_of("mishaps.f90", "! wait");
+  };
+  EXPECT_THAT(all["call_tree"].get<std::vector<Json>>(), Contains(testing::Truly(is_the_wait)))
+      << "a binding of mpi_f08 counts as MPI";
   run(srun("-N2 -w n[1-2] --kill-on-bad-exit") + "./ocean overflow");
   EXPECT_THAT(diagnosis().headline(), testing::ContainsRegex("stack overflow .* in ocean::descend"));
 }

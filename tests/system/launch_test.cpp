@@ -51,6 +51,15 @@ TEST_F(Launched, BySallocCoversEveryStepEvenOverlappingOnes) {
   EXPECT_NEAR(total_of(report("1.1"), "burn"), 0.4, 0.08);
 }
 
+TEST_F(Launched, BySallocCoversItsShellWhereThatIsAnInteractiveStep) {
+  restart_cluster("MORE_SETTINGS=LaunchParameters=use_interactive_step");
+  write_text(work() / "typed",
+             program("behaviours") + " exec_work; srun " + program("split") + " 0.2 0; exit\n");
+  output("SHELL=/bin/sh script -qec 'salloc --profile-calls' /dev/null <typed");
+  EXPECT_GT(total_of(report("1.interactive"), "exec_work"), 0.3);
+  EXPECT_THAT(places(report("1")), ElementsAre("0:0@n1"));
+}
+
 TEST_F(Launched, WithExportNone) {
   output(
       "sbatch_and_wait --export=NONE --profile-calls=hz=200 -o out --wrap 'srun --export=NONE /bin/true; "
@@ -142,7 +151,7 @@ TEST_F(Launched, WithManyShortSteps) {
   const Json all = report("1");
   expect_ranks(all, steps);
   EXPECT_EQ(all["job"]["steps"].size(), steps + 1);
-  EXPECT_LT(lines_of(output("jobwake report 1")).size(), 150);
+  EXPECT_THAT(output("jobwake report 1"), HasSubstr(fmt::format("  and {} more\n", steps + 1 - 20)));
   EXPECT_THAT(files_under(spool()), IsEmpty());
 }
 

@@ -27,6 +27,14 @@ TEST_P(Naming, DemanglesAndShowsInlinedFramesWithLines) {
   EXPECT_THAT(output("jobwake report last"), HasSubstr("physics::inner_loop (inlined)"));
 }
 
+TEST_P(Naming, ReadsIntelsFortranNamesAndLeavesShortCNamesAlone) {
+  output("objcopy --redefine-sym phase_a=ocean_mp_step_ --redefine-sym phase_b=a " + program("split") +
+         " && strip -g split && " + jobwake_run() + "./split 0.4 0");
+  const Folded cpu = folded("last --metric cpu");
+  EXPECT_GT(cpu.seconds("main;ocean::step"), 0) << cpu.text();
+  EXPECT_GT(cpu.seconds("main;a"), 0) << cpu.text();
+}
+
 TEST_P(Naming, GivesAStrippedFunctionItsOffsetAndNotItsNeighboursName) {
   const std::string start =
       lines_of(output("nm " + program("names") + " | sed -n 's/^0*\\(.*\\) t local_function.*/\\1/p'")).at(0);

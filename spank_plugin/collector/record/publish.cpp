@@ -108,19 +108,19 @@ void publish(const fs::path& spool, const fs::path& store, Recording known,
   put_in_store(store, step, snapshot_after(std::move(earlier).value_or(Recording())));
 }
 
-Recovered recover(const fs::path& spool, const fs::path& store,
-                  const std::function<bool(const Step&)>& wanted, Instant deadline) {
+Recovered recover(const fs::path& spool, const fs::path& store, const Step* like, Instant deadline) {
   Recovered recovered;
   for (const std::string& name : list_directory(open_spool(spool).path())) {
     if (Clock::now() > deadline) break;
     try {
       if (name.starts_with('.')) remove_if_abandoned(open_spool(spool), name);
-      if (!name.ends_with(recording_extension)) continue;
+      // To lock another node's file, even for a look, would make that node pass over it.
+      if (!name.ends_with(recording_extension) || (like && !is_spool_file_of(name, like->node))) continue;
       auto spooled = SpooledFile::take(open_spool(spool), name, LOCK_NB);
       if (!spooled) continue;
       const std::optional<Step> step = spooled->recording().step;
       if (!step) fail("{} is cut off before its first record", name);
-      if (!wanted(*step)) continue;
+      if (like && step->cluster != like->cluster) continue;
       recovered.published.push_back(
           spooled->move_to(store, *step, encode_snapshot(std::move(spooled->recording()))));
     } catch (const std::runtime_error& error) {

@@ -23,9 +23,8 @@ struct Recovered {
   std::vector<std::string> failures;
 };
 
-/// Publishes the calling user's files that were left behind and are `wanted`, starting none after the
-/// deadline.
-Recovered recover(const fs::path& spool, const fs::path& store,
-                  const std::function<bool(const Step&)>& wanted, Instant deadline);
+/// Publishes the calling user's files that were left behind, starting none after the deadline. With `like`,
+/// only those of that step's node and cluster.
+Recovered recover(const fs::path& spool, const fs::path& store, const Step* like, Instant deadline);
 
 }  // namespace jobwake

@@ -159,7 +159,8 @@ bool ProcessTable::reread_mappings(LiveProcess& process) {
   return true;
 }
 
-void ProcessTable::note_cpu_clock(const LiveProcess& process, Duration time) {
+void ProcessTable::note_cpu_clock(LiveProcess& process, Duration time) {
+  process.cpu_clock_read = Clock::now();
   uint64_t& cpu_us = recorder_.change_process(process.id).cpu_us;
   cpu_us = std::max(cpu_us, to_us(time - process.cpu_before));
 }
@@ -218,6 +219,9 @@ void ProcessTable::retire_ended(Instant by) {
   std::erase_if(threads_, [&](const std::unique_ptr<LiveThread>& thread) {
     if (!thread->ended || *thread->ended > by) return false;
     thread->watch.record_end(*thread->ended, recorder_, thread->log);
+    const std::optional<Instant>& clock_read = thread->process->cpu_clock_read;
+    if (clock_read && thread->log.record().started_us > recorder_.offset_us(*clock_read))
+      recorder_.change_process(thread->process->id).cpu_us += thread->log.record().times.running_us;
     if (uint64_t& first_us = recorder_.progress().first_rank_ended_us;
         thread->process->is_launched_rank && thread->log.record().main) {
       first_us = std::min(first_us == 0 ? UINT64_MAX : first_us, recorder_.offset_us(*thread->ended));

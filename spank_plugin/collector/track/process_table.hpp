@@ -21,6 +21,7 @@ struct LiveProcess {
   std::optional<uint32_t> rank_read_at_exec;
   bool is_launched_rank = false;  ///< And no descendant of one.
   Duration cpu_before{};          ///< What a task had used before its exec.
+  std::optional<Instant> cpu_clock_read;
   uint64_t rss_kib = 0;
   uint64_t code_kib = 0;
 };
@@ -65,8 +66,8 @@ class ProcessTable {
   /// `status`.
   bool note_if_setuid(std::string_view status);
 
-  /// Takes a reading of the process's CPU clock.
-  void note_cpu_clock(const LiveProcess& process, Duration time);
+  /// Takes a reading of the process's CPU clock, which has what no source sees: the last moments of threads.
+  void note_cpu_clock(LiveProcess& process, Duration time);
 
   /// Whether the site's policy forbids reading its stacks, which is then noted.
   bool is_left_alone(const LiveProcess& process) const;

@@ -21,7 +21,7 @@ void survey_process(const Members& members, ProcessTable& table, Recorder& recor
   // Without perf, nothing else tells of a new library, or of the exec of a static program.
   const uint64_t code_kib = field_number(status, "VmExe:") + field_number(status, "VmLib:");
   process.mappings_in_doubt |= std::exchange(process.code_kib, code_kib) != code_kib && unreported_changes;
-  if (clockid_t clock = 0; unreported_changes && ::clock_getcpuclockid(process.pid, &clock) == 0)
+  if (clockid_t clock = 0; ::clock_getcpuclockid(process.pid, &clock) == 0)
     table.note_cpu_clock(process, read_clock(clock));
   process.rss_kib = field_number(status, "VmRSS:");
   if (const uint64_t peak = field_number(status, "VmHWM:") * 1024;
