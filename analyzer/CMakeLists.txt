@@ -1,5 +1,6 @@
 add_subdirectory(jobs)
 add_subdirectory(symbols)
+add_subdirectory(gpu)
 add_subdirectory(profile)
 add_subdirectory(diagnosis)
 add_subdirectory(render)

@@ -42,9 +42,9 @@ std::vector<std::string> split_options(std::string_view text) {
 
 /// False if there is no such option.
 bool set_option(Options& options, std::string_view name, std::string_view value) {
-  if (name == "off") {
+  if (name == "off" || name == "gpu") {
     if (!value.empty()) fail("takes no value");
-    options.off = true;
+    (name == "off" ? options.off : options.gpu) = true;
   } else if (name == "hz") {
     options.hz = number_between(value, 1, max_hz);
   } else if (name == "source") {
@@ -89,8 +89,8 @@ Options parse_options(std::string_view text) {
     }
     if (!known) fail("unknown option '{}'; the options are {}", option, JOBWAKE_OPTION_LIST);
   }
-  if (!options.inject && (options.holds() || options.source == Source::signal)) {
-    fail("hold and source=signal need the rank library, so they cannot go with inject=off");
+  if (!options.inject && (options.holds() || options.gpu || options.source == Source::signal)) {
+    fail("gpu, hold and source=signal need the rank library, so they cannot go with inject=off");
   }
   if (!options.hold_ranks.empty() && !options.holds()) fail("hold-ranks needs hold=start or hold=abort");
   return options;

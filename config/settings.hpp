@@ -39,7 +39,11 @@ struct Settings {
   uint32_t finish_timeout_seconds = 10;
 
   std::vector<std::string> programs_left_alone;
-  std::optional<uint32_t> max_binary_mib = 256;  ///< Optional only so that a zero reaches the collector.
+  // These are optional only so that a zero or an empty name reaches the collector.
+  std::optional<uint32_t> max_binary_mib = 256;
+
+  std::optional<uint32_t> max_cubin_mib = 64;
+  std::optional<std::string> nvml_library = "libnvidia-ml.so.1";  ///< Empty for none.
 
   Policy policy;               ///< For the launchers only.
   uint32_t hang_seconds = 60;  ///< For the analyzer only.
@@ -51,7 +55,8 @@ struct Settings {
     field(5, self.source), field(6, self.stack_copy_kib), field(7, self.max_events);
     field(8, self.ring_total_mib), field(9, self.max_paths), field(10, self.cpus_per_worker);
     field(11, self.start_timeout_seconds), field(12, self.finish_timeout_seconds);
-    field(13, self.programs_left_alone), field(14, self.max_binary_mib);
+    field(13, self.programs_left_alone), field(14, self.max_binary_mib), field(15, self.max_cubin_mib),
+        field(16, self.nvml_library);
   }
 };
 

@@ -38,6 +38,15 @@ Setter absolute_path(std::string& setting) {
   };
 }
 
+Setter library_name(std::string& setting) {
+  return [&setting](const toml::node& node) {
+    const auto value = node.value_exact<std::string>();
+    if (!value || (value->find('/') != std::string::npos && !value->starts_with('/')))
+      fail("must be a library's file name or absolute path in quotes, or \"\" for none");
+    setting = *value;
+  };
+}
+
 Setter truth(bool& setting) {
   return [&setting](const toml::node& node) {
     if (!node.is_boolean()) fail("must be true or false, without quotes");
@@ -76,7 +85,9 @@ std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
        {{"path", absolute_path(settings.store_path)},
         {"spool", absolute_path(settings.spool_path)},
         {"checkpoint_seconds", whole_number(settings.checkpoint_seconds, 1, 86400)},
-        {"max_binary_mib", whole_number(*settings.max_binary_mib, 0, 65536)}}},
+        {"max_binary_mib", whole_number(*settings.max_binary_mib, 0, 65536)},
+        {"max_cubin_mib", whole_number(*settings.max_cubin_mib, 0, 512)}}},
+      {"gpu", {{"nvml", library_name(*settings.nvml_library)}}},
       {"sampling",
        {{"hz", whole_number(settings.hz, 1, max_hz)},
         {"source", source_name(settings.source)},

@@ -1,4 +1,5 @@
 add_subdirectory(sys)
 add_subdirectory(binary)
+add_subdirectory(gpu_code)
 add_subdirectory(recording)
 add_subdirectory(slurm)

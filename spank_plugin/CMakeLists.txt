@@ -1,6 +1,7 @@
 add_subdirectory(board)
 add_subdirectory(rank)
 add_subdirectory(protocol)
+add_subdirectory(cuda)
 add_subdirectory(collector)
 add_subdirectory(launch)
 add_subdirectory(slurm)

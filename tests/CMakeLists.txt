@@ -11,10 +11,12 @@ function(jobwake_tests name)
   gtest_discover_tests(${name} NO_PRETTY_VALUES PROPERTIES TIMEOUT 600 RUN_SERIAL ${ARG_TIMED})
 endfunction()
 
+add_subdirectory(mocks)
 add_subdirectory(programs)
 # Test code compiles several times faster unoptimised.
 string(REPLACE "-O2" "-O0" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 add_subdirectory(support)
 add_subdirectory(unit)
 add_subdirectory(system)
+add_subdirectory(gpu)
 add_subdirectory(bench)

@@ -8,7 +8,7 @@
 #
 # For `up`: NODE_WITHOUT_PLUGIN may name a node; MORE_SETTINGS are lines for slurm.conf; WITH_ACCOUNTING adds
 # slurmdbd and MariaDB; WITH_CGROUPS tracks and limits jobs through cgroups (version 1, as root); CONTAIN_SPANK
-# sets that parameter of Slurm 24.05 and later.
+# sets that parameter of Slurm 24.05 and later; WITH_MOCK_GPUS gives each node two GPUs that are only files.
 set -euo pipefail
 
 [[ $# -ge 2 ]] || { echo "usage: $0 up|run|down DIR ..." >&2; exit 2; }
@@ -136,6 +136,11 @@ write_configuration() {
   release=$(slurmd -V | grep -oE '[0-9]+' | head -n 1)
   ((release < 24)) || [[ -n ${WITH_CGROUPS:-} ]] || cgroup=disabled
   echo "CgroupPlugin=$cgroup" >"$dir/cgroup.conf"
+  if [[ -n ${WITH_MOCK_GPUS:-} ]]; then
+    ln -s /dev/null "$dir/mock-gpu0"
+    ln -s /dev/zero "$dir/mock-gpu1"
+    echo "Name=gpu File=$dir/mock-gpu[0-1]" >"$dir/gres.conf"
+  fi
   cat >"$SLURM_CONF" <<CONF
 ClusterName=private
 SlurmctldHost=$(hostname -s)(127.0.0.1)
@@ -162,6 +167,8 @@ MpiDefault=none
 DebugFlags=NO_CONF_HASH
 MailProg=/bin/true
 KillWait=5
+${WITH_MOCK_GPUS:+GresTypes=gpu
+NodeName=DEFAULT Gres=gpu:2}
 NodeName=n[1-$nodes] NodeHostname=n[1-$nodes] NodeAddr=$addresses Port=$((port + 1))-$((port + nodes)) CPUs=4 RealMemory=2000
 PartitionName=all Nodes=ALL Default=YES State=UP
 ${MORE_SETTINGS:-}

@@ -1,5 +1,6 @@
 jobwake_folder(jobwake_cli
-  SOURCES command_line.cpp evidence.cpp node_commands.cpp on_nodes.cpp read_commands.cpp site.cpp
+  SOURCES command_line.cpp cubins_command.cpp evidence.cpp node_commands.cpp on_nodes.cpp output.cpp
+          read_commands.cpp site.cpp
   USES jobwake_config jobwake_render headers::CLI11)
 
 add_executable(jobwake main.cpp)

@@ -26,6 +26,7 @@ class CommandLine {
     add_report();
     add_diagnose();
     add_export();
+    add_cubins();
     add_job(add("summary", "Print the few lines that srun prints when a step ends", summary_command));
     add_attach();
     add_job(add("release", "Let held ranks go on", release_command));
@@ -70,8 +71,9 @@ class CommandLine {
     return app;
   }
 
-  void add_job(CLI::App& app) {
-    app.add_option("JOB", arguments_.job, "123, 123.0, 123.batch, 123_4, 123+1, run-PID, last, or a path")
+  void add_job(CLI::App& app, const std::string& name = "JOB", const std::string& other_meaning = "") {
+    app.add_option(name, arguments_.job,
+                   other_meaning + "123, 123.0, 123.batch, 123_4, 123+1, run-PID, last, or a path")
         ->required();
     app.add_option("--run", arguments_.run,
                    "Which run of a requeued or reused job id, from 1; by default the latest")
@@ -101,6 +103,8 @@ class CommandLine {
                 run_command);
     add_profile_option("hz", "N", "Samples per second of CPU time");
     add_profile_option("source", "SOURCE", "auto, perf or signal");
+    run_->add_flag_callback(
+        "--gpu", [this] { arguments_.options += "gpu,"; }, "Trace GPU kernels and copies through CUPTI");
     add_profile_option("inject", "off", "Profile without the rank library");
     add_profile_option("hold", "WHEN",
                        "start or abort: hold ranks before main or at a failure, for a debugger");
@@ -165,6 +169,17 @@ class CommandLine {
     add_ranks(app);
     app.add_option("--metric", arguments_.metric, "By default wall")
         ->transform(CLI::IsMember({"wall", "cpu"}, CLI::ignore_case));
+  }
+
+  void add_cubins() {
+    CLI::App& app = add("cubins", "List the GPU code of a file or of a job", cubins_command);
+    add_job(app, "FILE_OR_JOB", "A program, library, object, archive, fatbin or cubin; or a job: ");
+    add_output(app, {"text", "json"});
+    app.add_flag("--kernels", arguments_.kernels,
+                 "Add each kernel's registers, memory, spills and source line");
+    app.add_option("--extract", arguments_.extract_to, "Write the cubins and PTX into this directory")
+        ->check([](const std::string& name) { return name.empty() ? "it needs a directory's name" : ""; })
+        ->type_name("DIR");
   }
 
   CLI::App app_{"Shows where a Slurm job spent its time, and why it died.", "jobwake"};

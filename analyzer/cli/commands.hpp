@@ -20,6 +20,8 @@ struct Arguments {
   size_t limit = 50;
   std::string options;  ///< As for --profile-calls.
   uint32_t rank = 0;
+  bool kernels = false;
+  std::string extract_to;
   std::vector<std::string> command;  ///< What follows `--`.
 };
 
@@ -28,6 +30,7 @@ void report_command(const Arguments& arguments);
 void diagnose_command(const Arguments& arguments);
 void summary_command(const Arguments& arguments);
 void export_command(const Arguments& arguments);
+void cubins_command(const Arguments& arguments);
 void release_command(const Arguments& arguments);
 
 // These replace this process.

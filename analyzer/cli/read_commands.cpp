@@ -1,7 +1,6 @@
-#include <fcntl.h>
-
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/evidence.hpp"
+#include "analyzer/cli/output.hpp"
 #include "analyzer/profile/build_profile.hpp"
 #include "analyzer/render/diagnosis_formats.hpp"
 #include "analyzer/render/folded.hpp"
@@ -18,19 +17,6 @@
 
 namespace jobwake {
 namespace {
-
-void warn(const std::string& message) { fmt::print(stderr, "jobwake: {}\n", printable(message)); }
-
-/// The file is opened only now, so that a failed command leaves an earlier one as it was.
-void write_output(const Arguments& arguments, std::string_view text) {
-  if (arguments.output.empty() || arguments.output == "-")
-    return write_all(Fd(::dup(STDOUT_FILENO)), text, "the output");
-  if (arguments.output.ends_with(recording_extension))
-    fail("will not write to {}: that is a recording's name", arguments.output);
-  const Fd file(::open(arguments.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file) fail_errno("cannot create {}", arguments.output);
-  write_all(file, text, arguments.output);
-}
 
 Profile profile_of(const Arguments& arguments, bool read_dwarf) {
   ProfileOptions options{read_dwarf};

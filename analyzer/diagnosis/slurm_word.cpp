@@ -14,7 +14,7 @@ uint64_t end_unix_s(const NodeRecording& file) {
 }
 
 std::optional<uint64_t> time_limit_unix_s(const Step& step) {
-  return parse_number<uint64_t>(field_text(join(step.environment, "\n"), "SLURM_JOB_END_TIME="));
+  return parse_number<uint64_t>(variable_of(step, "SLURM_JOB_END_TIME"));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "analyzer/profile/allocation.hpp"
 #include "analyzer/profile/coverage.hpp"
 #include "analyzer/profile/findings.hpp"
+#include "analyzer/profile/gpu_ledger.hpp"
 #include "analyzer/profile/members.hpp"
 #include "analyzer/profile/rankings.hpp"
 #include "analyzer/profile/thread_time.hpp"
@@ -66,7 +67,6 @@ class ProfileBuilder {
       ledger_.add_gap(fmt::format("this is run {} of {} under that name; choose another with --run N",
                                   job.run_number, job.run_count));
     }
-    ledger_.finish(profile_.coverage);
     return finish();
   }
 
@@ -91,6 +91,10 @@ class ProfileBuilder {
     return job;
   }
 
+  bool is_wanted(uint32_t rank) const {
+    return !options_.ranks || std::binary_search(options_.ranks->begin(), options_.ranks->end(), rank);
+  }
+
   /// Gives the number of its ranks.
   uint64_t add_file(const NodeRecording& file, bool tasks_are_ranks, CoreUse& cores) {
     ReadRecording read;
@@ -103,6 +107,10 @@ class ProfileBuilder {
     ledger_.add_file(file, read, profile_.coverage, profile_.cost);
     symbolizer_.look_for_binaries_near(file.path);
     ThreadTimeDealer dealer(read.recording, tree_, sums_, profile_.coverage);
+    gpu_.add_file(file, read.recording);
+    for (const GpuWork& work : read.recording.gpu_work) {
+      if (is_wanted(work.rank)) gpu_.add_work(read.recording, work, dealer.node_of(work.path));
+    }
     const std::set<uint32_t> launching = launching_processes(read.recording);
     uint64_t rank_count = 0;
     for (const auto& [number, members] : members_by_rank(read.recording, tasks_are_ranks)) {
@@ -112,8 +120,7 @@ class ProfileBuilder {
             (number == no_rank ? is_busy(*thread) : takes_a_core(*thread, members)))
           cores.add_thread(file.step, *thread);
       }
-      if (options_.ranks && !std::binary_search(options_.ranks->begin(), options_.ranks->end(), number))
-        continue;
+      if (!is_wanted(number)) continue;
       RankProfile& rank =
           number == no_rank
               ? profile_.launchers
@@ -141,6 +148,8 @@ class ProfileBuilder {
     profile_.functions = rank_functions(profile_, tree_, sums_);
     profile_.blocking_places = rank_blocking_places(profile_, &CallNode::self_other_us);
     profile_.idle_places = rank_blocking_places(profile_, &CallNode::self_idle_us);
+    gpu_.finish(profile_, options_.read_dwarf, ledger_);
+    ledger_.finish(profile_.coverage);
     profile_.findings = find_findings(profile_);
     return std::move(profile_);
   }
@@ -151,6 +160,7 @@ class ProfileBuilder {
   CallTree tree_{symbolizer_};
   TreeSums sums_{tree_};
   CoverageLedger ledger_;
+  GpuLedger gpu_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace jobwake {
 
 struct ProfileOptions {
-  bool read_dwarf = true;
+  bool read_dwarf = true;                      ///< And cubins.
   std::optional<std::vector<uint32_t>> ranks;  ///< Sorted. By default all.
 };
 

@@ -36,7 +36,7 @@ uint32_t CallTree::add_node(const Spot& caller, uint32_t location) {
   const NodeTraits& outer = traits_[caller.node];
   NodeTraits traits{.parent = caller.node,
                     .function = place.function,
-                    .credited_node = outer.activity == Activity::mpi ? outer.credited_node : id,
+                    .credited_node = is_opaque(outer.activity) ? outer.credited_node : id,
                     .complete = outer.complete,
                     .activity = place.inlined ? outer.activity : activity_within(outer.activity, role)};
   for (uint32_t above = caller.node; above != root_node && traits.outermost; above = traits_[above].parent) {

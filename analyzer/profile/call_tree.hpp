@@ -18,7 +18,7 @@ struct Spot {
 struct NodeTraits {
   uint32_t parent = root_node;
   uint32_t function = 0;
-  uint32_t credited_node = root_node;  ///< Itself, or the MPI call that it is inside.
+  uint32_t credited_node = root_node;  ///< Itself, or the MPI or CUDA call that it is inside.
   bool outermost = true;               ///< No caller is the same function, so its time is not counted twice.
   bool complete = true;
   Activity activity = Activity::compute;

@@ -32,6 +32,7 @@ std::optional<Finding> waiting_for_cpu(const Profile& profile) {
 
 std::vector<Finding> find_findings(const Profile& profile) {
   std::vector<Finding> findings;
+  add_gpu_findings(profile, findings);
   for (const auto check : {too_short, waiting_for_cpu}) {
     if (auto finding = check(profile)) findings.push_back(std::move(*finding));
   }

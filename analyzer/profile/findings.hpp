@@ -7,4 +7,6 @@ namespace jobwake {
 
 std::vector<Finding> find_findings(const Profile& profile);
 
+void add_gpu_findings(const Profile& profile, std::vector<Finding>& findings);
+
 }  // namespace jobwake

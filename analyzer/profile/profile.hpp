@@ -7,6 +7,7 @@
 #include <array>
 
 #include "analyzer/jobs/outline.hpp"
+#include "analyzer/profile/gpu_profile.hpp"
 #include "analyzer/symbols/symbolizer.hpp"
 
 namespace jobwake {
@@ -47,7 +48,7 @@ struct CallNode {
 
 struct HotFunction {
   uint32_t location = 0;  ///< Its hottest line.
-  Spread self_us;         ///< CPU time. An MPI call has that of everything below it.
+  Spread self_us;         ///< CPU time. An MPI or CUDA call has that of everything below it.
   Spread total_us;        ///< Rank time, with its callees'.
 };
 
@@ -134,6 +135,7 @@ struct Profile {
   Spread peak_rss_bytes;
   Spread read_bytes;
   Spread written_bytes;
+  GpuProfile gpu;
   Coverage coverage;
   Cost cost;
   std::vector<Finding> findings;

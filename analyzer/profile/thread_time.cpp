@@ -12,9 +12,10 @@ bool is_helper(const Thread& thread) {
   return !thread.main && thread.times.running_us * 20 < thread.times.wall_us();
 }
 
-bool is_idle(const Function& wait, Activity activity, bool in_helper) {
-  // The children are recorded themselves.
-  if (wait.wait == "wait4" || wait.wait == "waitid") return true;
+bool is_idle(const Function& wait, Activity activity, bool in_helper, bool has_children) {
+  // The children are recorded themselves. timeout, csh and zsh wait for theirs by a signal.
+  if (wait.wait == "wait4" || wait.wait == "waitid" || (has_children && wait.wait == "rt_sigsuspend"))
+    return true;
   // An OpenMP worker without work and a thread that writes files are of interest; one that reads a pipe is
   // not.
   return in_helper && activity != Activity::openmp_wait &&
@@ -29,7 +30,9 @@ ThreadTimeDealer::ThreadTimeDealer(const Recording& recording, CallTree& tree, T
       tree_(tree),
       sums_(sums),
       coverage_(coverage),
-      spots_(tree.add_paths(recording)) {}
+      spots_(tree.add_paths(recording)) {
+  for (const Process& process : recording.processes) parents_.insert(process.parent);
+}
 
 void ThreadTimeDealer::add(uint32_t spot_id, uint64_t time_us, Kind kind, RankProfile& rank) {
   Spot& spot = tree_.spot(spot_id);
@@ -61,8 +64,10 @@ uint64_t ThreadTimeDealer::deal_samples(const PathAmounts& samples, uint64_t run
   return dealt_us;
 }
 
-uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, bool helper, bool launches,
+uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, const Thread& thread, bool launches,
                                         RankProfile& rank) {
+  const bool helper = is_helper(thread);
+  const bool has_children = parents_.contains(thread.process);
   uint64_t dealt_us = 0;
   for (size_t i = 0; i < blocked_us.size(); ++i) {
     uint32_t spot = spots_[blocked_us.paths[i]];
@@ -70,7 +75,8 @@ uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, bool help
     if (tree_.function_of(tree_.spot(spot).node).wait.empty())
       spot = tree_.pathless_spot(Activity::other_blocking);
     const uint32_t node = tree_.spot(spot).node;
-    const bool idle = launches || is_idle(tree_.function_of(node), tree_.traits(node).activity, helper);
+    const bool idle =
+        launches || is_idle(tree_.function_of(node), tree_.traits(node).activity, helper, has_children);
     add(spot, blocked_us.amounts[i], idle ? Kind::idle : Kind::off_cpu, rank);
     dealt_us += blocked_us.amounts[i];
   }
@@ -96,13 +102,12 @@ void ThreadTimeDealer::deal(const Thread& thread, bool launches, RankProfile& ra
   const auto& all = recording_.weights;
   const auto weights = std::partition_point(
       all.begin(), all.end(), [&](const ThreadWeights& each) { return each.thread < thread.id; });
-  const bool helper = is_helper(thread);
   ThreadTimes left = thread.times;
   if (weights != all.end() && weights->thread == thread.id) {
     left.running_us -= std::min(left.running_us, deal_samples(weights->samples, left.running_us, rank));
-    left.blocked_us -= std::min(left.blocked_us, deal_blocked(weights->blocked_us, helper, launches, rank));
+    left.blocked_us -= std::min(left.blocked_us, deal_blocked(weights->blocked_us, thread, launches, rank));
   }
-  const Kind asleep = helper || launches ? Kind::idle : Kind::off_cpu;
+  const Kind asleep = is_helper(thread) || launches ? Kind::idle : Kind::off_cpu;
   add(tree_.pathless_spot(Activity::unsampled), left.running_us, Kind::cpu, rank);
   add(tree_.pathless_spot(Activity::cpu_wait), left.waiting_us, Kind::off_cpu, rank);
   add(tree_.pathless_spot(Activity::other_blocking), left.blocked_us, asleep, rank);

@@ -17,11 +17,14 @@ class ThreadTimeDealer {
   /// Adds the CPU time that the processes' clocks have, and their threads lack.
   void deal_rest(const RankMembers& members, RankProfile& rank);
 
+  uint32_t node_of(uint32_t path) const { return tree_.spot(spots_[path]).node; }
+
  private:
   enum class Kind { cpu, off_cpu, idle };
 
   uint64_t deal_samples(const PathAmounts& samples, uint64_t running_us, RankProfile& rank);
-  uint64_t deal_blocked(const PathAmounts& blocked_us, bool helper, bool launches, RankProfile& rank);
+  uint64_t deal_blocked(const PathAmounts& blocked_us, const Thread& thread, bool launches,
+                        RankProfile& rank);
   void add(uint32_t spot_id, uint64_t time_us, Kind kind, RankProfile& rank);
 
   const Recording& recording_;
@@ -29,6 +32,7 @@ class ThreadTimeDealer {
   TreeSums& sums_;
   Coverage& coverage_;
   std::vector<uint32_t> spots_;
+  std::set<uint32_t> parents_;
 };
 
 }  // namespace jobwake

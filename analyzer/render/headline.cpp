@@ -19,9 +19,16 @@ std::vector<Activity> longest_activities(const Profile& profile) {
   return activities;
 }
 
-std::string function_and_place(const Profile& profile, uint32_t location) {
-  const std::string line = line_text(profile.names, location);
-  return short_function_name(profile.function_at(location).name) + (line.empty() ? "" : " (" + line + ")");
+std::string gpu_next_step(const GpuProfile& gpu) {
+  if (!gpu.traced)
+    return "The host waits in CUDA calls; to see for which kernels, run with --profile-calls=gpu.";
+  const auto longest_ns = [](const std::vector<GpuOperation>& all) {
+    return all.empty() ? 0 : all.front().amounts.time_ns;
+  };
+  if (longest_ns(gpu.copies) > longest_ns(gpu.kernels) || gpu.kernels.empty())
+    return "The host waits in CUDA calls; start with the GPU copies below.";
+  return printable("The host waits in CUDA calls; start with the kernel " +
+                   short_kernel_name(gpu.kernels.front().name) + ".");
 }
 
 bool has_hot_function(const Profile& profile) {
@@ -67,7 +74,7 @@ std::string time_sentence(const Profile& profile) {
   std::string sentence = "Time: " + join(parts, ", ") + ".";
   if (has_hot_function(profile)) {
     const HotFunction& hottest = profile.functions.front();
-    sentence += fmt::format(" Hottest: {}, {}.", function_and_place(profile, hottest.location),
+    sentence += fmt::format(" Hottest: {}, {}.", function_and_line(profile.names, hottest.location),
                             percent_text(profile.share(hottest.self_us.total), 0));
   }
   return printable(sentence);
@@ -75,14 +82,15 @@ std::string time_sentence(const Profile& profile) {
 
 std::string next_step_sentence(const Profile& profile) {
   if (profile.ranks.empty()) return "See under Coverage why no rank was recorded.";
-  if (!profile.findings.empty()) return profile.findings.front().next_step;
+  if (!profile.findings.empty()) return printable(profile.findings.front().next_step);
+  if (longest_activities(profile).front() == Activity::cuda) return gpu_next_step(profile.gpu);
   const bool blocks_most = !profile.blocking_places.empty() &&
                            (!has_hot_function(profile) || profile.blocking_places.front().time_us >
                                                               profile.functions.front().self_us.total);
   if (blocks_most) {
     const BlockingPlace& place = profile.blocking_places.front();
     return printable(fmt::format("Look at what {} waits for in {}.",
-                                 function_and_place(profile, place.location), place.wait));
+                                 function_and_line(profile.names, place.location), place.wait));
   }
   const bool hottest_is_mpi = has_hot_function(profile) &&
                               profile.function_at(profile.functions.front().location).role == FrameRole::mpi;
@@ -92,7 +100,7 @@ std::string next_step_sentence(const Profile& profile) {
   if (!has_hot_function(profile)) return "Follow the call tree to where the time spreads out.";
   const uint32_t hottest = profile.functions.front().location;
   return printable(
-      fmt::format("To speed it up, start with {}{}.", function_and_place(profile, hottest),
+      fmt::format("To speed it up, start with {}{}.", function_and_line(profile.names, hottest),
                   line_text(profile.names, hottest).empty() ? "; build with -g to see its lines" : ""));
 }
 
@@ -111,8 +119,9 @@ std::string summary_text(const Profile& profile, const std::vector<std::string>&
     return fmt::format("jobwake: {}\n{}jobwake: For the stacks, run: jobwake diagnose {}\n",
                        join(verdict, "\njobwake: "), gap_line, printable(operands));
   }
-  const bool too_short = !profile.findings.empty() && profile.findings.front().id == "too_short";
-  const std::string time = too_short ? profile.findings.front().summary : time_sentence(profile);
+  const auto too_short = std::find_if(profile.findings.begin(), profile.findings.end(),
+                                      [](const Finding& each) { return each.id == "too_short"; });
+  const std::string time = too_short != profile.findings.end() ? too_short->summary : time_sentence(profile);
   return fmt::format("jobwake: {}{}{}\n{}jobwake: For the report, run: jobwake report {}\n",
                      job_sentence(profile), gap_line.empty() ? "\njobwake: " : " ", time, gap_line,
                      printable(operands));

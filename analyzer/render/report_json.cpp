@@ -1,5 +1,6 @@
 #include "analyzer/render/report_json.hpp"
 
+#include "analyzer/render/gpu_report.hpp"
 #include "analyzer/render/headline.hpp"
 #include "analyzer/render/json.hpp"
 #include "analyzer/render/wording.hpp"
@@ -38,6 +39,7 @@ class JsonReport {
     all["blocking"] = places(profile_.blocking_places);
     all["idle"] = places(profile_.idle_places);
     add_calls(all["call_tree"] = Json::array(), profile_.nodes[root_node], Json(), 0);
+    all["gpu"] = gpu_json(profile_);
     all["ranks"] = ranks();
     return all;
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/jobs/job_name.hpp"
+#include "analyzer/render/gpu_report.hpp"
 #include "analyzer/render/headline.hpp"
 #include "analyzer/render/table.hpp"
 #include "analyzer/render/wording.hpp"
@@ -22,9 +23,11 @@ class TextReport {
 
   std::string text() const {
     std::string page = job_sentence(profile_) + "\n" + time_sentence(profile_) + "\n";
-    for (const Finding& finding : profile_.findings) page += finding.summary + "\n";
+    for (const Finding& finding : profile_.findings) page += printable(finding.summary) + "\n";
     page += "Next: " + next_step_sentence(profile_) + "\n";
-    if (!profile_.ranks.empty()) page += activities() + functions() + blocking() + call_tree() + resources();
+    if (!profile_.ranks.empty())
+      page += activities() + functions() + blocking() + gpu_sections(profile_, min_share_) + call_tree() +
+              resources();
     return page + allocation() + array_tasks() + steps() + coverage();
   }
 
@@ -57,11 +60,13 @@ class TextReport {
 
   std::string activities() const {
     Table table = spread_table({""});
-    for (size_t i = 0; i < activity_count; ++i) {
-      const auto activity = static_cast<Activity>(i);
+    using enum Activity;
+    for (const Activity activity :
+         {compute, mpi, cuda, openmp_wait, io, other_blocking, cpu_wait, unsampled, unobserved}) {
       const Spread& time_us = profile_.time_in(activity);
-      const bool negligible_gap = activity >= Activity::unsampled && profile_.share(time_us.total) < 0.0005;
-      if (!negligible_gap) table.add(spread_row(time_us, {std::string(words_for(activity).label)}));
+      const bool always_shown = activity != cuda && activity != unsampled && activity != unobserved;
+      if (always_shown || profile_.share(time_us.total) >= 0.0005)
+        table.add(spread_row(time_us, {std::string(words_for(activity).label)}));
     }
     std::string section = "\nTime per rank\n" + table.text();
     if (shown(profile_.idle_us)) {
@@ -127,15 +132,15 @@ class TextReport {
       table.add(spread_row(node.total_us, {std::string(std::min(depth, max_indent), ' ') +
                                                name_at(node.location) + (inlined ? " (inlined)" : ""),
                                            depth == 0 ? "" : line_text(profile_.names, node.call_site)}));
-      if (node.activity != Activity::mpi) add_calls(table, node, depth + 1);
+      if (!is_opaque(node.activity)) add_calls(table, node, depth + 1);
     }
   }
 
   std::string call_tree() const {
     Table table = spread_table({"function", "called at"});
     add_calls(table, profile_.nodes[root_node], 0);
-    return fmt::format("\nCall tree, down to {:g}% of the time and to MPI's calls\n{}", min_share_ * 100,
-                       table.text());
+    return fmt::format("\nCall tree, down to {:g}% of the time and to calls of MPI{}\n{}", min_share_ * 100,
+                       profile_.time_in(Activity::cuda).total > 0 ? " and CUDA" : "", table.text());
   }
 
   std::string resources() const {

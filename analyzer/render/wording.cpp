@@ -8,43 +8,6 @@
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
-namespace {
-
-/// Removes the last balanced pair of parentheses with the qualifiers after it, but keeps a "[clone ...]".
-std::string without_parameters(std::string_view name) {
-  const size_t clone = name.rfind(" [clone ");
-  const std::string_view region =
-      clone == std::string::npos ? "" : name.substr(clone + 8, name.size() - clone - 9);
-  const std::string_view plain = name.substr(0, clone);
-  const size_t close = plain.rfind(')');
-  if (close == std::string::npos || plain.find_first_of(":>}", close) != std::string::npos)
-    return std::string(name);
-  int depth = 0;
-  for (size_t at = close; at > 0; --at) {
-    depth += plain[at] == ')' ? 1 : plain[at] == '(' ? -1 : 0;
-    if (depth == 0) return std::string(plain.substr(0, at)).append(region);
-  }
-  return std::string(name);
-}
-
-std::string without_template_arguments(std::string_view name) {
-  std::string outer;
-  int depth = 0;
-  for (const char c : name) {
-    const bool in_operator = depth == 0 && (outer.ends_with("operator") || outer.ends_with("operator<") ||
-                                            outer.ends_with("operator-"));
-    if (c == '<' && !in_operator) {
-      if (depth++ == 0) outer += "<...>";
-    } else if (c == '>' && depth > 0) {
-      --depth;
-    } else if (depth == 0) {
-      outer += c;
-    }
-  }
-  return depth == 0 ? outer : std::string(name);
-}
-
-}  // namespace
 
 std::string duration_text(double microseconds) {
   const double seconds = microseconds / 1e6;
@@ -82,16 +45,16 @@ std::string local_time_text(uint64_t unix_us) {
   return text;
 }
 
-std::string short_function_name(std::string_view name) {
-  constexpr size_t long_name_bytes = 60;
-  const std::string plain = without_parameters(name);
-  return plain.size() > long_name_bytes ? without_template_arguments(plain) : plain;
-}
-
 std::string line_text(const Names& names, uint32_t location) {
   if (location == no_location || names.locations[location].file == 0) return "";
   const Location& place = names.locations[location];
   return fmt::format("{}:{}", base_name(names.files[place.file]), place.line);
+}
+
+std::string function_and_line(const Names& names, uint32_t location) {
+  const std::string line = line_text(names, location);
+  return short_function_name(names.functions[names.locations[location].function].name) +
+         (line.empty() ? "" : " (" + line + ")");
 }
 
 std::string place_text(const Profile& profile, uint32_t location) {
@@ -123,6 +86,7 @@ const ActivityWords& words_for(Activity activity) {
       {"cpu_wait", "waiting for a CPU", "waiting for a CPU"},
       {"unsampled", "unsampled CPU time", "running unsampled"},
       {"unobserved", "not observed", "unobserved"},
+      {"cuda", "CUDA calls", "in CUDA calls"},
   }};
   return words[static_cast<size_t>(activity)];
 }

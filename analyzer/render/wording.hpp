@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analyzer/profile/profile.hpp"
+#include "analyzer/symbols/short_name.hpp"
 
 namespace jobwake {
 
@@ -16,10 +17,10 @@ std::string count_text(uint64_t count);
 std::string count_of(uint64_t count, std::string_view noun);
 std::string local_time_text(uint64_t unix_us);
 
-/// Without its parameters and, if still long, without its template arguments.
-std::string short_function_name(std::string_view name);
 /// FILE:LINE without the directory; empty if unknown.
 std::string line_text(const Names& names, uint32_t location);
+/// As in "solve (ocean.f90:12)".
+std::string function_and_line(const Names& names, uint32_t location);
 /// FILE:LINE, or else the module's file name.
 std::string place_text(const Profile& profile, uint32_t location);
 

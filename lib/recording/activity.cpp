@@ -77,6 +77,17 @@ bool is_io_function(std::string_view symbol) {
                                   "_ZNSo5write", "_ZNSi4read", "_ZNSo9_M_insert", "_ZNSi10_M_extract"});
 }
 
+/// The runtime is mostly linked into the program, whose own helpers have names such as cudaCheck.
+bool is_cuda_runtime_function(std::string_view symbol) {
+  return starts_with_any(symbol,
+                         {"cudaLaunch",       "cudaMemcpy",          "cudaMemset",    "cudaMemPrefetch",
+                          "cudaMemGetInfo",   "cudaMalloc",          "cudaFree",      "cudaHostAlloc",
+                          "cudaHostRegister", "cudaHostUnregister",  "cudaDevice",    "cudaStream",
+                          "cudaEvent",        "cudaGraph",           "cudaGetDevice", "cudaSetDevice",
+                          "cudaGetLastError", "cudaPeekAtLastError", "cudaFunc",      "cudaThreadSynchronize",
+                          "__cuda",           "libcudart_static_",   "_ZN6cudart"});
+}
+
 }  // namespace
 
 bool is_mpi_function(std::string_view symbol) {
@@ -100,6 +111,11 @@ FrameRole role_of_function(std::string_view symbol, std::string_view module_path
                              "libopen-rte", "libpmix"})) {
     return FrameRole::mpi;
   }
+  if (is_cuda_runtime_function(symbol) ||
+      starts_with_any(file, {"libcuda.so", "libcudart", "libcupti", "libnvidia-", "libjobwake_cuda",
+                             "libamdhip64", "libhsa-runtime"})) {
+    return FrameRole::cuda;
+  }
   if (starts_with_any(file, {"libgomp", "libomp.", "libomp-", "libiomp5", "libnvomp"}) ||
       starts_with_any(symbol, {"GOMP_", "gomp_", "__kmp"})) {
     return FrameRole::openmp;
@@ -117,11 +133,12 @@ FrameRole role_of_wait(std::string_view system_call) {
 
 Activity activity_within(Activity callers, FrameRole frame) {
   // The outermost of these decides: MPI's writes to sockets are MPI, and HDF5's use of MPI is I/O.
-  if (callers == Activity::mpi || callers == Activity::io) return callers;
+  if (is_opaque(callers) || callers == Activity::io) return callers;
   switch (frame) {
     case FrameRole::program: return Activity::compute;
     case FrameRole::system: return callers;
     case FrameRole::mpi: return Activity::mpi;
+    case FrameRole::cuda: return Activity::cuda;
     case FrameRole::openmp: return Activity::openmp_wait;
     case FrameRole::io:
     case FrameRole::io_wait: return Activity::io;

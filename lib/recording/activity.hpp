@@ -16,12 +16,16 @@ enum class Activity : uint8_t {
   other_blocking,
   cpu_wait,
   unsampled,
-  unobserved
+  unobserved,
+  cuda
 };
-constexpr size_t activity_count = 8;
+constexpr size_t activity_count = 9;
+
+/// What a call of such a library does inside is of no concern to its caller.
+inline bool is_opaque(Activity activity) { return activity == Activity::mpi || activity == Activity::cuda; }
 
 /// What one frame says about the paths through it.
-enum class FrameRole : uint8_t { program, system, mpi, openmp, io, wait, io_wait };
+enum class FrameRole : uint8_t { program, system, mpi, openmp, io, wait, io_wait, cuda };
 
 /// The standard's spelling, as in MPI_Allreduce. A program's own mpi_setup or MPI_SETUP is not MPI.
 bool is_mpi_function(std::string_view symbol);

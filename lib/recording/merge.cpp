@@ -134,6 +134,18 @@ void settle_troubles(Recording& whole) {
   }
 }
 
+void settle_gpus(Recording& whole) {
+  const auto by_id = [](const auto& record) { return record.id; };
+  keep_latest(whole.gpu_modules, by_id);
+  keep_latest(whole.gpus, [](const GpuDevice& each) { return each.index; });
+  keep_latest(whole.traced_cubins, by_id);
+  keep_latest(whole.gpu_names, by_id);
+  keep_latest(whole.gpu_work, by_id);
+  for (GpuWork& work : whole.gpu_work) {
+    if (work.path >= whole.paths.size()) work.path = incomplete_root;
+  }
+}
+
 void settle_timelines(Recording& whole) {
   const auto update = [](Timeline& all, Timeline& more) {
     if (all.bucket_us != more.bucket_us || more.first < all.first) {
@@ -175,6 +187,11 @@ void append_part(Recording& whole, Recording part) {
   move_to_end(whole.symbols, part.symbols);
   move_to_end(whole.sightings, part.sightings);
   move_to_end(whole.timelines, part.timelines);
+  move_to_end(whole.gpu_modules, part.gpu_modules);
+  move_to_end(whole.gpus, part.gpus);
+  move_to_end(whole.traced_cubins, part.traced_cubins);
+  move_to_end(whole.gpu_names, part.gpu_names);
+  move_to_end(whole.gpu_work, part.gpu_work);
   whole.sealed = part.sealed;
 }
 
@@ -192,6 +209,7 @@ void settle(Recording& whole) {
   settle_weights(whole);
   settle_sightings(whole);
   settle_troubles(whole);
+  settle_gpus(whole);
   settle_timelines(whole);
 }
 

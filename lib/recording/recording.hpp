@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "lib/recording/gpu_records.hpp"
 #include "lib/recording/path_records.hpp"
 #include "lib/recording/step_records.hpp"
 
@@ -28,6 +29,11 @@ struct RecordingCore {
   Paths paths;
   std::vector<ThreadWeights> weights;
   std::vector<Symbol> symbols;
+  std::vector<GpuModule> gpu_modules;
+  std::vector<GpuDevice> gpus;
+  std::vector<KeptCubin> traced_cubins;  ///< Those that the tracer saw run.
+  std::vector<GpuName> gpu_names;
+  std::vector<GpuWork> gpu_work;
   bool sealed = false;  ///< Set in the last part of each write, so that a cut between parts shows.
 
   static void fields(auto& self, auto&& field) {
@@ -35,6 +41,9 @@ struct RecordingCore {
     field(5, self.problems), field(6, self.processes), field(7, self.threads), field(8, self.modules);
     field(9, self.sites), field(10, self.paths), field(11, self.weights), field(12, self.symbols);
     field(15, self.sealed), field(16, self.holds), field(17, self.failures), field(18, self.slurm_state);
+    field(19, self.gpu_modules), field(20, self.gpus), field(21, self.traced_cubins),
+        field(22, self.gpu_names);
+    field(23, self.gpu_work);
   }
 };
 

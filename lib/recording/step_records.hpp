@@ -53,6 +53,14 @@ inline std::string step_name(const Step& step) {
   return step.job_id == 0 ? step.job : step.job + "." + step.id;
 }
 
+/// The value of a recorded variable; empty if it was not set.
+inline std::string variable_of(const Step& step, std::string_view name) {
+  for (const std::string& each : step.environment) {
+    if (each.starts_with(name) && each[name.size()] == '=') return each.substr(name.size() + 1);
+  }
+  return "";
+}
+
 /// The collector's account of itself, as of its latest write.
 struct Progress {
   uint64_t recorded_until_us = 0;
@@ -67,6 +75,10 @@ struct Progress {
   bool has_launched_ranks = false;
   uint32_t launched_rank_count = 0;  ///< On all nodes, as the launcher's variables say.
   uint64_t first_rank_ended_us = 0;  ///< Of the latest launcher's ranks here; 0 while all of them live.
+  bool gpu_driver_loaded = false;    ///< By any process, of any maker.
+  bool traces_gpu = false;           ///< The tracer was offered to the step's processes.
+  uint32_t tracer_starts = 0;        ///< The processes that took it up, also if it then gave way.
+  uint64_t lost_gpu_records = 0;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.recorded_until_us), field(2, self.source), field(3, self.sample_period_ns);
@@ -74,6 +86,8 @@ struct Progress {
     field(7, self.collector_peak_rss_bytes), field(8, self.finished), field(9, self.terminated_us),
         field(10, self.has_launched_ranks), field(11, self.first_rank_ended_us),
         field(12, self.launched_rank_count);
+    field(13, self.gpu_driver_loaded), field(14, self.traces_gpu), field(15, self.tracer_starts);
+    field(16, self.lost_gpu_records);
   }
 };
 

@@ -66,6 +66,12 @@ fs::path binaries_directory_of(const fs::path& recording) {
   return recording.parent_path().parent_path().parent_path() / "binaries";
 }
 
+OwnedDirectory open_cubins(const fs::path& store) { return open_user_directory(store).child("cubins"); }
+
+fs::path cubins_directory_of(const fs::path& recording) {
+  return binaries_directory_of(recording).replace_filename("cubins");
+}
+
 OwnedDirectory open_spool(const fs::path& spool) {
   return OwnedDirectory::under(spool, fmt::format("jobwake-{}", ::geteuid()), OwnedDirectory::Readers::owner);
 }

@@ -2,6 +2,7 @@
 //
 //   STORE/USER/DATE/JOB/STEP.NODE.START.jwk
 //   STORE/USER/binaries/BUILD_ID
+//   STORE/USER/cubins/CONTENT_ID
 //   SPOOL/jobwake-UID/JOB.STEP.NODE.START.jwk
 #pragma once
 
@@ -26,6 +27,10 @@ OpenFile open_in_store(const fs::path& store, const Step& step);
 OwnedDirectory open_binaries(const fs::path& store);
 /// The same, for the owner of a recording in a store.
 fs::path binaries_directory_of(const fs::path& recording);
+
+/// Likewise for cubins.
+OwnedDirectory open_cubins(const fs::path& store);
+fs::path cubins_directory_of(const fs::path& recording);
 
 /// The calling user's part of a node's spool.
 OwnedDirectory open_spool(const fs::path& spool);

@@ -66,6 +66,8 @@ std::string encode_sections(Recording& recording, FrameWriter out) {
   if (recording.paths.size() > 0) section(recording.paths);
   section(recording.weights);
   section(recording.symbols);
+  section(recording.gpu_modules, recording.gpus, recording.traced_cubins, recording.gpu_names,
+          recording.gpu_work);
   section(recording.sightings, recording.timelines);
   // Without these two nothing else can be understood, so they stand twice.
   section(recording.step, recording.progress, recording.sealed);

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
 #include <utility>
 
 namespace jobwake {
@@ -42,6 +43,18 @@ inline MappedMemory map_shared(const Fd& fd, size_t size) {
   void* start =
       ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | (fd ? 0 : MAP_ANONYMOUS), fd.get(), 0);
   return {start == MAP_FAILED ? nullptr : static_cast<std::byte*>(start), Unmap{size}};
+}
+
+/// Null, with errno set, if the kernel refuses.
+inline MappedMemory map_for_reading(const Fd& fd, size_t size) {
+  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd.get(), 0);
+  return {start == MAP_FAILED ? nullptr : static_cast<std::byte*>(start), Unmap{size}};
+}
+
+/// For the whole of a read-only mapping of a file. Its pages stop counting as this process's until read
+/// again.
+inline void drop_pages(std::string_view mapping) {
+  ::madvise(const_cast<char*>(mapping.data()), mapping.size(), MADV_DONTNEED);
 }
 
 /// Owns a handle of a C library, as in `Owned<Elf, elf_end>`.

@@ -13,6 +13,8 @@ struct Installation {
   std::filesystem::path command() const { return prefix / "bin/jobwake"; }
   std::filesystem::path collector() const { return prefix / "lib/jobwake/jobwake-collector"; }
   std::filesystem::path rank_library() const { return prefix / "lib/jobwake/libjobwake_rank.so"; }
+  std::filesystem::path tracer() const { return prefix / "lib/jobwake/libjobwake_cuda.so"; }
+  std::filesystem::path cupti_gate() const { return prefix / "lib/jobwake/libjobwake_cuda_gate.so"; }
   std::filesystem::path node_helper() const { return prefix / "lib/jobwake/jobwake-node"; }
   std::filesystem::path runner() const { return prefix / "lib/jobwake/jobwake-run"; }
 };

@@ -15,7 +15,7 @@ constexpr char variable[] = "JOBWAKE_BOARD";
 /// over those of its daemons' step.
 constexpr char step_variable[] = "JOBWAKE_STEP_BOARD";
 /// Changes with the layout, since a step may outlive an upgrade.
-constexpr uint64_t magic = 0x3264'7261'6f42'574a;
+constexpr uint64_t magic = 0x3364'7261'6f42'574a;
 
 enum class State : uint32_t { starting, perf, signal, off };
 
@@ -73,6 +73,14 @@ struct Slot {
   std::byte* bytes() { return reinterpret_cast<std::byte*>(this + 1); }
 };
 
+/// A piece of what a process's GPU tracer tells the collector.
+struct Parcel {
+  int32_t pid;
+  uint32_t number;  ///< From 0 for each program.
+  uint32_t size;
+  char bytes[65524];
+};
+
 /// A thread at the moment of a signal or of a call.
 struct Moment {
   int32_t tid;
@@ -113,6 +121,7 @@ struct RankRange {
 constexpr uint32_t max_events = 4096;
 constexpr uint32_t max_slots = 4096;
 constexpr uint32_t max_notices = 64;
+constexpr uint32_t max_parcels = 64;
 constexpr uint32_t max_holds = 2048;
 constexpr uint32_t max_hold_ranges = 1024;
 
@@ -137,6 +146,8 @@ struct Board {
   uint64_t period_ns;
   uint32_t slot_count;
   uint32_t slot_bytes;
+  uint32_t parcel_count;  ///< They follow the slots. Without any, the GPU tracer stays off.
+  uint64_t max_cubin_bytes;
 
   bool holds_at_start;
   bool holds_at_abort;
@@ -162,6 +173,7 @@ struct Board {
   std::atomic<uint32_t> epochs[1024];
   Places<max_events> event_places;
   Places<max_slots> slot_places;
+  Places<max_parcels> parcel_places;
   Event events[max_events];
 
   std::atomic<uint32_t>& epoch_of(int32_t pid) { return epochs[static_cast<uint32_t>(pid) % 1024]; }

@@ -7,8 +7,9 @@
 namespace jobwake {
 namespace {
 
-size_t board_bytes(uint32_t slot_count, uint32_t slot_bytes) {
-  return sizeof(board::Board) + slot_count * (sizeof(board::Slot) + slot_bytes);
+size_t board_bytes(uint32_t slot_count, uint32_t slot_bytes, uint32_t parcel_count) {
+  return sizeof(board::Board) + slot_count * (sizeof(board::Slot) + slot_bytes) +
+         parcel_count * sizeof(board::Parcel);
 }
 
 void* attach_segment(int id) {
@@ -18,8 +19,10 @@ void* attach_segment(int id) {
 
 }  // namespace
 
-SharedBoard SharedBoard::create(uid_t user, gid_t group, uint32_t slot_count, uint32_t slot_bytes) {
-  const int id = ::shmget(IPC_PRIVATE, board_bytes(slot_count, slot_bytes), IPC_CREAT | SHM_NORESERVE | 0600);
+SharedBoard SharedBoard::create(uid_t user, gid_t group, uint32_t slot_count, uint32_t slot_bytes,
+                                uint32_t parcel_count) {
+  const int id = ::shmget(IPC_PRIVATE, board_bytes(slot_count, slot_bytes, parcel_count),
+                          IPC_CREAT | SHM_NORESERVE | 0600);
   if (id < 0) fail_errno("cannot make shared memory");
   SharedBoard shared(id, attach_segment(id));
   const int attach_error = errno;
@@ -35,6 +38,7 @@ SharedBoard SharedBoard::create(uid_t user, gid_t group, uint32_t slot_count, ui
   if (::getrandom(&shared->key, sizeof shared->key, GRND_NONBLOCK) < 0) shared->key = ::getpid();
   shared->slot_count = shared.slot_count_ = slot_count;
   shared->slot_bytes = shared.slot_bytes_ = slot_bytes;
+  shared->parcel_count = shared.parcel_count_ = parcel_count;
   return shared;
 }
 
@@ -49,7 +53,9 @@ std::optional<SharedBoard> SharedBoard::attach(int id) {
   shared.owner_ = status.shm_perm.uid;
   shared.slot_count_ = std::min(shared->slot_count, board::max_slots);
   shared.slot_bytes_ = shared->slot_bytes;
-  if (board_bytes(shared.slot_count_, shared.slot_bytes_) > status.shm_segsz) return std::nullopt;
+  shared.parcel_count_ = std::min(shared->parcel_count, board::max_parcels);
+  if (board_bytes(shared.slot_count_, shared.slot_bytes_, shared.parcel_count_) > status.shm_segsz)
+    return std::nullopt;
   return shared;
 }
 

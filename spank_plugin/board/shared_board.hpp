@@ -15,7 +15,8 @@ namespace jobwake {
 class SharedBoard {
  public:
   /// An empty board that only `user` can attach.
-  static SharedBoard create(uid_t user, gid_t group, uint32_t slot_count, uint32_t slot_bytes);
+  static SharedBoard create(uid_t user, gid_t group, uint32_t slot_count, uint32_t slot_bytes,
+                            uint32_t parcel_count = 0);
   /// Empty unless the segment is a board of the calling user's, or the caller is root.
   static std::optional<SharedBoard> attach(int id);
   /// All such boards on this node.
@@ -28,6 +29,10 @@ class SharedBoard {
   /// As checked against the segment's size when it was attached.
   uint32_t slot_count() const { return slot_count_; }
   uint32_t slot_bytes() const { return slot_bytes_; }
+  uint32_t parcel_count() const { return parcel_count_; }
+  board::Parcel& parcel(uint32_t place) const {
+    return reinterpret_cast<board::Parcel*>(&board_->slot(slot_count_, slot_bytes_))[place];
+  }
 
  private:
   SharedBoard(int id, void* memory) : id_(id), board_(static_cast<board::Board*>(memory)) {}
@@ -37,6 +42,7 @@ class SharedBoard {
   Owned<board::Board, ::shmdt> board_;
   uint32_t slot_count_ = 0;
   uint32_t slot_bytes_ = 0;
+  uint32_t parcel_count_ = 0;
 };
 
 /// The text of a field that a rank may have left without its final zero.

@@ -1,4 +1,4 @@
-// The collector's round: drain the source, unwind, look at threads, and keep the spool current.
+// The collector's life: it runs rounds, and keeps the spool current between them.
 #pragma once
 
 #include <random>
@@ -6,6 +6,7 @@
 #include "spank_plugin/board/bell.hpp"
 #include "spank_plugin/board/shared_board.hpp"
 #include "spank_plugin/collector/failure_watch.hpp"
+#include "spank_plugin/collector/gpu/gpu_watch.hpp"
 #include "spank_plugin/collector/hold_watch.hpp"
 #include "spank_plugin/collector/memory_guard.hpp"
 #include "spank_plugin/collector/perf/perf_source.hpp"
@@ -46,7 +47,7 @@ class Collector {
   void write_spool(Instant now, Extent extent);
   void keep_books(Instant now);
   void save(Instant now);
-  void keep_binaries(Instant deadline);
+  void keep_modules(Instant now);
   Instant next_round() const;
   Duration jittered(Duration time);
 
@@ -57,6 +58,7 @@ class Collector {
   BinaryKeeper binaries_;
   ProcessTable table_;
   std::optional<SharedBoard> board_;
+  GpuWatch gpu_;
   std::optional<HoldWatch> holds_;
   std::optional<FailureWatch> failures_;
   std::optional<board::BellListener> bell_;

@@ -11,6 +11,8 @@ namespace jobwake {
 namespace {
 
 constexpr Duration longest_gate_wait = 2s;
+/// CUDA's driver loads the library that this names.
+constexpr char tracer_variable[] = "CUDA_INJECTION64_PATH";
 
 std::string preloadable_library() {
   std::string path = Installation::of_this_code().rank_library();
@@ -18,6 +20,30 @@ std::string preloadable_library() {
   if (path.find_first_of(" :") != std::string::npos)
     fail("LD_PRELOAD cannot name {}, which has a space or a colon", path);
   return path;
+}
+
+std::string obstacle_to_tracer(const Step& step) {
+  const std::string tracer = Installation::of_this_code().tracer();
+  if (::access(tracer.c_str(), R_OK) != 0) return "this jobwake was built without CUPTI's headers";
+  const std::string other = variable_of(step, tracer_variable);
+  return other.empty() || other == tracer ? ""
+                                          : fmt::format("{} names another tool, {}", tracer_variable, other);
+}
+
+/// The user's own preloads, without those that a profiled script has passed on.
+std::string others_preloads(const Environment& environment) {
+  const Installation ours = Installation::of_this_code();
+  std::vector<std::string> others;
+  for (const std::string_view preload : split(environment.whole_value("LD_PRELOAD"), ':')) {
+    if (preload != ours.rank_library().native() && preload != ours.cupti_gate().native())
+      others.emplace_back(preload);
+  }
+  return join(others, ":");
+}
+
+void withdraw_tracer(const Environment& environment, Variables& variables) {
+  if (environment.whole_value(tracer_variable) == Installation::of_this_code().tracer().native())
+    variables.emplace_back(tracer_variable, "");
 }
 
 /// Enough for half a second, which is several of the collector's rounds.
@@ -46,19 +72,19 @@ void set_text(char (&field)[size], const std::string& text) {
 
 Variables without_injection(const Environment& environment) {
   if (environment.whole_value(board::variable).empty()) return {};
-  const std::string library = Installation::of_this_code().rank_library();
-  std::vector<std::string> others;
-  for (const std::string_view preload : split(environment.whole_value("LD_PRELOAD"), ':')) {
-    if (preload != library) others.emplace_back(preload);
-  }
-  return {{board::variable, ""}, {board::step_variable, ""}, {"LD_PRELOAD", join(others, ":")}};
+  Variables variables{
+      {board::variable, ""}, {board::step_variable, ""}, {"LD_PRELOAD", others_preloads(environment)}};
+  withdraw_tracer(environment, variables);
+  return variables;
 }
 
 Injection::Injection(const Assignment& assignment, const Options& options, const Identity& identity)
     : library_(preloadable_library()),
+      tracer_obstacle_(options.gpu ? obstacle_to_tracer(assignment.step) : ""),
+      traces_gpu_(options.gpu && tracer_obstacle_.empty()),
       board_(SharedBoard::create(identity.user, identity.group, slots_for(assignment),
-                                 assignment.settings.stack_copy_kib * 1024)),
-
+                                 assignment.settings.stack_copy_kib * 1024,
+                                 traces_gpu_ ? board::max_parcels : 0)),
       of_srun_(!assignment.step.launch.empty() && assignment.step.id != "interactive"),
       board_name_(fmt::format("{}:{}", board_.id(), board_->key)) {
   const Step& step = assignment.step;
@@ -73,6 +99,7 @@ Injection::Injection(const Assignment& assignment, const Options& options, const
   for (size_t i = 0; i < left_alone.size(); ++i) set_text(board_->left_alone[i], left_alone[i]);
   board_->left_alone_count = static_cast<uint32_t>(left_alone.size());
   board_->job_id = step.job_id;
+  board_->max_cubin_bytes = uint64_t{assignment.settings.max_cubin_mib.value_or(0)} << 20;
   board_->launcher_pid = ::getpid();
 
   if (!options.holds()) return;
@@ -102,10 +129,16 @@ void Injection::turn_off() {
 Variables Injection::variables(const Environment& environment) const {
   Variables variables{{board::variable, board_name_}, {board::step_variable, of_srun_ ? board_name_ : ""}};
 
-  // Last, so that the user's own preloads still win. A step inside a profiled script inherits both of these.
-  const std::string preloads(environment.whole_value("LD_PRELOAD"));
-  if (preloads.find(library_) == std::string::npos)
-    variables.emplace_back("LD_PRELOAD", preloads.empty() ? library_ : preloads + ":" + library_);
+  // Last, so that the user's own preloads still win.
+  std::string preloads = others_preloads(environment);
+  if (!preloads.empty()) preloads += ':';
+  if (traces_gpu_) {
+    preloads += Installation::of_this_code().cupti_gate().native() + ':';
+    variables.emplace_back(tracer_variable, Installation::of_this_code().tracer());
+  } else {
+    withdraw_tracer(environment, variables);
+  }
+  variables.emplace_back("LD_PRELOAD", preloads + library_);
   // The library says the same through __asan_default_options, but a program may have its own.
   const std::string any_order = "verify_asan_link_order=0";
   const std::string asan(environment.whole_value("ASAN_OPTIONS"));

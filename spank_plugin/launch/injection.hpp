@@ -20,6 +20,8 @@ class Injection {
   Injection(const Assignment& assignment, const Options& options, const Identity& identity);
 
   int board_id() const { return board_.id(); }
+  /// Why the GPU tracer was asked for in vain; otherwise empty.
+  const std::string& tracer_obstacle() const { return tracer_obstacle_; }
   void set_collector(pid_t pid) { board_->collector_pid = pid; }
   /// Opens the gate, ends all holds and stops the timers.
   void turn_off();
@@ -29,6 +31,8 @@ class Injection {
 
  private:
   std::string library_;
+  std::string tracer_obstacle_;
+  bool traces_gpu_;
   SharedBoard board_;
 
   bool of_srun_;

@@ -114,6 +114,8 @@ void Supervisor::start() {
     await(*collector_, "collector", deadline);
     started_ = true;
     if (!injection_failure_.empty()) note_problem("profiled without the rank library: " + injection_failure_);
+    if (injection_ && !injection_->tracer_obstacle().empty())
+      note_problem("GPU work is not traced: " + injection_->tracer_obstacle());
   } catch (const std::exception& error) {
     collector_.reset();
     if (injection_) injection_->turn_off();

@@ -38,3 +38,29 @@ for job in 1001 1002; do
   compare "zstd -qt store/*/*/$job/*.jwk" "jobwake report $job" "jobwake report $job --format json" \
     "jobwake diagnose $job"
 done
+
+cuda=$(realpath "$(sed -n 's/^NVCC:FILEPATH=//p' "$build/CMakeCache.txt")")
+cuda=${cuda%/bin/nvcc}/lib64
+cuobjdump=$build/cuda-13/bin/cuobjdump
+if [[ ! -e $cuda/libcublasLt.so || ! -e $cuobjdump ]]; then
+  echo "== Nothing on GPU code: that needs the CUDA toolkit with cuBLAS, and conda-forge's cuobjdump"
+  exit
+fi
+for library in "$cuda"/lib{curand,cublas,cublasLt}.so; do
+  echo "== Listing the cubins of ${library##*/}"
+  hyperfine --style basic -N --warmup 1 --runs 5 "jobwake cubins $library" "$cuobjdump -lelf $library"
+done
+for options in "" --kernels "--extract cubins"; do
+  # shellcheck disable=SC2086
+  command time -f "cuBLASLt ${options:-listed}: %e s, %M KiB at most" jobwake cubins $options "$library" >/dev/null
+done
+rm -r cubins
+
+echo "== A short step that loads cuBLAS and cuBLASLt, with no inventory of them in the store"
+job="env LD_PRELOAD=$cuda/libcublas.so sleep 0.2"
+compare --prepare 'rm -rf store/*/cubins' "srun $job" "srun --profile-calls $job"
+
+echo "== Microseconds for a launch, on the mocks of the driver and CUPTI: this is the tracer's own part of the cost"
+for way in "" "jobwake run --" "jobwake run --gpu --"; do
+  echo "${way:-plain}: $(LD_LIBRARY_PATH=$build/tests/mocks $way "$build/tests/programs/gpu_work" many 2000000 2>/dev/null)"
+done

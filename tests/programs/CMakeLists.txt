@@ -58,3 +58,23 @@ endfunction()
 pkg_check_modules(OPENMPI QUIET IMPORTED_TARGET ompi-c)
 mpi_program(heat heat.c)
 mpi_program(mishaps mishaps.c)
+
+function(nvcc_output name source)
+  add_custom_command(OUTPUT ${name} DEPENDS ${source}
+    COMMAND ${NVCC} ${ARGN} -o ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  add_custom_target(build_${name} ALL DEPENDS ${name})
+endfunction()
+
+if(NVCC)
+  nvcc_output(kernels kernels.cu -O2 -g -lineinfo -arch=sm_86)
+  nvcc_output(spin.cubin spin.cu -cubin -lineinfo -arch=sm_90)
+  find_library(NVRTC_LIBRARY nvrtc HINTS ${cuda_places} PATH_SUFFIXES lib64 lib)
+endif()
+if(NVRTC_LIBRARY AND TARGET mock_cupti)
+  test_program(gpu_work gpu_work.cpp COMPILE -Wa,-I${CMAKE_CURRENT_BINARY_DIR}
+    LINK headers::CUPTI mock_driver ${NVRTC_LIBRARY} ${CMAKE_DL_LIBS})
+  set_source_files_properties(gpu_work.cpp PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/spin.cubin)
+  add_dependencies(gpu_work build_spin.cubin)
+  test_library(rival_profiler rival_profiler.cpp)
+  target_link_libraries(rival_profiler PRIVATE headers::CUPTI mock_cupti)
+endif()

@@ -6,12 +6,25 @@
 
 namespace jobwake::test {
 
+fs::path gpu_bundle() { return environment_value("JOBWAKE_GPU_BUNDLE"); }
+
+fs::path built(const std::string& name) {
+  return (gpu_bundle().empty() ? BUILD_DIR "/tests" : gpu_bundle()) / name;
+}
+
+fs::path program_source(const std::string& name) {
+  return (gpu_bundle().empty() ? SOURCE_DIR "/tests" : gpu_bundle()) / "programs" / name;
+}
+
 Sandbox::Sandbox() {
-  const Outcome setup =
-      shell(fmt::format("set -e; umask 022; {} --install {} --prefix {}; cd {}; mkdir prefix/etc; mkdir -m "
-                        "1777 work spool store; {} chmod 3777 store",
-                        shell_word(CMAKE_PROGRAM), shell_word(BUILD_DIR), prefix().native(),
-                        root_.path().native(), ::geteuid() == 0 ? "chgrp adm store;" : ""));
+  const std::string install =
+      gpu_bundle().empty()
+          ? fmt::format("{} --install {} --prefix", shell_word(CMAKE_PROGRAM), shell_word(BUILD_DIR))
+          : "cp -r " + shell_word((gpu_bundle() / "prefix").native());
+  const Outcome setup = shell(fmt::format(
+      "set -e; umask 022; {} {}; cd {}; mkdir prefix/etc; mkdir -m "
+      "1777 work spool store; {} chmod 3777 store",
+      install, prefix().native(), root_.path().native(), ::geteuid() == 0 ? "chgrp adm store;" : ""));
   if (setup.status != 0) fail("cannot install: {}", setup.err);
   write_settings();
 }
@@ -23,8 +36,7 @@ void Sandbox::write_settings(const std::string& more) const {
 }
 
 std::string Sandbox::program(const std::string& name) const {
-  fs::copy_file(fs::path(BUILD_DIR) / "tests/programs" / name, work() / name,
-                fs::copy_options::skip_existing);
+  fs::copy_file(built("programs/" + name), work() / name, fs::copy_options::skip_existing);
   ::chmod((work() / name).c_str(), 0755);
   return "./" + name;
 }
@@ -55,8 +67,9 @@ Json Sandbox::report(const std::string& arguments) const {
 }
 
 std::vector<fs::path> Sandbox::files_under(const fs::path& directory) {
-  const auto names =
-      lines_of(shell("find " + directory.native() + " -name binaries -prune -o -type f -print | sort").out);
+  const auto names = lines_of(shell("find " + directory.native() +
+                                    " -name binaries -prune -o -name cubins -prune -o -type f -print | sort")
+                                  .out);
   return {names.begin(), names.end()};
 }
 
@@ -86,7 +99,7 @@ std::vector<std::string> Sandbox::other_lines(const std::string& err) {
 }
 
 int Sandbox::line_of(const std::string& file, const std::string& marker) {
-  const std::string text = read_text(fs::path(SOURCE_DIR) / "tests/programs" / file);
+  const std::string text = read_text(program_source(file));
   const size_t at = text.find(marker);
   if (at == std::string::npos) fail("{} does not contain {}", file, marker);
   return 1 + static_cast<int>(std::count(text.begin(), text.begin() + static_cast<ptrdiff_t>(at), '\n'));

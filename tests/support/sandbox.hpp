@@ -11,6 +11,12 @@
 
 namespace jobwake::test {
 
+/// Where tests/gpu/check.sh runs the tests on a real GPU, without the build tree; otherwise empty.
+fs::path gpu_bundle();
+/// As in "programs/split".
+fs::path built(const std::string& name);
+fs::path program_source(const std::string& name);
+
 class Sandbox : public testing::Test {
  protected:
   Sandbox();
@@ -43,7 +49,7 @@ class Sandbox : public testing::Test {
   Folded folded(const std::string& arguments = "last") const {
     return Folded(output("jobwake export " + arguments));
   }
-  /// Without the binaries that a store keeps.
+  /// Without the binaries and cubins that a store keeps.
   static std::vector<fs::path> files_under(const fs::path& directory);
   /// The store's only recording.
   Recording only_recording() const;

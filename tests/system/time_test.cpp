@@ -125,6 +125,10 @@ TEST_P(Time, LeavesAWrapperScriptsWaitOutOfTheRanksTime) {
   EXPECT_LT(all["time"]["other_blocking"]["seconds"], 0.1);
   EXPECT_GT(all["totals"]["idle_seconds"], 0.55);
   EXPECT_EQ(all["idle"][0]["blocked_in"], "wait4");
+
+  output(jobwake_run() + "timeout 60 ./split 0.3 0");
+  EXPECT_LT(report()["time"]["other_blocking"]["seconds"], 0.1);
+  EXPECT_EQ(report()["idle"][0]["blocked_in"], "rt_sigsuspend");
 }
 
 }  // namespace jobwake::test

@@ -25,7 +25,9 @@ TEST(Settings, ReadTheSameAsEditorsSaveThem) {
 TEST(Settings, EachMistakeIsNamedWithItsLine) {
   const std::pair<const char*, const char*> cases[] = {
       {"[store]\n\npaht = '/s'",
-       "f:3: unknown key 'paht' in [store], which has checkpoint_seconds, max_binary_mib, path, spool"},
+       "f:3: unknown key 'paht' in [store], which has checkpoint_seconds, max_binary_mib, max_cubin_mib, "
+       "path, spool"},
+      {"[gpu]\nnvml = 'lib/nvml.so'", "f:2: 'nvml' in [gpu] must be a library's file name or absolute path"},
       {"\n[storage]", "f:2: unknown key 'storage'"},
       {"path = '/s'", "f:1: unknown key 'path'"},
       {"[store]\npath = 'relative'", "f:2: 'path' in [store] must be an absolute path"},
@@ -56,12 +58,13 @@ TEST(Options, AdjustTheSettings) {
 
 TEST(Options, EachMistakeIsNamed) {
   for (const char* text : {"hz", "hz=", "hz=-1", "hz=2001", "hz=1e3", "source=magic", "off=no", "inject=no",
-                           "hold", "hold-ranks=a", "hold-timeout=0"}) {
+                           "gpu=1", "hold", "hold-ranks=a", "hold-timeout=0"}) {
     EXPECT_THAT(failure_of([&] { parse_options(text); }),
                 StartsWith(std::string("bad option '") + text + "': "));
   }
   EXPECT_THAT(failure_of([] { parse_options("hz=5,fast"); }), StartsWith("unknown option 'fast'"));
   EXPECT_THAT(failure_of([] { parse_options("hold=start,inject=off"); }), HasSubstr("need the rank library"));
+  EXPECT_THAT(failure_of([] { parse_options("gpu,inject=off"); }), HasSubstr("need the rank library"));
   EXPECT_THAT(failure_of([] { parse_options("hold-ranks=1"); }), HasSubstr("needs hold=start"));
 }
 

@@ -1,6 +1,7 @@
 #include "spank_plugin/collector/record/binary_keeper.hpp"
 
 #include "lib/recording/store.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
@@ -10,15 +11,16 @@ bool is_worth_keeping(const CodeModule& module) {
   const std::string& path = module.record().path;
   const bool of_the_system =
       path.starts_with("/usr/") || path.starts_with("/lib") || path.starts_with("/bin/");
-  return module.is_callers_own() && !path.ends_with("/libjobwake_rank.so") &&
-         !(::geteuid() == 0 && of_the_system) && module.has_or_names_debug_information();
+  return !base_name(path).starts_with("libjobwake_") && !(::geteuid() == 0 && of_the_system) &&
+         module.has_or_names_debug_information();
 }
 
 }  // namespace
 
 void BinaryKeeper::consider(const std::shared_ptr<CodeModule>& module) {
   const Module& record = module->record();
-  if (record.build_id.empty() || record.size_bytes > max_bytes_ || !build_ids_.insert(record.build_id).second)
+  if (!module->is_callers_own() || record.build_id.empty() || record.size_bytes > max_bytes_ ||
+      !build_ids_.insert(record.build_id).second)
     return;
   if (is_worth_keeping(*module)) noted_.push_back(module);
 }

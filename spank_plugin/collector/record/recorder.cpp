@@ -158,6 +158,7 @@ Recording Recorder::take(Extent extent) {
   }
   changed_processes_.clear();
   paths_.write(recording, extent);
+  gpu_.write(recording, extent);
   for (auto& [id, thread] : threads_) thread.write(recording, extent);
   for (auto& [rank, timeline] : timelines_) timeline.write(rank, recording, extent);
   return recording;

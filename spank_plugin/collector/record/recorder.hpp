@@ -5,6 +5,7 @@
 #include <set>
 
 #include "lib/sys/clock.hpp"
+#include "spank_plugin/collector/record/gpu_log.hpp"
 #include "spank_plugin/collector/record/parallel_regions.hpp"
 #include "spank_plugin/collector/record/rank_timeline.hpp"
 #include "spank_plugin/collector/record/thread_log.hpp"
@@ -60,6 +61,11 @@ class Recorder {
     timelines_[rank].note_rss(offset_us(time), rss_kib);
   }
 
+  GpuLog& gpu() { return gpu_; }
+  uint32_t launch_path(uint32_t process, const CallPath& path) {
+    return regions_.place(paths_, process, path, paths_.intern(path));
+  }
+
   /// A journal cannot take a record back.
   bool needs_snapshot() const { return timelines_dropped_; }
   Recording take(Extent extent);
@@ -75,6 +81,7 @@ class Recorder {
   bool timelines_dropped_ = false;
   PathTable paths_;
   ParallelRegions regions_;
+  GpuLog gpu_;
   std::map<uint32_t, Process> processes_;
   std::set<uint32_t> changed_processes_;
   std::map<uint32_t, ThreadLog> threads_;

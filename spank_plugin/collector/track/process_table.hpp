@@ -80,7 +80,7 @@ class ProcessTable {
 
   /// Closes the records of the threads that ended by this time, and forgets them.
   void retire_ended(Instant by);
-  std::vector<std::shared_ptr<CodeModule>> take_own_modules() { return modules_.take_own_modules(); }
+  std::vector<std::shared_ptr<CodeModule>> take_new_modules() { return modules_.take_new_modules(); }
   void close_unused_modules() { modules_.close_unused(); }
 
  private:

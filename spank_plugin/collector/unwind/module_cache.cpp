@@ -67,7 +67,7 @@ std::shared_ptr<CodeModule> ModuleCache::module_for(Module record, uint64_t inod
     record.modified_ns = 0;
   }
   entry.module = std::make_shared<CodeModule>(std::move(record), std::move(file), is_callers_own);
-  if (is_callers_own) newly_opened_.push_back(entry.module);
+  newly_opened_.push_back(entry.module);
   return entry.module;
 }
 

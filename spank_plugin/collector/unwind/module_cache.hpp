@@ -29,8 +29,8 @@ class ModuleCache {
   /// from removing its directory.
   void close_unused();
 
-  /// The files of the calling user's that have been opened since the last call.
-  std::vector<std::shared_ptr<CodeModule>> take_own_modules() { return std::exchange(newly_opened_, {}); }
+  /// The files that have been opened since the last call.
+  std::vector<std::shared_ptr<CodeModule>> take_new_modules() { return std::exchange(newly_opened_, {}); }
 
  private:
   struct Entry {

@@ -1,0 +1,28 @@
+// Where a command's result goes: to standard output, or to the file of -o.
+#pragma once
+
+#include "analyzer/cli/commands.hpp"
+#include "lib/sys/handles.hpp"
+
+namespace jobwake {
+
+class Output {
+ public:
+  /// Make it only once the result is known, so that a failed command leaves an earlier file as it was.
+  explicit Output(const Arguments& arguments);
+
+  void add(std::string_view text);
+  void flush();
+
+ private:
+  std::string name_;
+  Fd file_;
+  std::string pending_;
+};
+
+void write_output(const Arguments& arguments, std::string_view text);
+
+/// A line on standard error.
+void warn(const std::string& message);
+
+}  // namespace jobwake

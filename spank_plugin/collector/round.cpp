@@ -1,0 +1,104 @@
+// The collector's round: drain the source, unwind its samples, and look at threads.
+
+#include "spank_plugin/collector/collector.hpp"
+#include "spank_plugin/collector/track/rank_naming.hpp"
+#include "spank_plugin/collector/track/stack_join.hpp"
+
+namespace jobwake {
+namespace {
+
+/// Looks at threads may take one part in this many of a worker's time; with very many threads they get rarer.
+constexpr int look_budget = 100;
+constexpr Duration longest_look_pause = 450ms;
+
+}  // namespace
+
+void Collector::note_sigterm() {
+  const uint64_t time_ns = board_ ? (*board_)->terminated_ns.load() : 0;
+  const uint64_t time_us = recorder_.offset_us(Instant(Duration(time_ns)));
+  if (time_ns == 0 || std::exchange(recorder_.progress().terminated_us, time_us) == time_us) return;
+  for (const auto& thread : table_.threads()) thread->log.standstill().keep();
+  next_write_ = Instant();
+}
+
+void Collector::complete_cut_samples() {
+  if (std::none_of(samples_.begin(), samples_.end(), [](const Sample& sample) { return sample.cut_off; }))
+    return;
+  pool_->run([&](size_t worker) {
+    std::vector<Sample*> own;
+    for (Sample& sample : samples_) {
+      if (sample.cut_off && sample.thread->tid % pool_->size() == worker) own.push_back(&sample);
+    }
+    join_live_stacks(own, unwinders_[worker]);
+  });
+}
+
+void Collector::add_samples() {
+  for (const Sample& sample : samples_) {
+    expect_next_sample(sample, Duration(recorder_.progress().sample_period_ns));
+    const MarkOfCallers mark_of = [&](size_t frames) {
+      CopiedStack stack(sample.registers[Registers::sp], sample.stack);
+      return unwinders_.front().mark_of_callers(*sample.space, sample.thread->tid, sample.registers, stack,
+                                                frames);
+    };
+    for (uint32_t i = 0; i < sample.periods; ++i)
+      recorder_.add_sample(sample.thread->log, sample.path, sample.time, mark_of);
+    const bool in_unknown_code = !sample.path.frames.empty() && !sample.path.frames.front().module;
+    sample.thread->process->mappings_in_doubt |= in_unknown_code;
+  }
+  samples_.clear();
+}
+
+void Collector::round(bool look_at_all) {
+  gpu_.before_drain();
+  const Instant now = last_round_ = Clock::now();
+  note_sigterm();
+  recorder_.progress().lost_samples += source_->drain(now, table_, samples_);
+
+  name_new_ranks(table_, recorder_);
+  gpu_.after_drain();
+
+  std::vector<LiveThread*> due;
+  for (const auto& thread : table_.threads()) {
+    // Taking those that are nearly due keeps the rounds few.
+    const bool is_due = now >= next_looks_ && thread->watch.next_look() <= now + thread->watch.interval() / 3;
+    if (thread->ended || !(is_due || look_at_all)) continue;
+    thread->watch.allow_unwinding(!table_.is_left_alone(*thread->process));
+    due.push_back(thread.get());
+  }
+  const Duration period(recorder_.progress().sample_period_ns);
+  for (const Sample& sample : samples_) sample.thread->watch.note_sample(period * sample.periods);
+  std::erase_if(samples_,
+                [&](const Sample& sample) { return table_.is_left_alone(*sample.thread->process); });
+  pool_->run([&](size_t worker) { unwind_and_look(worker, due); });
+  complete_cut_samples();
+  add_samples();
+  source_->release();
+  // The kernel's own record of an exit may be still to come, with the exact time.
+  table_.retire_ended(now - 1ms);
+  for (LiveThread* thread : due) {
+    if (!thread->watch.record_look(recorder_, thread->log)) thread->ended = thread->watch.estimate_end();
+  }
+}
+
+void Collector::unwind_and_look(size_t worker, const std::vector<LiveThread*>& due) {
+  Unwinder& unwinder = unwinders_[worker];
+  for (Sample& sample : samples_) {
+    if (pool_->worker_of(sample.cpu) != worker || !sample.registers.has(Registers::pc)) continue;
+    CopiedStack stack(sample.registers[Registers::sp], sample.stack);
+    unwinder.unwind(*sample.space, sample.thread->tid, sample.registers, stack, sample.path);
+    sample.cut_off = !sample.path.complete && stack.left_copy();
+  }
+  if (due.empty()) return;
+  const Duration cpu_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  for (size_t i = worker; i < due.size(); i += pool_->size())
+    due[i]->watch.look(*due[i]->process->space, unwinder);
+  if (worker == 0) {
+    const Duration cost = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    // Time saved up earlier pays for a burst, such as the first look at a library's symbols.
+    next_looks_ = std::min(std::max(next_looks_, last_round_ - 1s) + cost * look_budget,
+                           last_round_ + longest_look_pause);
+  }
+}
+
+}  // namespace jobwake
