@@ -109,7 +109,7 @@ class KernelLinker {
     name.erase(mark, stub_mark.size());
     if (std::string symbol = symbol_named(name); !symbol.empty() || mark != 0 || !name.starts_with('Z'))
       return symbol;
-    const std::string mangled = "_" + name.substr(0, name.find('('));
+    std::string mangled = "_" + name.substr(0, name.find('('));
     if (operations_.contains({GpuWork::Kind::kernel, mangled})) return mangled;
     const std::string in_c = without_parameters(demangle(mangled));
     return operations_.contains({GpuWork::Kind::kernel, in_c}) ? in_c : mangled;

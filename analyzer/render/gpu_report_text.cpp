@@ -110,7 +110,7 @@ class OperationTable {
   using Cells = std::vector<std::string>;
 
   static std::string kernel_text(const GpuOperation& each) {
-    const std::string name = short_kernel_name(each.name);
+    std::string name = short_kernel_name(each.name);
     if (!each.kernel) return name;
     const Kernel& kernel = *each.kernel;
     const std::string place = kernel_place_text(kernel);

@@ -165,6 +165,7 @@ class VerdictWriter {
 
   Lines lost_node() const {
     std::vector<uint32_t> ranks;
+    ranks.reserve(d_.culprits.size());
     for (const RankPosition& culprit : d_.culprits) ranks.push_back(culprit.rank);
     const bool confirmed = d_.slurm_state == "NODE_FAIL";
     Lines lines{fmt::format(

@@ -21,8 +21,10 @@ class Cupti {
   /// Throws, naming the call, unless it has succeeded.
   void check(CUptiResult result, std::string_view call) const;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name.
 #define JOBWAKE_CUPTI_FUNCTION(name) \
   decltype(&cupti##name) name = reinterpret_cast<decltype(&cupti##name)>(find("cupti" #name))
+  // NOLINTEND(bugprone-macro-parentheses)
   JOBWAKE_CUPTI_FUNCTION(GetVersion);
   JOBWAKE_CUPTI_FUNCTION(GetResultString);
   JOBWAKE_CUPTI_FUNCTION(Subscribe);
