@@ -24,8 +24,9 @@ export SLURM_CONF=$dir/slurm.conf PATH=$PATH:/usr/sbin:/sbin
 # The nodes share one host, where Open MPI's shared memory between them crashes, and they share few cores.
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
 export OMPI_MCA_mpi_yield_when_idle=1
-# With Slurm's default, which mixes two kinds of fence, one start in fifty crashes in MPI_Init on a busy host.
-export SLURM_PMIX_FENCE=tree
+# On a busy host, starts crash in MPI_Init: one in fifty with the default of Slurm 22.05, and one in four with the
+# tree of 24.11.
+export SLURM_PMIX_FENCE=ring
 
 inside=()
 confined=()
