@@ -116,7 +116,12 @@ TEST_F(Ended, UnprofiledAndKnownToSlurmctld) {
 
 TEST_F(Ended, UnprofiledAndKnownOnlyToTheAccounting) {
   if (!has_accounting()) GTEST_SKIP() << "slurmdbd or MariaDB is not installed";
-  start_cluster("WITH_ACCOUNTING=1");
+  try {
+    start_cluster("WITH_ACCOUNTING=1");
+  } catch (const std::runtime_error&) {
+    if (read_text(cluster() / "log/slurmdbd.out").find("number of columns (=0)") == std::string::npos) throw;
+    GTEST_SKIP() << "slurmdbd cannot work with this libmariadb, as with 11.8.9";
+  }
   run("srun sh -c 'exit 3'");
   // Only sacct is left to ask.
   output("mkdir bin; ln -s $(command -v sacct) bin");
