@@ -64,8 +64,9 @@ TEST_P(FirstFailure, InFortran) {
 TEST_P(FirstFailure, UnderMpirunInABatchJob) {
   if (mpi() == "openmpi" && !mpirun_copes_with_pseudo_nodes())
     GTEST_SKIP() << "this mpirun fails on nodes that share a host, also unprofiled";
+  // That of MPICH 4.2 now and then leaves the other node's ranks running.
   const std::string mpirun =
-      mpi() == "mpich" ? "mpirun.mpich" : "mpirun.openmpi --allow-run-as-root --bind-to none";
+      mpi() == "mpich" ? "timeout 30 mpirun.mpich" : "mpirun.openmpi --allow-run-as-root --bind-to none";
   run(fmt::format("sbatch_and_wait -N2 -n4 --ntasks-per-node=2 --profile-calls -o out --wrap '{} -n 4 {}'",
                   mpirun, mishap("segv", 3)));
   const Diagnosed found = diagnosis("1");
