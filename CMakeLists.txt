@@ -33,6 +33,7 @@ add_subdirectory(lib)
 add_subdirectory(config)
 add_subdirectory(spank_plugin)
 add_subdirectory(analyzer)
+add_subdirectory(share)
 
 install(FILES config/jobwake.example.toml DESTINATION share/jobwake)
 install(FILES LICENSE README.md DESTINATION share/doc/jobwake)

@@ -22,6 +22,22 @@ struct Policy {
   bool record_command_lines = true;
 };
 
+/// From where on a report has a finding.
+struct Thresholds {
+  uint32_t min_samples = 50;
+  uint32_t imbalance_percent = 10;
+  uint32_t slow_node_percent = 15;
+  uint32_t communication_percent = 30;
+  uint32_t io_percent = 25;
+  uint32_t one_rank_io_percent = 10;
+  uint32_t openmp_wait_percent = 20;
+  uint32_t cpu_wait_percent = 20;
+  uint32_t unused_cpus_percent = 25;
+  uint32_t memory_percent = 90;
+  uint32_t memory_growth_mib = 64;
+  uint32_t gpu_busy_percent = 20;
+};
+
 struct Settings {
   std::string store_path;  ///< Empty: each user's own state directory.
   std::string spool_path = "/var/tmp";
@@ -46,7 +62,8 @@ struct Settings {
   std::optional<std::string> nvml_library = "libnvidia-ml.so.1";  ///< Empty for none.
 
   Policy policy;               ///< For the launchers only.
-  uint32_t hang_seconds = 60;  ///< For the analyzer only.
+  uint32_t hang_seconds = 60;  ///< For the analyzer only, as are the next.
+  Thresholds findings;
 
   /// For the message to the collector, in which a zero would give way to the default.
   static void fields(auto& self, auto&& field) {

@@ -80,6 +80,8 @@ Setter source_name(Source& setting) {
 }
 
 std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
+  Thresholds& findings = settings.findings;
+  const auto percent = [](uint32_t& setting) { return whole_number(setting, 1, 100); };
   return {
       {"store",
        {{"path", absolute_path(settings.store_path)},
@@ -107,6 +109,19 @@ std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
         {"max_hz", whole_number(settings.policy.highest_hz, 1, max_hz)},
         {"leave_alone", name_list(settings.programs_left_alone)},
         {"record_command_lines", truth(settings.policy.record_command_lines)}}},
+      {"findings",
+       {{"min_samples", whole_number(findings.min_samples, 1, 1'000'000'000)},
+        {"imbalance_percent", percent(findings.imbalance_percent)},
+        {"slow_node_percent", percent(findings.slow_node_percent)},
+        {"communication_percent", percent(findings.communication_percent)},
+        {"io_percent", percent(findings.io_percent)},
+        {"one_rank_io_percent", percent(findings.one_rank_io_percent)},
+        {"openmp_wait_percent", percent(findings.openmp_wait_percent)},
+        {"cpu_wait_percent", percent(findings.cpu_wait_percent)},
+        {"unused_cpus_percent", percent(findings.unused_cpus_percent)},
+        {"memory_percent", percent(findings.memory_percent)},
+        {"memory_growth_mib", whole_number(findings.memory_growth_mib, 1, 1'000'000'000)},
+        {"gpu_busy_percent", percent(findings.gpu_busy_percent)}}},
       {"diagnosis", {{"hang_seconds", whole_number(settings.hang_seconds, 1, 86400)}}},
   };
 }

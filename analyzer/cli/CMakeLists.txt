@@ -1,7 +1,7 @@
 jobwake_folder(jobwake_cli
   SOURCES command_line.cpp cubins_command.cpp evidence.cpp node_commands.cpp on_nodes.cpp output.cpp
-          read_commands.cpp site.cpp
-  USES jobwake_config jobwake_render headers::CLI11)
+          profiles.cpp read_commands.cpp site.cpp
+  USES jobwake_export jobwake_findings jobwake_page headers::CLI11)
 
 add_executable(jobwake main.cpp)
 target_link_libraries(jobwake PRIVATE jobwake_cli)

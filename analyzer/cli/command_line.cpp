@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "analyzer/cli/commands.hpp"
+#include "analyzer/cli/output.hpp"
 #include "config/options.hpp"
 #include "lib/sys/text.hpp"
 
@@ -18,19 +19,23 @@ class CommandLine {
   CommandLine() {
     app_.set_version_flag("--version", "jobwake " JOBWAKE_VERSION);
     app_.footer(
-        "Examples:\n  srun --profile-calls ./app && jobwake report last\n  jobwake run -- ./app input.txt");
+        "Examples:\n  srun --profile-calls ./app && jobwake report last\n  jobwake run -- ./app input.txt\n\n"
+        "Exit codes: 0 success, 1 failure, 2 wrong arguments; run ends as its command does.");
     app_.require_subcommand(0, 1);
     add_site_options(app_);
     add_run();
     add_list();
     add_report();
     add_diagnose();
+    add_diff();
     add_export();
     add_cubins();
-    add_job(add("summary", "Print the few lines that srun prints when a step ends", summary_command));
+    add_job(
+        add("summary", "Print the few lines that srun prints when a step ends", summary_command, {"4121.0"}));
     add_attach();
-    add_job(add("release", "Let held ranks go on", release_command));
-    add("recover", "Publish your recordings that were left in this node's spool", recover_command);
+    add_job(add("release", "Let held ranks go on", release_command, {"4121"}));
+    add("recover", "Publish your recordings that were left in this node's spool", recover_command,
+        {"--store /shared/jobwake"});
   }
 
   int run(int argc, char** argv) {
@@ -49,6 +54,7 @@ class CommandLine {
       fmt::print(stderr, "jobwake: {}\nRun with --help for the options.\n", printable(error.what()));
       return 2;
     }
+    look_at_terminal(arguments_);
     command_(arguments_);
     return 0;
   }
@@ -63,9 +69,10 @@ class CommandLine {
         ->type_name("DIR");
   }
 
-  CLI::App& add(const std::string& name, const std::string& description, Command command) {
+  CLI::App& add(const std::string& name, const std::string& description, Command command,
+                const std::vector<std::string>& examples) {
     CLI::App& app = *app_.add_subcommand(name, description);
-    app.footer("");
+    app.footer("Examples:\n  jobwake " + name + " " + join(examples, "\n  jobwake " + name + " "));
     app.callback([this, command] { command_ = command; });
     add_site_options(app);
     return app;
@@ -84,9 +91,17 @@ class CommandLine {
     app.add_option("--ranks", arguments_.ranks, "Only these ranks, as in 0-3,7")->type_name("LIST");
   }
 
+  void add_min_percent(CLI::App& app, const std::string& description) {
+    app.add_option("--min-percent", arguments_.min_percent, description)
+        ->check(CLI::Range(0.0, 100.0).description(""))
+        ->type_name("P");
+  }
+
   void add_output(CLI::App& app, const std::vector<std::string>& formats) {
     app.add_option("--format", arguments_.format, "By default " + formats.front())
         ->transform(CLI::IsMember(formats, CLI::ignore_case));
+    app.preparse_callback(
+        [this, first = formats.front()](size_t /*arguments*/) { arguments_.format = first; });
     app.add_option("-o,--output", arguments_.output, "Write to this file")->type_name("FILE");
   }
 
@@ -100,7 +115,7 @@ class CommandLine {
 
   void add_run() {
     run_ = &add("run", "Profile a command here, without Slurm: jobwake run [OPTIONS] -- COMMAND...",
-                run_command);
+                run_command, {"-- ./app input.txt", "--hz 1000 -- mpirun -n 4 ./app"});
     add_profile_option("hz", "N", "Samples per second of CPU time");
     add_profile_option("source", "SOURCE", "auto, perf or signal");
     run_->add_flag_callback(
@@ -130,14 +145,15 @@ class CommandLine {
   }
 
   void add_attach() {
-    CLI::App& app =
-        add("attach", "Open gdb on a rank of a running job; what follows -- goes to gdb", attach_command);
+    CLI::App& app = add("attach", "Open gdb on a rank of a running job; what follows -- goes to gdb",
+                        attach_command, {"4121 --rank 3", "4121 -- -batch -ex bt"});
     add_job(app);
     app.add_option("--rank", arguments_.rank, "By default 0")->type_name("N");
   }
 
   void add_list() {
-    CLI::App& app = add("list", "List the recorded jobs that you may read, the latest first", list_command);
+    CLI::App& app =
+        add("list", "List the recorded jobs that you may read, the latest first", list_command, {"-n 10"});
     add_output(app, {"text", "json"});
     app.add_option("-n,--limit", arguments_.limit, "At most this many; by default 50")
         ->check(CLI::Range(1, 100'000'000).description(""))
@@ -145,34 +161,47 @@ class CommandLine {
   }
 
   void add_report() {
-    CLI::App& app = add("report", "Show where a job's time went", report_command);
+    CLI::App& app = add("report", "Show where a job's time went", report_command,
+                        {"last", "4121.0 --ranks 0-3,7", "4121 --format html -o 4121.html"});
     add_job(app);
+    add_output(app, {"text", "json", "html"});
+    add_ranks(app);
+    add_min_percent(app, "Leave out what has less of the time; by default 1 in text, 0.01 in JSON");
+  }
+
+  void add_diff() {
+    CLI::App& app = add("diff", "Show which call paths gained or lost time between two jobs", diff_command,
+                        {"4121 4130", "4121 last --sum"});
+    add_job(app, "BEFORE");
+    app.add_option("AFTER", arguments_.later_job, "Likewise")->required();
+    app.add_option("--after-run", arguments_.later_run, "As --run, for the second job")->type_name("N");
     add_output(app, {"text", "json"});
     add_ranks(app);
-    app.add_option("--min-percent", arguments_.min_percent,
-                   "Leave out what has less of the time; by default 1 in text, 0.01 in JSON")
-        ->check(CLI::Range(0.0, 100.0).description(""))
-        ->type_name("P");
+    add_min_percent(app, "Leave out changes of less of the time; by default 1");
+    app.add_flag("--sum", arguments_.summed, "Compare the time of all ranks together, not that per rank");
   }
 
   void add_diagnose() {
     CLI::App& app = add("diagnose", "Show why a job died or stands still: the rank, the node and the line",
-                        diagnose_command);
+                        diagnose_command, {"4121", "4121 --format dot | dot -Tsvg >4121.svg"});
     add_job(app);
     add_output(app, {"text", "json", "dot"});
   }
 
   void add_export() {
-    CLI::App& app = add("export", "Write a job's call paths for other tools", export_command);
+    CLI::App& app = add("export", "Write a job's call paths for other tools", export_command,
+                        {"4121 --metric cpu -o 4121.folded", "4121 --format pprof -o 4121.pb.gz",
+                         "4121 --format trace --ranks 0-15 -o 4121.json"});
     add_job(app);
-    add_output(app, {"folded"});
+    add_output(app, {"folded", "pprof", "trace", "csv"});
     add_ranks(app);
     app.add_option("--metric", arguments_.metric, "By default wall")
         ->transform(CLI::IsMember({"wall", "cpu"}, CLI::ignore_case));
   }
 
   void add_cubins() {
-    CLI::App& app = add("cubins", "List the GPU code of a file or of a job", cubins_command);
+    CLI::App& app = add("cubins", "List the GPU code of a file or of a job", cubins_command,
+                        {"./app --kernels", "4121 --extract cubins/"});
     add_job(app, "FILE_OR_JOB", "A program, library, object, archive, fatbin or cubin; or a job: ");
     add_output(app, {"text", "json"});
     app.add_flag("--kernels", arguments_.kernels,

@@ -12,6 +12,9 @@ struct Arguments {
   SiteArguments site;
   std::string job;
   std::optional<size_t> run;
+  std::string later_job;  ///< For `diff`, as are the next two.
+  std::optional<size_t> later_run;
+  bool summed = false;
   std::string format;
   std::string output;  ///< Empty or "-" for standard output.
   std::string metric = "wall";
@@ -23,6 +26,8 @@ struct Arguments {
   bool kernels = false;
   std::string extract_to;
   std::vector<std::string> command;  ///< What follows `--`.
+
+  bool writes_a_file() const { return !output.empty() && output != "-"; }
 };
 
 void list_command(const Arguments& arguments);
@@ -30,6 +35,7 @@ void report_command(const Arguments& arguments);
 void diagnose_command(const Arguments& arguments);
 void summary_command(const Arguments& arguments);
 void export_command(const Arguments& arguments);
+void diff_command(const Arguments& arguments);
 void cubins_command(const Arguments& arguments);
 void release_command(const Arguments& arguments);
 

@@ -1,7 +1,9 @@
 #include <span>
 
 #include "analyzer/cli/output.hpp"
+#include "analyzer/cli/profiles.hpp"
 #include "analyzer/render/listing_formats.hpp"
+#include "analyzer/render/terminal.hpp"
 #include "lib/recording/store.hpp"
 #include "lib/sys/error.hpp"
 
@@ -23,13 +25,11 @@ void cubins_command(const Arguments& arguments) {
     fail("will not write to {}: that is the file to read", arguments.output);
   const ListingOptions options{arguments.kernels, arguments.extract_to};
   const Listing listing =
-      names_a_job(arguments.job)
-          ? list_job(find_job({arguments.job, arguments.run}, [&] { return arguments.site.store_path(); }),
-                     options)
-          : list_file(arguments.job, options);
+      names_a_job(arguments.job) ? list_job(job_of(arguments), options) : list_file(arguments.job, options);
   Output output(arguments);
-  (arguments.format == "json" ? write_listing_json : write_listing_text)(
-      listing, [&](std::string_view text) { output.add(text); });
+  (arguments.format == "json" ? write_listing_json : write_listing_text)(listing, [&](std::string_view text) {
+    output.add(terminal.width == SIZE_MAX ? text : std::string_view(for_terminal(text)));
+  });
   output.flush();
   if (listing.problems.empty()) return;
   for (const std::string& problem : std::span(listing.problems).first(listing.problems.size() - 1))

@@ -1,7 +1,10 @@
 #include "analyzer/cli/output.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
+#include "analyzer/profile/wording.hpp"
+#include "analyzer/render/terminal.hpp"
 #include "lib/recording/store.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
@@ -9,7 +12,7 @@
 namespace jobwake {
 
 Output::Output(const Arguments& arguments) : name_(arguments.output) {
-  if (name_.empty() || name_ == "-") {
+  if (!arguments.writes_a_file()) {
     name_ = "the output";
     file_ = Fd(::dup(STDOUT_FILENO));
     return;
@@ -33,8 +36,30 @@ void Output::flush() {
 
 void write_output(const Arguments& arguments, std::string_view text) {
   Output output(arguments);
-  output.add(text);
+  output.add(terminal.width == SIZE_MAX ? text : std::string_view(for_terminal(text)));
   output.flush();
+}
+
+void look_at_terminal(const Arguments& arguments) {
+  constexpr size_t least_width = 40;
+  winsize size{};
+  if (arguments.format != "text" || arguments.writes_a_file() ||
+      ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
+    return;
+  const size_t width = parse_number<uint16_t>(environment_value("COLUMNS")).value_or(size.ws_col);
+  terminal = {.width = width == 0 ? UINT16_MAX : std::max(width, least_width),
+              .colour = environment_value("NO_COLOR").empty() && environment_value("TERM") != "dumb"};
+}
+
+void ProgressLine::show(size_t done, size_t all) {
+  if (Clock::now() < due_) return;
+  due_ = Clock::now() + 100ms;
+  shown_ = ::isatty(STDERR_FILENO);
+  if (shown_) fmt::print(stderr, "\rjobwake: read {} of {}", count_text(done), count_of(all, "recording"));
+}
+
+ProgressLine::~ProgressLine() {
+  if (shown_) std::fputs("\r\033[K", stderr);
 }
 
 void warn(const std::string& message) { fmt::print(stderr, "jobwake: {}\n", printable(message)); }

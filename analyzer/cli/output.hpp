@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/cli/commands.hpp"
+#include "lib/sys/clock.hpp"
 #include "lib/sys/handles.hpp"
 
 namespace jobwake {
@@ -21,6 +22,23 @@ class Output {
 };
 
 void write_output(const Arguments& arguments, std::string_view text);
+
+/// Makes the text formats fit the terminal, if that is where they go.
+void look_at_terminal(const Arguments& arguments);
+
+/// A count on standard error, if that is a terminal and the work has taken a second. It is erased at the end.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  void show(size_t done, size_t all);
+
+ private:
+  Instant due_ = Clock::now() + 1s;
+  bool shown_ = false;
+};
 
 /// A line on standard error.
 void warn(const std::string& message);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analyzer/jobs/job_name.hpp"
+#include "analyzer/jobs/near_jobs.hpp"
 #include "analyzer/jobs/outline.hpp"
 #include "analyzer/jobs/store_index.hpp"
 #include "lib/sys/error.hpp"
@@ -67,9 +68,10 @@ FoundRuns runs_named(const JobName& name, const fs::path& store) {
   if (name.job == "last")
     fail("there are no recordings in {}; make one with `srun --profile-calls` or `jobwake run`",
          store.native());
+  const std::vector<std::string> near = near_jobs(store, name.job);
   throw NoRecording(fmt::format(
-      "there is no recording of job {} in {}; `jobwake list` shows the jobs that ran with --profile-calls",
-      name.job, store.native()));
+      "there is no recording of job {} in {}; {}`jobwake list` shows the jobs that ran with --profile-calls",
+      name.job, store.native(), near.empty() ? "" : "did you mean " + join(near, " or ") + "? "));
 }
 
 /// In the order of their indices. An id that has been used again is that of the latest array.

@@ -25,7 +25,8 @@ std::map<std::string, std::vector<fs::path>, std::greater<>> list_days(const fs:
     const auto owner = directory_owner(store / user);
     if (!owner || (whose == Whose::own && *owner != caller)) continue;
     for (const std::string& day : list_directory(store / user)) {
-      if (intended_name(day) != "binaries" && directory_owner(store / user / day))
+      if (intended_name(day) != "binaries" && intended_name(day) != "cubins" &&
+          directory_owner(store / user / day))
         days[std::string(intended_name(day))].push_back(store / user / day);
     }
   }

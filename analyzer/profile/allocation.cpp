@@ -41,6 +41,7 @@ void CoreUse::add_node(const Step& step) {
   if (whole_job_) add_jobs_nodes(step);
   Node& node = nodes_[step.node];
   node.cpus = std::max<uint64_t>(node.cpus, step.allocated_cpus);
+  node.threads_per_core = std::max(step.threads_per_core, 1U);
 }
 
 void CoreUse::add_thread(const Step& step, const Thread& thread) {
@@ -58,7 +59,7 @@ void CoreUse::finish(uint64_t elapsed_us, Allocation& total) {
     int64_t most = 0;
     for (const auto& [time_us, change] : node.changes) most = std::max(most, at_work += change);
     total.cpus += node.cpus;
-    total.unused_cpus += node.cpus - std::min<uint64_t>(node.cpus, most);
+    total.unused_cpus += node.cpus - std::min<uint64_t>(node.cpus, most * node.threads_per_core);
     total.core_us += node.cpus * elapsed_us;
     if (most == 0) unused_nodes.push_back(name);
   }

@@ -21,6 +21,7 @@ class CoreUse {
  private:
   struct Node {
     uint64_t cpus = 0;
+    uint64_t threads_per_core = 1;
     std::vector<std::pair<uint64_t, int>> changes;  ///< In the number of threads, by the node's clock.
   };
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "analyzer/profile/allocation.hpp"
+#include "analyzer/profile/course.hpp"
 #include "analyzer/profile/coverage.hpp"
-#include "analyzer/profile/findings.hpp"
 #include "analyzer/profile/gpu_ledger.hpp"
 #include "analyzer/profile/members.hpp"
 #include "analyzer/profile/rankings.hpp"
@@ -58,10 +58,14 @@ class ProfileBuilder {
 
   Profile build(const FoundJob& job) {
     profile_.launchers.rank = no_rank;
+    profile_.owner = job.run.files.front().owner;
+    file_count_ = job.array_tasks.empty() ? job.run.files.size() : 0;
+    for (const Run& task : job.array_tasks) file_count_ += task.files.size();
     for (const Run& task : job.array_tasks) profile_.array_tasks.push_back(add_run(task, job.whole_job));
     profile_.job =
         job.array_tasks.empty() ? add_run(job.run, job.whole_job) : outline_of_array(profile_.array_tasks);
 
+    if (!options_.courses) add_largest_ranks_course();
     for (const std::string& problem : symbolizer_.problems()) ledger_.add_gap(problem);
     if (job.run_count > 1) {
       ledger_.add_gap(fmt::format("this is run {} of {} under that name; choose another with --run N",
@@ -82,6 +86,7 @@ class ProfileBuilder {
     CoreUse cores(whole_job);
     std::map<std::string, uint64_t> ranks_by_step;
     for (const NodeRecording& file : run.files) {
+      if (options_.on_progress) options_.on_progress(files_done_++, file_count_);
       cores.add_node(file.step);
       ranks_by_step[file.step.id] += add_file(file, steps_of_ranks.contains(file.step.id), cores);
     }
@@ -99,7 +104,7 @@ class ProfileBuilder {
   uint64_t add_file(const NodeRecording& file, bool tasks_are_ranks, CoreUse& cores) {
     ReadRecording read;
     try {
-      read = file.read(Detail::core);
+      read = file.read(options_.courses ? Detail::everything : Detail::core);
     } catch (const std::runtime_error& error) {
       return ledger_.add_gap(error.what()), 0;
     }
@@ -129,9 +134,27 @@ class ProfileBuilder {
       for (const Thread* thread : members.threads)
         dealer.deal(*thread, launching.contains(thread->process), rank);
       dealer.deal_rest(members, rank);
-      sums_.end_rank(number);
+      sums_.end_rank(rank);
+      if (number == no_rank) continue;
+      rank.node_cpus = file.step.allocated_cpus;
+      rank.node_memory_bytes = file.step.allocated_memory_mib << 20;
+      if (options_.courses) rank.course = course_of(read.recording, number, dealer.spots());
+      if (!largest_file_ || rank.peak_rss_bytes > profile_.ranks[largest_rank_].peak_rss_bytes)
+        largest_file_ = &file, largest_rank_ = profile_.ranks.size() - 1;
     }
     return rank_count;
+  }
+
+  /// Timelines are slow to decode, and this one is enough to show growing memory.
+  void add_largest_ranks_course() {
+    if (!largest_file_) return;
+    try {
+      const Recording recording = largest_file_->read(Detail::everything).recording;
+      RankProfile& rank = profile_.ranks[largest_rank_];
+      rank.course = course_of(recording, rank.rank, tree_.add_paths(recording));
+    } catch (const std::runtime_error& error) {
+      ledger_.add_gap(error.what());
+    }
   }
 
   Profile finish() {
@@ -143,6 +166,7 @@ class ProfileBuilder {
       return order(a) < order(b);
     });
     profile_.nodes = tree_.take_nodes(sums_.node_totals.finish(tree_.node_count(), profile_.ranks.size()));
+    profile_.spots = tree_.spots();
     profile_.names = symbolizer_.take_names();
     spread_rank_measures(profile_);
     profile_.functions = rank_functions(profile_, tree_, sums_);
@@ -150,7 +174,7 @@ class ProfileBuilder {
     profile_.idle_places = rank_blocking_places(profile_, &CallNode::self_idle_us);
     gpu_.finish(profile_, options_.read_dwarf, ledger_);
     ledger_.finish(profile_.coverage);
-    profile_.findings = find_findings(profile_);
+
     return std::move(profile_);
   }
 
@@ -158,9 +182,13 @@ class ProfileBuilder {
   Profile profile_;
   Symbolizer symbolizer_;
   CallTree tree_{symbolizer_};
-  TreeSums sums_{tree_};
+  TreeSums sums_{tree_, options_.spot_times};
   CoverageLedger ledger_;
   GpuLedger gpu_;
+  size_t file_count_ = 0;
+  size_t files_done_ = 0;
+  const NodeRecording* largest_file_ = nullptr;  ///< That of the rank with the most memory.
+  size_t largest_rank_ = 0;
 };
 
 }  // namespace

@@ -5,8 +5,6 @@
 namespace jobwake {
 namespace {
 
-constexpr uint32_t root_spot = 0;
-
 const char* pathless_name(Activity activity) {
   switch (activity) {
     case Activity::cpu_wait: return "[waiting for a CPU]";

@@ -5,15 +5,6 @@
 
 namespace jobwake {
 
-/// A line within a node of the tree: where a path ends.
-struct Spot {
-  uint32_t node = root_node;
-  uint32_t location = no_location;
-  uint64_t cpu_us = 0;
-  uint64_t other_us = 0;
-  uint64_t idle_us = 0;
-};
-
 /// What the sums need to know of a node, kept small because every rank visits it.
 struct NodeTraits {
   uint32_t parent = root_node;

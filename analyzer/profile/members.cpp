@@ -38,13 +38,19 @@ void describe_rank(const RankMembers& members, const Recording& recording, RankP
     rank.process_count += uint64_t{1} + process->folded;
     rank.peak_rss_bytes = std::max(rank.peak_rss_bytes, process->peak_rss_bytes);
   }
+  uint64_t start_us = UINT64_MAX;
+  uint64_t end_us = 0;
   for (const Thread* thread : members.threads) {
+    start_us = std::min(start_us, thread->started_us);
+    // One that stands for many has their times added together.
+    if (thread->folded == 0) end_us = std::max(end_us, thread->started_us + thread->times.wall_us());
     rank.thread_count += uint64_t{1} + thread->folded;
     rank.read_bytes += thread->read_bytes;
     rank.written_bytes += thread->written_bytes;
     rank.times += thread->times;
     rank.cpus.insert(rank.cpus.end(), thread->cpus.begin(), thread->cpus.end());
   }
+  rank.wall_us = end_us - std::min(end_us, start_us);
   const uint32_t task_id = members.processes.front()->task;
   for (const Task& task : recording.tasks) {
     if (task.id == task_id && rank.cpus.empty()) rank.cpus = task.cpus;

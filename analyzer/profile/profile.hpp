@@ -46,6 +46,43 @@ struct CallNode {
   std::vector<uint32_t> children;  ///< The longest first.
 };
 
+/// A line within a node of the tree: where a path ends.
+struct Spot {
+  uint32_t node = root_node;
+  uint32_t location = no_location;
+  uint64_t cpu_us = 0;
+  uint64_t other_us = 0;
+  uint64_t idle_us = 0;
+};
+constexpr uint32_t root_spot = 0;
+
+enum class TimeKind : uint8_t { cpu, off_cpu, idle };
+
+struct SpotTime {
+  uint32_t spot = 0;
+  TimeKind kind = TimeKind::cpu;
+  uint64_t time_us = 0;
+};
+
+/// A node's own rank time. An MPI or CUDA call has that of everything below it.
+struct NodeTime {
+  uint32_t node = 0;
+  uint64_t time_us = 0;
+};
+
+/// What a rank did over time.
+struct Course {
+  struct Bucket {
+    std::array<uint32_t, activity_count> activity_ms{};  ///< Of all its threads.
+    uint32_t spot = root_spot;                           ///< The one that dominated, if one did.
+    uint64_t rss_bytes = 0;                              ///< Zero if it was not read.
+  };
+
+  uint64_t started_unix_us = 0;
+  uint64_t bucket_us = 0;
+  std::vector<Bucket> buckets;
+};
+
 struct HotFunction {
   uint32_t location = 0;  ///< Its hottest line.
   Spread self_us;         ///< CPU time. An MPI or CUDA call has that of everything below it.
@@ -74,7 +111,16 @@ struct RankProfile {
   ThreadTimes times;  ///< Of all its threads, idle time included.
   std::array<uint64_t, activity_count> activity_us{};
   uint64_t idle_us = 0;
+  uint64_t wall_us = 0;    ///< From the start of its first thread to the end of its last.
+  uint32_t node_cpus = 0;  ///< Those of its step on its node, as is the memory.
+  uint64_t node_memory_bytes = 0;
+  std::vector<NodeTime> heaviest_nodes;  ///< At most `most_heavy_nodes`, in no order.
+  std::vector<SpotTime> spot_times;      ///< Only on request.
+  Course course;                         ///< Only on request, and for the rank with the most memory.
+
+  uint64_t time_in(Activity activity) const { return activity_us[static_cast<size_t>(activity)]; }
 };
+constexpr size_t most_heavy_nodes = 64;
 
 /// Something that a report lacks, and why.
 struct Gap {
@@ -106,8 +152,8 @@ struct Cost {
 
 struct Allocation {
   uint64_t cpus = 0;
-  uint64_t unused_cpus =
-      0;  ///< On each node, those beyond the most threads that were at work there at one time.
+  /// On each node, those beyond the cores that the most threads at work there at one time would fill.
+  uint64_t unused_cpus = 0;
   std::string unused_nodes;  ///< Where none was.
   uint64_t core_us = 0;      ///< Its CPUs times the time for which it was recorded.
 };
@@ -116,13 +162,18 @@ struct Finding {
   std::string id;
   std::string summary;
   std::string next_step;
+  std::string evidence;
+  uint32_t location = no_location;
+  double stake_us = 0;  ///< The core time that it has cost, or puts at risk.
 };
 
 struct Profile {
   JobOutline job;
+  uid_t owner = 0;
   std::vector<JobOutline> array_tasks;
   Names names;
   std::vector<CallNode> nodes;  ///< A parent comes before its children.
+  std::vector<Spot> spots;
   std::array<Spread, activity_count> activity_us;
   uint64_t cpu_us = 0;
   uint64_t idle_us = 0;
@@ -138,7 +189,7 @@ struct Profile {
   GpuProfile gpu;
   Coverage coverage;
   Cost cost;
-  std::vector<Finding> findings;
+  std::vector<Finding> findings;  ///< The greatest stake first. `find_findings` gives them.
 
   uint64_t rank_time_us() const { return nodes[root_node].total_us.total; }
   double share(uint64_t time_us) const { return ratio(time_us, rank_time_us()); }

@@ -35,35 +35,53 @@ void TreeSums::Amounts::add(uint32_t id, uint64_t amount) {
   amounts_[id] += amount;
 }
 
-void TreeSums::Amounts::move_to(SpreadTable& table, uint32_t rank) {
-  for (const uint32_t id : used_) table.add(id, rank, std::exchange(amounts_[id], 0));
+void TreeSums::Amounts::empty_into(const auto& take) {
+  for (const uint32_t id : used_) take(id, std::exchange(amounts_[id], 0));
   used_.clear();
 }
 
-void TreeSums::add(uint32_t node, uint64_t time_us, bool on_cpu) {
+void TreeSums::add(const SpotTime& time) {
+  const auto [spot, kind, time_us] = time;
   if (time_us == 0) return;
+  if (keep_spot_times_) spots_[static_cast<size_t>(kind)].add(spot, time_us);
+  if (kind == TimeKind::idle) return;
+  uint32_t node = tree_.spots()[spot].node;
   if (node >= node_us_.size()) node_us_.resize(tree_.node_count()), listed_.resize(tree_.node_count());
   node_us_[node] += time_us;
-  if (on_cpu) selfs_.add(tree_.traits(tree_.traits(node).credited_node).function, time_us);
+  const uint32_t credited = tree_.traits(node).credited_node;
+  credited_.add(credited, time_us);
+  if (kind == TimeKind::cpu) selfs_.add(tree_.traits(credited).function, time_us);
 
   const auto chain_start = static_cast<ptrdiff_t>(listed_nodes_.size());
   for (; !std::exchange(listed_[node], 1); node = tree_.traits(node).parent) listed_nodes_.push_back(node);
   std::reverse(listed_nodes_.begin() + chain_start, listed_nodes_.end());
 }
 
-void TreeSums::end_rank(uint32_t rank) {
+void TreeSums::end_rank(RankProfile& rank) {
   for (auto each = listed_nodes_.rbegin(); each != listed_nodes_.rend(); ++each) {
     const uint32_t node = *each;
     const uint64_t time_us = std::exchange(node_us_[node], 0);
     listed_[node] = 0;
-    node_totals.add(node, rank, time_us);
+    node_totals.add(node, rank.rank, time_us);
     if (node == root_node) continue;
     node_us_[tree_.traits(node).parent] += time_us;
     if (tree_.traits(node).outermost) totals_.add(tree_.traits(node).function, time_us);
   }
   listed_nodes_.clear();
-  selfs_.move_to(function_selfs, rank);
-  totals_.move_to(function_totals, rank);
+  selfs_.empty_into([&](uint32_t id, uint64_t time_us) { function_selfs.add(id, rank.rank, time_us); });
+  totals_.empty_into([&](uint32_t id, uint64_t time_us) { function_totals.add(id, rank.rank, time_us); });
+
+  std::vector<NodeTime> times;
+  credited_.empty_into([&](uint32_t node, uint64_t time_us) { times.push_back({node, time_us}); });
+  const auto end = times.begin() + static_cast<ptrdiff_t>(std::min(times.size(), most_heavy_nodes));
+  std::nth_element(times.begin(), end, times.end(),
+                   [](const NodeTime& a, const NodeTime& b) { return a.time_us > b.time_us; });
+  rank.heaviest_nodes.assign(times.begin(), end);
+  for (const TimeKind kind : {TimeKind::cpu, TimeKind::off_cpu, TimeKind::idle}) {
+    spots_[static_cast<size_t>(kind)].empty_into([&](uint32_t spot, uint64_t time_us) {
+      rank.spot_times.push_back({spot, kind, time_us});
+    });
+  }
 }
 
 }  // namespace jobwake

@@ -25,10 +25,10 @@ class SpreadTable {
 /// The spreads of the tree's nodes and of its functions.
 class TreeSums {
  public:
-  explicit TreeSums(const CallTree& tree) : tree_(tree) {}
+  TreeSums(const CallTree& tree, bool keep_spot_times) : tree_(tree), keep_spot_times_(keep_spot_times) {}
 
-  void add(uint32_t node, uint64_t time_us, bool on_cpu);
-  void end_rank(uint32_t rank);
+  void add(const SpotTime& time);
+  void end_rank(RankProfile& rank);
 
   SpreadTable node_totals;
   SpreadTable function_selfs;
@@ -39,7 +39,8 @@ class TreeSums {
   class Amounts {
    public:
     void add(uint32_t id, uint64_t amount);
-    void move_to(SpreadTable& table, uint32_t rank);
+    /// Calls `take` with each id and its amount.
+    void empty_into(const auto& take);
 
    private:
     std::vector<uint64_t> amounts_;
@@ -47,8 +48,11 @@ class TreeSums {
   };
 
   const CallTree& tree_;
+  bool keep_spot_times_;
   Amounts selfs_;
   Amounts totals_;
+  Amounts credited_;
+  std::array<Amounts, 3> spots_;  ///< By `TimeKind`.
   std::vector<uint64_t> node_us_;
   std::vector<uint8_t> listed_;
   std::vector<uint32_t> listed_nodes_;  ///< Those with time and their callers, each after its caller.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include "analyzer/profile/own_code.hpp"
 
 namespace jobwake {
 namespace {
@@ -21,24 +22,6 @@ std::vector<uint32_t> hottest_lines(const Profile& profile, const CallTree& tree
     if (best == no_location || line_us[location] > line_us[best]) best = location;
   }
   return hottest;
-}
-
-/// The line from which the program left its own code; for a runtime's own thread, the call that blocks.
-uint32_t program_line_above(const Profile& profile, const CallNode& wait) {
-  uint32_t without_line = no_location;
-  for (const CallNode* node = &wait; node->call_site != no_location; node = &profile.nodes[node->parent]) {
-    const Function& caller = profile.function_at(node->call_site);
-    if (caller.role != FrameRole::program || caller.module.empty() ||
-        profile.nodes[node->parent].activity != Activity::compute) {
-      continue;
-    }
-    // A static program holds its own copy of libc, which is told from the program by having no lines.
-    if (without_line != no_location && caller.module != profile.function_at(without_line).module) break;
-    if (profile.names.locations[node->call_site].line != 0) return node->call_site;
-    if (without_line == no_location) without_line = node->call_site;
-  }
-  if (without_line != no_location) return without_line;
-  return wait.call_site == no_location ? wait.location : wait.call_site;
 }
 
 }  // namespace

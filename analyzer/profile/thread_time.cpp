@@ -34,16 +34,16 @@ ThreadTimeDealer::ThreadTimeDealer(const Recording& recording, CallTree& tree, T
   for (const Process& process : recording.processes) parents_.insert(process.parent);
 }
 
-void ThreadTimeDealer::add(uint32_t spot_id, uint64_t time_us, Kind kind, RankProfile& rank) {
+void ThreadTimeDealer::add(uint32_t spot_id, uint64_t time_us, TimeKind kind, RankProfile& rank) {
+  sums_.add({spot_id, kind, time_us});
   Spot& spot = tree_.spot(spot_id);
-  if (kind == Kind::idle) {
+  if (kind == TimeKind::idle) {
     spot.idle_us += time_us;
     rank.idle_us += time_us;
     return;
   }
-  (kind == Kind::cpu ? spot.cpu_us : spot.other_us) += time_us;
+  (kind == TimeKind::cpu ? spot.cpu_us : spot.other_us) += time_us;
   rank.activity_us[static_cast<size_t>(tree_.traits(spot.node).activity)] += time_us;
-  sums_.add(spot.node, time_us, kind == Kind::cpu);
 }
 
 uint64_t ThreadTimeDealer::deal_samples(const PathAmounts& samples, uint64_t running_us, RankProfile& rank) {
@@ -58,7 +58,7 @@ uint64_t ThreadTimeDealer::deal_samples(const PathAmounts& samples, uint64_t run
     const uint32_t spot = spots_[samples.paths[i]];
     if (tree_.traits(tree_.spot(spot).node).complete) coverage_.complete_samples += samples.amounts[i];
     const auto time_us = static_cast<uint64_t>(sample_us * static_cast<double>(samples.amounts[i]));
-    add(spot, time_us, Kind::cpu, rank);
+    add(spot, time_us, TimeKind::cpu, rank);
     dealt_us += time_us;
   }
   return dealt_us;
@@ -77,7 +77,7 @@ uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, const Thr
     const uint32_t node = tree_.spot(spot).node;
     const bool idle =
         launches || is_idle(tree_.function_of(node), tree_.traits(node).activity, helper, has_children);
-    add(spot, blocked_us.amounts[i], idle ? Kind::idle : Kind::off_cpu, rank);
+    add(spot, blocked_us.amounts[i], idle ? TimeKind::idle : TimeKind::off_cpu, rank);
     dealt_us += blocked_us.amounts[i];
   }
   return dealt_us;
@@ -93,7 +93,7 @@ void ThreadTimeDealer::deal_rest(const RankMembers& members, RankProfile& rank) 
     if (rest != rest_us.end()) rest->second -= std::min(rest->second, thread->times.running_us);
   }
   for (const auto& [process, time_us] : rest_us) {
-    add(tree_.pathless_spot(Activity::unsampled), time_us, Kind::cpu, rank);
+    add(tree_.pathless_spot(Activity::unsampled), time_us, TimeKind::cpu, rank);
     rank.times.running_us += time_us;
   }
 }
@@ -107,9 +107,9 @@ void ThreadTimeDealer::deal(const Thread& thread, bool launches, RankProfile& ra
     left.running_us -= std::min(left.running_us, deal_samples(weights->samples, left.running_us, rank));
     left.blocked_us -= std::min(left.blocked_us, deal_blocked(weights->blocked_us, thread, launches, rank));
   }
-  const Kind asleep = is_helper(thread) || launches ? Kind::idle : Kind::off_cpu;
-  add(tree_.pathless_spot(Activity::unsampled), left.running_us, Kind::cpu, rank);
-  add(tree_.pathless_spot(Activity::cpu_wait), left.waiting_us, Kind::off_cpu, rank);
+  const TimeKind asleep = is_helper(thread) || launches ? TimeKind::idle : TimeKind::off_cpu;
+  add(tree_.pathless_spot(Activity::unsampled), left.running_us, TimeKind::cpu, rank);
+  add(tree_.pathless_spot(Activity::cpu_wait), left.waiting_us, TimeKind::off_cpu, rank);
   add(tree_.pathless_spot(Activity::other_blocking), left.blocked_us, asleep, rank);
   add(tree_.pathless_spot(Activity::unobserved), left.unobserved_us, asleep, rank);
 }

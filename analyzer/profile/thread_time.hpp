@@ -17,15 +17,14 @@ class ThreadTimeDealer {
   /// Adds the CPU time that the processes' clocks have, and their threads lack.
   void deal_rest(const RankMembers& members, RankProfile& rank);
 
+  const std::vector<uint32_t>& spots() const { return spots_; }
   uint32_t node_of(uint32_t path) const { return tree_.spot(spots_[path]).node; }
 
  private:
-  enum class Kind { cpu, off_cpu, idle };
-
   uint64_t deal_samples(const PathAmounts& samples, uint64_t running_us, RankProfile& rank);
   uint64_t deal_blocked(const PathAmounts& blocked_us, const Thread& thread, bool launches,
                         RankProfile& rank);
-  void add(uint32_t spot_id, uint64_t time_us, Kind kind, RankProfile& rank);
+  void add(uint32_t spot_id, uint64_t time_us, TimeKind kind, RankProfile& rank);
 
   const Recording& recording_;
   CallTree& tree_;

@@ -1,5 +1,5 @@
 jobwake_folder(jobwake_render
-  SOURCES diagnosis_dot.cpp diagnosis_json.cpp diagnosis_text.cpp diagnosis_words.cpp folded.cpp gpu_report_json.cpp
-          gpu_report_text.cpp gpu_words.cpp headline.cpp json.cpp list.cpp listing_json.cpp listing_text.cpp remedy.cpp
-          report_json.cpp report_text.cpp table.cpp verdict.cpp wording.cpp
-  USES jobwake_diagnosis jobwake_profile headers::JSON)
+  SOURCES diagnosis_dot.cpp diagnosis_json.cpp diagnosis_text.cpp diagnosis_words.cpp difference_formats.cpp
+          gpu_report_json.cpp gpu_report_text.cpp gpu_words.cpp headline.cpp json.cpp list.cpp listing_json.cpp
+          listing_text.cpp merged_tree.cpp remedy.cpp report_json.cpp report_text.cpp table.cpp terminal.cpp verdict.cpp
+  USES jobwake_diagnosis jobwake_diff headers::JSON)

@@ -2,12 +2,12 @@
 
 #include <span>
 
+#include "analyzer/profile/wording.hpp"
 #include "analyzer/render/diagnosis_formats.hpp"
 #include "analyzer/render/diagnosis_words.hpp"
 #include "analyzer/render/remedy.hpp"
 #include "analyzer/render/table.hpp"
 #include "analyzer/render/verdict.hpp"
-#include "analyzer/render/wording.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {

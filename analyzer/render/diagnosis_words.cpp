@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "analyzer/render/wording.hpp"
+#include "analyzer/profile/wording.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include "analyzer/profile/wording.hpp"
 #include "analyzer/render/gpu_report.hpp"
 #include "analyzer/render/gpu_words.hpp"
 #include "analyzer/render/table.hpp"
-#include "analyzer/render/wording.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/profile/wording.hpp"
 #include "analyzer/render/table.hpp"
-#include "analyzer/render/wording.hpp"
 
 #include "lib/gpu_code/entry.hpp"
 #include "lib/sys/text.hpp"

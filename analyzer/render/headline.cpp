@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analyzer/render/wording.hpp"
+#include "analyzer/profile/wording.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -107,6 +107,30 @@ std::string next_step_sentence(const Profile& profile) {
 
 std::string gap_sentence(const Gap& gap) {
   return printable(gap.nodes.empty() ? gap.text : gap.nodes + ": " + gap.text);
+}
+
+std::vector<std::string> coverage_sentences(const Profile& profile) {
+  const Coverage& has = profile.coverage;
+  const Cost& cost = profile.cost;
+  std::vector sentences{fmt::format(
+      "{} of {} recorded{}.", count_text(has.ranks_recorded), count_of(has.ranks_expected, "rank"),
+      has.missing_nodes.empty() ? "" : "; none on " + printable(has.missing_nodes))};
+  if (!profile.ranks.empty()) {
+    sentences.push_back(
+        fmt::format("{} ({}, {:.0f} Hz), {} lost; {} have complete paths. {} of the CPU time is unsampled{}.",
+                    count_of(has.samples, "sample"), printable(has.source), has.hz,
+                    count_text(has.lost_samples), percent_text(has.complete_path_share()),
+                    percent_text(ratio(profile.time_in(Activity::unsampled).total, profile.cpu_us)),
+                    has.kernel_time_sampled ? "" : ", the kernel's among it"));
+    sentences.push_back(
+        fmt::format("Cost: {} of CPU time ({} of the job's), {} per node at most, {} of recordings.",
+                    duration_text(static_cast<double>(cost.collector_cpu_us)),
+                    percent_text(ratio(cost.collector_cpu_us, profile.cpu_us), 2),
+                    bytes_text(static_cast<double>(cost.collector_peak_rss_bytes)),
+                    bytes_text(static_cast<double>(cost.recording_bytes))));
+  }
+  for (const Gap& gap : has.gaps) sentences.push_back("Note: " + gap_sentence(gap) + ".");
+  return sentences;
 }
 
 std::string summary_text(const Profile& profile, const std::vector<std::string>& verdict,

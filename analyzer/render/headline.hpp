@@ -16,6 +16,8 @@ std::string job_sentence(const Profile& profile);
 std::string time_sentence(const Profile& profile);
 std::string next_step_sentence(const Profile& profile);
 std::string gap_sentence(const Gap& gap);
+/// What a report rests on, and what it lacks.
+std::vector<std::string> coverage_sentences(const Profile& profile);
 
 /// A few lines for standard error, the last with a command that takes `operands`. `verdict` is that of a step
 /// that failed. None if nothing was recorded and the user has been told why.

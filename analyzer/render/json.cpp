@@ -1,6 +1,7 @@
 #include "analyzer/render/json.hpp"
 
-#include "analyzer/render/wording.hpp"
+#include "analyzer/profile/wording.hpp"
+#include "analyzer/render/headline.hpp"
 
 namespace jobwake {
 
@@ -49,6 +50,38 @@ Json frame_json(const Names& names, uint32_t location) {
           {"file", or_null(names.files[place.file])},
           {"line", place.line != 0 ? Json(place.line) : Json()},
           {"module", or_null(function.module)}};
+}
+
+Json findings_json(const Profile& profile) {
+  constexpr double hour_us = 3600e6;
+  Json list = Json::array();
+  for (const Finding& finding : profile.findings) {
+    list.push_back(
+        {{"id", finding.id},
+         {"summary", finding.summary},
+         {"evidence", or_null(finding.evidence)},
+         {"place", finding.location == no_location ? Json() : frame_json(profile.names, finding.location)},
+         {"next_step", finding.next_step},
+         {"core_hours", finding.stake_us / hour_us}});
+  }
+  return list;
+}
+
+Json coverage_json(const Profile& profile) {
+  const Coverage& has = profile.coverage;
+  Json notes = Json::array();
+  for (const Gap& gap : has.gaps) notes.push_back(gap_sentence(gap));
+  return {{"ranks_expected", has.ranks_expected},
+          {"ranks_recorded", has.ranks_recorded},
+          {"missing_nodes", has.missing_nodes},
+          {"samples", has.samples},
+          {"lost_samples", has.lost_samples},
+          {"complete_path_share", has.complete_path_share()},
+          {"unsampled_cpu_seconds", to_seconds(profile.time_in(Activity::unsampled).total)},
+          {"source", has.source},
+          {"hz", std::round(has.hz)},
+          {"kernel_time_sampled", has.kernel_time_sampled},
+          {"notes", notes}};
 }
 
 std::string json_text(const Json& document) {

@@ -20,6 +20,9 @@ Json job_json(const JobOutline& job);
 /// `{function, file, line, module}`, with null for what is unknown.
 Json frame_json(const Names& names, uint32_t location);
 
+Json findings_json(const Profile& profile);
+Json coverage_json(const Profile& profile);
+
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const Json& document);
 

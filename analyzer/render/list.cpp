@@ -1,13 +1,13 @@
 #include "analyzer/render/list.hpp"
 
+#include "analyzer/profile/wording.hpp"
 #include "analyzer/render/json.hpp"
 #include "analyzer/render/table.hpp"
-#include "analyzer/render/wording.hpp"
 
 namespace jobwake {
 
 std::string list_text(const std::vector<JobOutline>& jobs) {
-  Table table("lllrrrrll", "");
+  Table table("LlLrrrrLl", "");
   table.add({"JOB", "USER", "STARTED", "ELAPSED", "NODES", "RANKS", "STEPS", "STATE", "NAME"});
   for (const JobOutline& job : jobs) {
     table.add({job.job, job.user, local_time_text(job.started_unix_us),

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "analyzer/profile/wording.hpp"
 #include "analyzer/render/gpu_words.hpp"
 #include "analyzer/render/listing_formats.hpp"
 #include "analyzer/render/table.hpp"
-#include "analyzer/render/wording.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {

@@ -1,9 +1,9 @@
 #include "analyzer/render/report_json.hpp"
 
+#include "analyzer/profile/wording.hpp"
 #include "analyzer/render/gpu_report.hpp"
 #include "analyzer/render/headline.hpp"
 #include "analyzer/render/json.hpp"
-#include "analyzer/render/wording.hpp"
 #include "lib/sys/ranges.hpp"
 
 namespace jobwake {
@@ -17,8 +17,8 @@ class JsonReport {
     Json all{{"schema", json_schema}};
     all["job"] = job_json(profile_.job);
     all["headline"] = job_sentence(profile_) + " " + time_sentence(profile_);
-    all["findings"] = findings();
-    all["coverage"] = coverage();
+    all["findings"] = findings_json(profile_);
+    all["coverage"] = coverage_json(profile_);
     all["cost"] = {{"collector_cpu_seconds", to_seconds(profile_.cost.collector_cpu_us)},
                    {"collector_peak_rss_bytes", profile_.cost.collector_peak_rss_bytes},
                    {"recording_bytes", profile_.cost.recording_bytes}};
@@ -57,31 +57,6 @@ class JsonReport {
             {"mean", time_us.mean / 1e6},
             {"max", to_seconds(time_us.max)},
             {"max_rank", time_us.max_rank == no_rank ? Json() : Json(time_us.max_rank)}};
-  }
-
-  Json findings() const {
-    Json list = Json::array();
-    for (const Finding& finding : profile_.findings) {
-      list.push_back({{"id", finding.id}, {"summary", finding.summary}, {"next_step", finding.next_step}});
-    }
-    return list;
-  }
-
-  Json coverage() const {
-    const Coverage& has = profile_.coverage;
-    Json notes = Json::array();
-    for (const Gap& gap : has.gaps) notes.push_back(gap_sentence(gap));
-    return {{"ranks_expected", has.ranks_expected},
-            {"ranks_recorded", has.ranks_recorded},
-            {"missing_nodes", has.missing_nodes},
-            {"samples", has.samples},
-            {"lost_samples", has.lost_samples},
-            {"complete_path_share", has.complete_path_share()},
-            {"unsampled_cpu_seconds", to_seconds(profile_.time_in(Activity::unsampled).total)},
-            {"source", has.source},
-            {"hz", std::round(has.hz)},
-            {"kernel_time_sampled", has.kernel_time_sampled},
-            {"notes", notes}};
   }
 
   Json frame(uint32_t location) const {

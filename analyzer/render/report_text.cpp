@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include "analyzer/jobs/job_name.hpp"
+#include "analyzer/profile/own_code.hpp"
+#include "analyzer/profile/wording.hpp"
 #include "analyzer/render/gpu_report.hpp"
 #include "analyzer/render/headline.hpp"
 #include "analyzer/render/table.hpp"
-#include "analyzer/render/wording.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
@@ -23,8 +24,14 @@ class TextReport {
 
   std::string text() const {
     std::string page = job_sentence(profile_) + "\n" + time_sentence(profile_) + "\n";
-    for (const Finding& finding : profile_.findings) page += printable(finding.summary) + "\n";
-    page += "Next: " + next_step_sentence(profile_) + "\n";
+    for (const Finding& finding : profile_.findings) {
+      if (finding.id == "too_short") page += printable(finding.summary) + "\n";
+    }
+    if (profile_.job.ending.state > Ending::State::unfinished)
+      page +=
+          "For why it ended, run: jobwake diagnose " + printable(shell_word(job_title(profile_.job))) + "\n";
+    const std::string listed = findings();
+    page += listed.empty() ? "Next: " + next_step_sentence(profile_) + "\n" : listed;
     if (!profile_.ranks.empty())
       page += activities() + functions() + blocking() + gpu_sections(profile_, min_share_) + call_tree() +
               resources();
@@ -105,26 +112,12 @@ class TextReport {
     return count == 0 ? "" : "\nWhere threads blocked\n" + table.text();
   }
 
-  /// The C library's frames before main or a thread's start routine tell the reader nothing.
-  bool is_startup(const CallNode& node) const {
-    const Function& function = profile_.function_at(node.location);
-    const bool by_name = function.name == "_start" || function.name.starts_with("__libc_start") ||
-                         function.name == "start_thread" || function.name == "clone3" ||
-                         function.name == "clone";
-    const bool unnamed = function.name.find("+0x") != std::string::npos;
-    const bool calls_libc =
-        !node.children.empty() &&
-        profile_.function_at(profile_.nodes[node.children.front()].location).name.starts_with("__libc_start");
-    return (by_name || (unnamed && (function.role == FrameRole::system || calls_libc))) &&
-           !shown(node.self_cpu_us);
-  }
-
   void add_calls(Table& table, const CallNode& parent, size_t depth) const {
     constexpr size_t max_indent = 40;
     for (const uint32_t id : parent.children) {
       const CallNode& node = profile_.nodes[id];
       if (!shown(node.total_us.total)) break;
-      if (depth == 0 && is_startup(node)) {
+      if (depth == 0 && is_startup(profile_, node) && !shown(node.self_cpu_us)) {
         add_calls(table, node, 0);
         continue;
       }
@@ -206,29 +199,21 @@ class TextReport {
                        local_time_text(profile_.job.started_unix_us), table.text(), more);
   }
 
-  std::string coverage() const {
-    const Coverage& has = profile_.coverage;
-    const Cost& cost = profile_.cost;
-    std::string section =
-        fmt::format("\nCoverage\n  {} of {} recorded{}.\n", count_text(has.ranks_recorded),
-                    count_of(has.ranks_expected, "rank"),
-                    has.missing_nodes.empty() ? "" : "; none on " + printable(has.missing_nodes));
-    if (!profile_.ranks.empty()) {
-      section += fmt::format(
-          "  {} ({}, {:.0f} Hz), {} lost; {} have complete paths. {} of the CPU time is unsampled{}.\n",
-          count_of(has.samples, "sample"), printable(has.source), has.hz, count_text(has.lost_samples),
-          percent_text(has.complete_path_share()),
-          percent_text(ratio(profile_.time_in(Activity::unsampled).total, profile_.cpu_us)),
-          has.kernel_time_sampled ? "" : ", the kernel's among it");
-      section +=
-          fmt::format("  Cost: {} of CPU time ({} of the job's), {} per node at most, {} of recordings.\n",
-                      duration_text(static_cast<double>(cost.collector_cpu_us)),
-                      percent_text(ratio(cost.collector_cpu_us, profile_.cpu_us), 2),
-                      bytes_text(static_cast<double>(cost.collector_peak_rss_bytes)),
-                      bytes_text(static_cast<double>(cost.recording_bytes)));
+  std::string findings() const {
+    std::string section;
+    size_t number = 0;
+    for (const Finding& finding : profile_.findings) {
+      if (finding.id == "too_short") continue;
+      section += fmt::format("  {}. {}\n", ++number, printable(finding.summary));
+      if (!finding.evidence.empty()) section += "     " + printable(finding.evidence) + "\n";
+      if (finding.stake_us > 0) section += "     At stake: " + core_time_text(finding.stake_us) + ".\n";
+      section += "     Next: " + printable(finding.next_step) + "\n";
     }
-    for (const Gap& gap : has.gaps) section += "  Note: " + gap_sentence(gap) + ".\n";
-    return section;
+    return section.empty() ? "" : "\nFindings, by the core time at stake\n" + section;
+  }
+
+  std::string coverage() const {
+    return "\nCoverage\n  " + join(coverage_sentences(profile_), "\n  ") + "\n";
   }
 
   const Profile& profile_;

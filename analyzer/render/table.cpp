@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <numeric>
+#include "analyzer/render/terminal.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -10,8 +12,19 @@ namespace {
 /// A longer cell pushes its own row out of line, not all the others.
 constexpr size_t max_column_width = 64;
 
-size_t width_of(const std::string& cell) {
-  return std::count_if(cell.begin(), cell.end(), [](char c) { return (c & 0xc0) != 0x80; });
+/// Takes from the widest columns of words, but leaves each enough to be read.
+void narrow(std::vector<size_t>& widths, const std::string& alignments, size_t room) {
+  constexpr size_t least_width = 8;
+  for (size_t sum = std::accumulate(widths.begin(), widths.end(), 2 * (widths.size() - 1)); sum > room;
+       --sum) {
+    size_t* widest = nullptr;
+    for (size_t column = 0; column < widths.size(); ++column) {
+      if (alignments[column] == 'l' && widths[column] > (widest ? *widest : least_width))
+        widest = &widths[column];
+    }
+    if (!widest) return;
+    --*widest;
+  }
 }
 
 }  // namespace
@@ -23,19 +36,22 @@ void Table::add(std::vector<std::string> cells) {
 }
 
 std::string Table::text() const {
+  const bool bounded = terminal.width != SIZE_MAX;
   std::vector<size_t> widths(alignments_.size());
   for (const auto& row : rows_) {
     for (size_t column = 0; column < row.size(); ++column) {
-      if (width_of(row[column]) <= max_column_width)
-        widths[column] = std::max(widths[column], width_of(row[column]));
+      if (bounded || width_of(row[column]) <= max_column_width)
+        widths[column] = std::max(widths[column], std::min(width_of(row[column]), terminal.width));
     }
   }
+  if (bounded) narrow(widths, alignments_, terminal.width - indent_.size());
   std::string text;
   for (const auto& row : rows_) {
     std::string line = indent_;
     for (size_t column = 0; column < row.size(); ++column) {
-      const std::string padding(widths[column] - std::min(widths[column], width_of(row[column])), ' ');
-      line += (alignments_[column] == 'r' ? padding + row[column] : row[column] + padding) + "  ";
+      const std::string cell = bounded ? cut_to(row[column], widths[column]) : row[column];
+      const std::string padding(widths[column] - std::min(widths[column], width_of(cell)), ' ');
+      line += (alignments_[column] == 'r' ? padding + cell : cell + padding) + "  ";
     }
     text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   }

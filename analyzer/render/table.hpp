@@ -8,7 +8,7 @@ namespace jobwake {
 
 class Table {
  public:
-  /// One letter for each column: `l` to align it left, `r` right.
+  /// One letter for each column: `r` to align it right, `l` left, `L` left and never cut to fit a terminal.
   explicit Table(std::string alignments, std::string indent = "  ")
       : alignments_(std::move(alignments)), indent_(std::move(indent)) {}
 

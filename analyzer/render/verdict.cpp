@@ -5,8 +5,8 @@
 #include <csignal>
 
 #include <span>
+#include "analyzer/profile/wording.hpp"
 #include "analyzer/render/diagnosis_words.hpp"
-#include "analyzer/render/wording.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {

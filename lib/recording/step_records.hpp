@@ -37,6 +37,8 @@ struct Step {
   bool heterogeneous = false;  ///< The counts are those of one component, and the node list that of all.
   uint32_t task_offset = 0;    ///< What Slurm adds to the ids of this component's tasks.
 
+  uint32_t threads_per_core = 0;  ///< Hardware threads, if Slurm may count each as a CPU.
+
   static void fields(auto& self, auto&& field) {
     field(1, self.cluster), field(2, self.job), field(3, self.job_id), field(4, self.id);
     field(5, self.launch), field(6, self.restart_count), field(7, self.job_name), field(8, self.partition);
@@ -44,7 +46,7 @@ struct Step {
     field(13, self.node_index), field(14, self.node_list), field(15, self.node_count);
     field(16, self.task_count), field(17, self.allocated_cpus), field(18, self.allocated_memory_mib);
     field(19, self.started_unix_us), field(20, self.writer_version), field(21, self.holds_ranks);
-    field(22, self.heterogeneous), field(23, self.task_offset);
+    field(22, self.heterogeneous), field(23, self.task_offset), field(24, self.threads_per_core);
   }
 };
 

@@ -2,6 +2,10 @@
 
 #include <sched.h>
 
+#include "lib/sys/file.hpp"
+#include "lib/sys/ranges.hpp"
+#include "lib/sys/text.hpp"
+
 namespace jobwake {
 namespace {
 
@@ -19,6 +23,11 @@ std::vector<uint32_t> allowed_cpus(pid_t thread) {
     if (CPU_ISSET_S(cpu, sizeof mask, mask)) cpus.push_back(cpu);
   }
   return cpus;
+}
+
+uint32_t threads_per_core() {
+  const std::string siblings = read_if_there("/sys/devices/system/cpu/cpu0/topology/thread_siblings_list");
+  return trim(siblings).empty() ? 0 : static_cast<uint32_t>(parse_ranges(trim(siblings)).size());
 }
 
 void run_on_cpus(std::span<const uint32_t> cpus) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lib/sys/cpus.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
 
@@ -86,6 +87,7 @@ Assignment assignment_for(spank_t spank, Settings settings) {
   step.node = node_name();
   step.node_index = item<uint32_t>(spank, S_JOB_NODEID);
   step.allocated_cpus = item<uint16_t>(spank, S_JOB_NCPUS);
+  step.threads_per_core = threads_per_core();
   step.allocated_memory_mib = item<uint64_t>(spank, S_STEP_ALLOC_MEM);
   if (step.id == "batch") {
     step.node_list = step.node;

@@ -3,10 +3,10 @@ find_package(benchmark REQUIRED)
 add_executable(unwind_bench EXCLUDE_FROM_ALL unwind_bench.cpp)
 target_link_libraries(unwind_bench PRIVATE jobwake_test_support benchmark::benchmark PkgConfig::UNWIND)
 
-add_executable(synthesize_job EXCLUDE_FROM_ALL synthesize_job.cpp)
+add_executable(synthesize_job synthesize_job.cpp)
 target_link_libraries(synthesize_job PRIVATE jobwake_recording)
 
 foreach(program unwind_bench synthesize_job)
   target_compile_options(${program} PRIVATE -O2)
 endforeach()
-add_custom_target(benchmarks DEPENDS unwind_bench synthesize_job)
+add_custom_target(benchmarks DEPENDS unwind_bench)

@@ -36,7 +36,8 @@ echo "== Reading 10,000 synthetic ranks, beside only unpacking their files"
 for job in 1001 1002; do
   du -sh --apparent-size store/*/*/$job
   compare "zstd -qt store/*/*/$job/*.jwk" "jobwake report $job" "jobwake report $job --format json" \
-    "jobwake diagnose $job"
+    "jobwake diagnose $job" "jobwake report $job --format html -o page.html"
+  echo "The page has $(du -h --apparent-size page.html | cut -f1), and is $(node "${cluster%/*}/report/browse.js" time page.html)"
 done
 
 cuda=$(realpath "$(sed -n 's/^NVCC:FILEPATH=//p' "$build/CMakeCache.txt")")

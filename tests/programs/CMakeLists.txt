@@ -24,6 +24,8 @@ test_program(hazards_tsan hazards.c COMPILE -fsanitize=thread LINK -fsanitize=th
 test_program(loader_loops loader_loops.cpp LINK ${CMAKE_DL_LIBS})
 test_program(stacks stacks.c)
 test_program(regions regions.c COMPILE -fopenmp LINK -fopenmp)
+test_program(local_habits local_habits.c COMPILE -fopenmp LINK -fopenmp)
+test_program(markup markup.cpp)
 test_program(refuse_perf refuse_perf.c)
 test_program(crashes crashes.cpp)
 test_program(crashes_static crashes.cpp LINK -static)
@@ -56,6 +58,7 @@ function(mpi_program name source)
 endfunction()
 
 pkg_check_modules(OPENMPI QUIET IMPORTED_TARGET ompi-c)
+mpi_program(habits habits.c)
 mpi_program(heat heat.c)
 mpi_program(mishaps mishaps.c)
 

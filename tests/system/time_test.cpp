@@ -57,7 +57,7 @@ TEST_P(Time, AddsUpToWallTimeWhenThreadsShareACpu) {
   EXPECT_GT(rank["seconds"]["cpu_wait"], 0.6);
   EXPECT_NEAR(folded().total_seconds(), rank["thread_seconds"], 0.001);
   EXPECT_NEAR(rank["thread_seconds"], 3 * all["job"]["elapsed_seconds"].get<double>(), 0.25);
-  EXPECT_EQ(all["findings"][0]["id"], "waiting_for_cpu");
+  EXPECT_EQ(all["findings"][0]["id"], "too_many_threads");
 }
 
 TEST_P(Time, DividesShortWaitsBetweenTheirPlaces) {

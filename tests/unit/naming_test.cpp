@@ -1,6 +1,6 @@
 // Demangling, short names, and the activity that a path's names stand for.
 
-#include "analyzer/render/wording.hpp"
+#include "analyzer/profile/wording.hpp"
 #include "analyzer/symbols/demangle.hpp"
 #include "tests/support/shell.hpp"
 

@@ -1,4 +1,4 @@
-#include "analyzer/render/wording.hpp"
+#include "analyzer/profile/wording.hpp"
 
 #include <fmt/format.h>
 
@@ -15,6 +15,14 @@ std::string duration_text(double microseconds) {
   if (seconds < 120) return fmt::format("{:.1f} s", seconds);
   if (seconds < 7200) return fmt::format("{:.1f} min", seconds / 60);
   return fmt::format("{:.1f} h", seconds / 3600);
+}
+
+std::string core_time_text(double microseconds) {
+  const double seconds = microseconds / 1e6;
+  if (seconds < 120) return fmt::format("{:.1f} core-seconds", seconds);
+  if (seconds < 3600) return fmt::format("{:.1f} core-minutes", seconds / 60);
+  if (seconds < 360'000) return fmt::format("{:.1f} core-hours", seconds / 3600);
+  return count_text(static_cast<uint64_t>(seconds / 3600)) + " core-hours";
 }
 
 std::string bytes_text(double bytes) {

@@ -9,6 +9,8 @@
 namespace jobwake {
 
 std::string duration_text(double microseconds);
+/// As in "12.5 core-hours".
+std::string core_time_text(double microseconds);
 std::string bytes_text(double bytes);
 std::string percent_text(double share, int decimals = 1);
 /// With thousands separators.

@@ -1,4 +1,4 @@
-#include "analyzer/render/folded.hpp"
+#include "analyzer/export/formats.hpp"
 
 #include <algorithm>
 #include <map>
@@ -10,7 +10,7 @@ namespace {
 
 /// Calls of one function from several lines of their caller are one path here, so nodes go in groups.
 void add_paths(const Profile& profile, Metric metric, const std::vector<uint32_t>& callers, std::string& path,
-               std::string& text) {
+               const ExportSink& sink) {
   std::map<std::string, std::vector<uint32_t>> callees_by_name;
   for (const uint32_t caller : callers) {
     for (const uint32_t callee : profile.nodes[caller].children) {
@@ -27,19 +27,17 @@ void add_paths(const Profile& profile, Metric metric, const std::vector<uint32_t
       const CallNode& node = profile.nodes[callee];
       time_us += node.self_cpu_us + (metric == Metric::wall ? node.self_other_us + node.self_idle_us : 0);
     }
-    if (time_us > 0) text.append(path).append(" ").append(std::to_string(time_us)).append("\n");
-    add_paths(profile, metric, callees, path, text);
+    if (time_us > 0) sink(path), sink(" " + std::to_string(time_us) + "\n");
+    add_paths(profile, metric, callees, path, sink);
     path.resize(caller_bytes);
   }
 }
 
 }  // namespace
 
-std::string folded_text(const Profile& profile, Metric metric) {
+void write_folded(const Profile& profile, Metric metric, const ExportSink& sink) {
   std::string path;
-  std::string text;
-  add_paths(profile, metric, {root_node}, path, text);
-  return text;
+  add_paths(profile, metric, {root_node}, path, sink);
 }
 
 }  // namespace jobwake

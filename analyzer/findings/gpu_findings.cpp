@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analyzer/profile/findings.hpp"
+#include "analyzer/findings/checks.hpp"
 #include "analyzer/symbols/short_name.hpp"
 #include "lib/gpu_code/architecture.hpp"
 #include "lib/sys/ranges.hpp"
@@ -15,7 +15,11 @@ namespace {
 
 constexpr uint64_t shortest_unused_us = 1'000'000;
 constexpr uint64_t shortest_idle_us = 5'000'000;
-constexpr double idle_busy_share = 0.2;
+/// The job's core time, divided among its GPUs.
+double core_us_of_gpus(const Profile& profile, double count) {
+  const uint64_t core_us = profile.job.job_id == 0 ? profile.rank_time_us() : profile.allocation.core_us;
+  return static_cast<double>(core_us) * count / static_cast<double>(profile.gpu.gpus.size());
+}
 
 bool is_unused(const GpuUse& gpu) {
   const GpuDevice& device = gpu.device;
@@ -40,17 +44,20 @@ std::optional<Finding> gpus_unused(const Profile& profile) {
                              gpus.size(), gpus.size() == 1 ? "" : "s", format_node_list(nodes)),
                  nodes.size() == gpus.size()
                      ? "Ask for no GPUs, or run a build that uses them."
-                     : "Ask for fewer GPUs, or give each rank its own with --gpus-per-task."};
+                     : "Ask for fewer GPUs, or give each rank its own with --gpus-per-task.",
+                 "",
+                 no_location,
+                 core_us_of_gpus(profile, static_cast<double>(nodes.size()))};
 }
 
-std::optional<Finding> gpus_idle(const Profile& profile) {
+std::optional<Finding> gpus_idle(const Profile& profile, const Thresholds& thresholds) {
   size_t count = 0;
   uint64_t busy_us = 0;
   uint64_t observed_us = 0;
   for (const GpuUse& gpu : profile.gpu.gpus) {
     const GpuDevice& device = gpu.device;
     if (is_unused(gpu) || device.observed_us < shortest_idle_us ||
-        ratio(device.busy_us, device.observed_us) >= idle_busy_share)
+        device.busy_us * 100 >= device.observed_us * thresholds.gpu_busy_percent)
       continue;
     ++count, busy_us += device.busy_us, observed_us += device.observed_us;
   }
@@ -60,7 +67,10 @@ std::optional<Finding> gpus_idle(const Profile& profile) {
       fmt::format("{} of the job's {} GPU{} ran kernels for only {:.0f}% of the time.", count,
                   profile.gpu.gpus.size(), profile.gpu.gpus.size() == 1 ? "" : "s",
                   ratio(busy_us, observed_us) * 100),
-      "The GPUs wait for the host: shorten or overlap what the call tree shows outside CUDA calls."};
+      "The GPUs wait for the host: shorten or overlap what the call tree shows outside CUDA calls.",
+      "",
+      no_location,
+      core_us_of_gpus(profile, static_cast<double>(count) * (1 - ratio(busy_us, observed_us)))};
 }
 
 /// The architectures of a module's cubins, without those that have no kernel.
@@ -105,6 +115,7 @@ std::optional<Finding> no_machine_code(const Profile& profile) {
               has_ptx ? "the driver has to compile its PTX as the job starts" : "its kernels cannot run"),
           module.vendor ? fmt::format("Use a release of {} that supports {}.", base_name(module.path), gpu)
                         : fmt::format("Build {} with -arch={}.", base_name(module.path), gpu)};
+      if (!has_ptx) finding.stake_us = core_us_of_gpus(profile, static_cast<double>(profile.gpu.gpus.size()));
       if (!has_ptx) return finding;
       if (!slow_start) slow_start = std::move(finding);
     }
@@ -136,7 +147,10 @@ std::optional<Finding> debug_build(const Profile& profile) {
                  fmt::format("The kernel {}{} {} built with -G, which turns off optimisation.",
                              kernel_words(*found.front()), others_text(found.size(), "kernel"),
                              found.size() == 1 ? "was" : "were"),
-                 "Build without -G; -lineinfo keeps the source lines and costs no speed."};
+                 "Build without -G; -lineinfo keeps the source lines and costs no speed.",
+                 "",
+                 no_location,
+                 static_cast<double>(profile.time_in(Activity::cuda).total)};
 }
 
 std::optional<Finding> spills(const Profile& profile) {
@@ -158,9 +172,11 @@ std::optional<Finding> spills(const Profile& profile) {
 
 }  // namespace
 
-void add_gpu_findings(const Profile& profile, std::vector<Finding>& findings) {
-  for (const auto check : {no_machine_code, gpus_unused, debug_build, gpus_idle, spills}) {
-    if (auto finding = check(profile)) findings.push_back(std::move(*finding));
+void add_gpu_findings(const Profile& profile, const Thresholds& thresholds, std::vector<Finding>& findings) {
+  for (const std::optional<Finding>& finding :
+       {no_machine_code(profile), gpus_unused(profile), debug_build(profile), gpus_idle(profile, thresholds),
+        spills(profile)}) {
+    if (finding) findings.push_back(*finding);
   }
 }
 

@@ -1,0 +1,1 @@
+jobwake_folder(jobwake_diff SOURCES difference.cpp USES jobwake_profile)

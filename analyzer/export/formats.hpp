@@ -1,0 +1,30 @@
+// A profile in the formats of other tools. docs/exports.md describes each.
+#pragma once
+
+#include <functional>
+
+#include "analyzer/profile/profile.hpp"
+
+namespace jobwake {
+
+/// `wall` is all the time of all threads, the idle ones too.
+enum class Metric { wall, cpu };
+
+/// Takes the output piece by piece.
+using ExportSink = std::function<void(std::string_view)>;
+
+void write_folded(const Profile& profile, Metric metric, const ExportSink& sink);
+
+// These need the ranks' `spot_times`.
+void write_pprof(const Profile& profile, Metric metric, const ExportSink& sink);
+void write_csv(const Profile& profile, Metric metric, const ExportSink& sink);
+
+/// Chrome's trace events, which Perfetto reads. Needs the ranks' courses.
+void write_trace(const Profile& profile, Metric metric, const ExportSink& sink);
+
+/// Calls `visit` with each rank, each of its spots, and its time there. The launchers come last, as
+/// `no_rank`.
+void for_each_spot(const Profile& profile, Metric metric,
+                   const std::function<void(const RankProfile&, uint32_t spot, uint64_t time_us)>& visit);
+
+}  // namespace jobwake

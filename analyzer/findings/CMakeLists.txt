@@ -1,0 +1,3 @@
+jobwake_folder(jobwake_findings
+  SOURCES balance.cpp cores.cpp findings.cpp gpu_findings.cpp memory.cpp step_view.cpp waiting.cpp
+  USES jobwake_config jobwake_profile)

@@ -1,0 +1,109 @@
+// Too many threads for the CPUs, or too few.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/findings/checks.hpp"
+#include "lib/sys/ranges.hpp"
+
+namespace jobwake {
+namespace {
+
+/// The ranks of one node that have the same binding.
+struct Crowd {
+  Ranks ranks;
+  double threads = 0;  ///< That wanted a CPU, on average.
+  double wait_us = 0;
+
+  const RankProfile& first() const { return *ranks.front()->profile; }
+  double cpus() const { return static_cast<double>(first().cpus.size()); }
+};
+
+std::optional<Crowd> worst_crowd(const StepView& step) {
+  constexpr double least_threads_per_cpu = 1.2;
+  std::map<std::pair<std::string, std::vector<uint32_t>>, Crowd> crowds;
+  for (const RankView& rank : step.ranks) {
+    const RankProfile& each = *rank.profile;
+    Crowd& crowd = crowds[{each.node, each.cpus}];
+    crowd.ranks.push_back(&rank);
+    crowd.threads += static_cast<double>(each.times.running_us + each.times.waiting_us) / step.wall_us;
+    crowd.wait_us += rank.time_in(Activity::cpu_wait);
+  }
+  std::optional<Crowd> worst;
+  for (const auto& [binding, crowd] : crowds) {
+    if (crowd.cpus() > 0 && crowd.threads >= crowd.cpus() * least_threads_per_cpu &&
+        (!worst || crowd.wait_us > worst->wait_us))
+      worst = crowd;
+  }
+  return worst;
+}
+
+}  // namespace
+
+std::optional<Finding> crowded_cpus(const StepView& step) {
+  const double wait_us = step.time_in(Activity::cpu_wait);
+  const uint32_t percent = step.thresholds.cpu_wait_percent;
+  const std::optional<Crowd> crowd = worst_crowd(step);
+  // One crowded core holds up a whole job that keeps in step.
+  const bool notable = crowd && reaches(crowd->wait_us, crowd->threads * step.wall_us, percent);
+  if (!notable && !reaches(wait_us, step.time_us, percent)) return std::nullopt;
+  const std::string waited = fmt::format("Threads were ready to run but had no CPU for {} of the time.",
+                                         share_text(wait_us, step.time_us));
+  if (!notable) {
+    return Finding{"waiting_for_cpu",
+                   waited,
+                   "Ask for whole nodes with --exclusive, or for more CPUs.",
+                   "Their bindings have room for them, so other processes or a CPU quota took the time.",
+                   no_location,
+                   wait_us};
+  }
+  const RankProfile& first = crowd->first();
+  const std::string cpus =
+      fmt::format("CPU{} {} of {}", first.cpus.size() == 1 ? "" : "s", format_ranges(first.cpus), first.node);
+  if (crowd->ranks.size() > first.cpus.size() && first.cpus.size() < first.node_cpus) {
+    return Finding{"ranks_share_cores",
+                   fmt::format("Bad binding: {} are all bound to {}.", rank_words(crowd->ranks), cpus),
+                   "Give each rank its own core: use srun --cpu-bind=cores, and remove any taskset, numactl "
+                   "or OMP_PLACES that overrides it.",
+                   fmt::format("{} The step has {} there.", waited, count_of(first.node_cpus, "CPU")),
+                   no_location,
+                   wait_us};
+  }
+  const size_t each = std::max<size_t>(1, first.cpus.size() / crowd->ranks.size());
+  const auto threads = static_cast<uint64_t>(std::ceil(crowd->threads - 0.2));
+  return Finding{
+      "too_many_threads",
+      fmt::format("More threads than cores: {} of {} shared {}.", count_of(threads, "busy thread"),
+                  rank_words(crowd->ranks), cpus),
+      crowd->ranks.size() > first.cpus.size()
+          ? "Run fewer ranks on each node, or ask for more CPUs."
+          : fmt::format("Set OMP_NUM_THREADS={}, or give each rank more CPUs with srun --cpus-per-task={}.",
+                        each, (threads + crowd->ranks.size() - 1) / crowd->ranks.size()),
+      waited,
+      no_location,
+      wait_us};
+}
+
+std::optional<Finding> unused_cpus(const Profile& profile, const Thresholds& thresholds) {
+  const Allocation& given = profile.allocation;
+  const auto unused = static_cast<double>(given.unused_cpus);
+  // Ranks that were not recorded may have used them.
+  if (profile.job.job_id == 0 || profile.coverage.ranks_recorded < profile.coverage.ranks_expected ||
+      !reaches(unused, static_cast<double>(given.cpus), thresholds.unused_cpus_percent))
+    return std::nullopt;
+  return Finding{"unused_cpus",
+                 fmt::format("Nothing used {} of the job's {}.", count_text(given.unused_cpus),
+                             count_of(given.cpus, "CPU")),
+                 given.unused_nodes.empty()
+                     ? "Ask for fewer CPUs, or start as many threads (OMP_NUM_THREADS) or ranks as there are."
+                     : "Start the program with srun on all nodes, or ask for fewer.",
+                 fmt::format("Its CPU time is {} of its core time.{}",
+                             percent_text(ratio(profile.cpu_us, given.core_us), 0),
+                             given.unused_nodes.empty() ? "" : " Nothing ran on " + given.unused_nodes + "."),
+                 no_location,
+                 static_cast<double>(given.core_us) * unused / static_cast<double>(given.cpus)};
+}
+
+}  // namespace jobwake

@@ -1,0 +1,12 @@
+// What a reader should change about a job, or must know before trusting its profile.
+#pragma once
+
+#include "analyzer/profile/profile.hpp"
+#include "config/settings.hpp"
+
+namespace jobwake {
+
+/// The greatest stake first.
+std::vector<Finding> find_findings(const Profile& profile, const Thresholds& thresholds);
+
+}  // namespace jobwake

@@ -1,0 +1,3 @@
+jobwake_folder(jobwake_page
+  SOURCES heat.cpp page.cpp rank_groups.cpp shown_tree.cpp source_lines.cpp
+  USES jobwake_render)

@@ -1,0 +1,77 @@
+// The end of the page: source lines, GPUs and coverage.
+
+/** @param {SourceFile} file */
+function sourcePanel(file) {
+  const lines = file.lines.filter(({ bin }) => !file.obstacle || shareOf(view.lines[bin]) >= 0.005);
+  const rows = lines.map(({ number, text, bin }, i) => {
+    const seconds = view.lines[bin];
+    const cells = [numberCell(seconds > 0 ? perRank(seconds) : ""), element("td", "number hint", String(number))];
+    const gap = i > 0 && lines[i - 1].number !== number - 1;
+    return element("tr", gap ? "gap" : "", shareCell(shareOf(seconds)), ...cells, element("td", "code", text));
+  });
+  const remark = file.obstacle || (file.changed ? "changed since the job started, so its lines may have moved" : "");
+  const title = element("p", "", element("b", "", file.path), " ", element("span", "hint", remark));
+  return element("div", "panel", title, element("table", "", element("tbody", "", ...rows)));
+}
+
+function paintSources() {
+  part("source-files").replaceChildren(...report.sources.map(sourcePanel));
+}
+
+/**
+ * @param {string[]} headings
+ * @param {HTMLElement[][]} rows
+ */
+function addGpuTable(headings, rows) {
+  const body = element("tbody", "", ...rows.map((cells) => element("tr", "", ...cells)));
+  if (rows.length > 0) part("gpu-tables").append(element("div", "panel", element("table", "", tableHead(headings), body)));
+}
+
+/** @param {{file?: string | null, line?: number | null}} place */
+function placeWords({ file, line }) {
+  return file && line ? ` (${file.split("/").at(-1)}:${line})` : "";
+}
+
+/**
+ * @param {GpuWork} work
+ * @param {number} allSeconds
+ */
+function gpuWorkRows(work, allSeconds) {
+  const amounts = (/** @type {GpuAmounts} */ each) => {
+    const seconds = each.gpu_seconds ?? each.launch_seconds ?? 0;
+    const time = seconds >= 1 ? duration(seconds) : `${(seconds * 1000).toFixed(2)} ms`;
+    return [shareCell(seconds / allSeconds), numberCell(seconds ? time : ""), numberCell(each.count?.toLocaleString("en") ?? "")];
+  };
+  const needs = [work.registers && `${work.registers} registers`, work.spills && "spills", work.bytes && size(work.bytes)];
+  const name = nameOnDemand(work.short ?? work.kind ?? "", work.name ?? "");
+  const launches = work.launches.map((launch) => {
+    const path = launch.frames.map((frame) => frame.function + placeWords(frame)).join(" < ");
+    return [...amounts(launch), element("td", "hint", `\u2003from ${path}`), element("td")];
+  });
+  return [[...amounts(work), element("td", "", name, placeWords(work)), element("td", "number hint", needs.filter(Boolean).join(", "))], ...launches];
+}
+
+function showGpus() {
+  const { traced, devices, kernels, copies, leftOut } = report.gpu;
+  const work = [...kernels, ...copies];
+  const allSeconds = sum(work.map((each) => each.gpu_seconds ?? each.launch_seconds ?? 0));
+  part("gpu").hidden = devices.length + work.length === 0;
+  addGpuTable(
+    ["#busy", "#peak memory", "GPU"],
+    devices.map((gpu) => [
+      gpu.busy_share === null ? numberCell("unknown") : gpu.busy_share > 0 ? shareCell(gpu.busy_share) : numberCell("0%"),
+      numberCell(gpu.peak_memory_bytes === null ? "" : size(gpu.peak_memory_bytes)),
+      element("td", "", `${gpu.name ?? "GPU"} ${gpu.index} on ${gpu.node}`),
+    ]),
+  );
+  addGpuTable(
+    ["#share", traced ? "#GPU time" : "#CPU time in launches", "#count", "kernel or copy, over all ranks", ""],
+    work.flatMap((each) => gpuWorkRows(each, allSeconds)),
+  );
+  if (leftOut > 0) part("gpu-tables").append(element("p", "hint", `${leftOut} more are in the JSON report.`));
+}
+
+function showCoverage() {
+  part("coverage-list").append(...[...report.coverage, ...report.merged].map((line) => element("li", "", line)));
+  part("merged").textContent = report.merged.join(" ");
+}

@@ -1,0 +1,69 @@
+// The top of the page: the verdict, the findings, a failed job's stacks, and the time by activity.
+
+/** @param {string} sentence */
+function nextStep(sentence) {
+  return element("p", "", element("b", "", "Next: "), sentence);
+}
+
+function showVerdict() {
+  const { diagnosis } = report;
+  const [first, ...rest] = diagnosis ? [...diagnosis.lines, report.headline[1]] : report.headline;
+  const facts = report.facts.map(({ name, value }) => element("div", "", element("dt", "", name), element("dd", "", value)));
+  document.title = `${report.title} - jobwake`;
+  part("verdict").classList.toggle("failed", diagnosis !== null);
+  part("verdict").append(element("h1", "", first), ...rest.map((line) => element("p", "lead", line)));
+  if (diagnosis || report.findings.length === 0) part("verdict").append(nextStep(diagnosis?.next ?? report.next));
+  part("verdict").append(element("dl", "", ...facts));
+}
+
+function showFindings() {
+  for (const { summary, evidence, next, stake, name } of report.findings) {
+    const item = element("li", "panel finding", element("h3", "", summary), element("p", "", evidence), nextStep(next));
+    if (stake) item.prepend(element("span", "stake", `${stake} at stake`));
+    const show = () => {
+      searchFor((field("search").value = name));
+      part("flame").scrollIntoView();
+      field("search").focus();
+    };
+    if (name) item.append(button("", "Show in the flame graph", show));
+    part("finding-list").append(item);
+  }
+  if (report.findings.length > 0) return;
+  part("findings").hidden = report.diagnosis !== null || report.groups.length === 0;
+  part("finding-list").append(element("li", "", "None: no imbalance, waiting, binding or memory is past its threshold."));
+}
+
+/** Frames follow each other down the page, and are indented only where the ranks part. */
+function showMergedTree() {
+  const { tree = [], leftOut = 0 } = report.diagnosis ?? {};
+  part("diagnosis").hidden = tree.length < 2;
+  const containers = [part("merged-tree")];
+  for (const frame of tree.slice(1)) {
+    let container = containers[frame.parent];
+    if (frame.ranks) {
+      const mark = frame.culprit ? "culprit" : "";
+      const title = element("b", mark, frame.culprit ? `\u25b6 ${frame.ranks}` : frame.ranks);
+      container = container.appendChild(element("div", `branch ${mark}`, title));
+    }
+    container.append(element("div", "", frame.name, " ", element("span", "hint", frame.line)));
+    containers.push(container);
+  }
+  if (leftOut > 0) containers[0].append(`${leftOut} more frames are in jobwake diagnose.`);
+}
+
+function paintTime() {
+  const shown = report.activities
+    .map((activity, i) => ({ ...activity, seconds: view.activities[i] }))
+    .filter(({ seconds }) => shareOf(seconds) >= 0.0005)
+    .sort((a, b) => b.seconds - a.seconds);
+  part("time-bar").replaceChildren();
+  part("time-legend").replaceChildren();
+  for (const { key, label, seconds } of shown) {
+    const piece = part("time-bar").appendChild(element("div"));
+    piece.style.cssText = `flex: ${shareOf(seconds) * 100}; background: var(--${key})`;
+    piece.title = label;
+    const share = element("b", "", percent(shareOf(seconds)));
+    const time = element("span", "hint", `${perRank(seconds)} per rank`);
+    part("time-legend").append(element("li", "", swatch(`var(--${key})`), share, ` ${label} `, time));
+  }
+}

@@ -1,0 +1,143 @@
+// browse.js SCENARIO PAGE: uses a report in headless Chromium as a reader would. page_test.cpp makes the pages.
+// No scenario may cause a console message, a dialog or a request.
+"use strict";
+
+const assert = require("node:assert/strict");
+const { execSync } = require("node:child_process");
+const { pathToFileURL } = require("node:url");
+const { chromium } = require("playwright-core");
+
+const frame = (page, name) => page.locator(`#frames button[aria-label^="${name},"]`);
+const shows = async (page, selector, pattern) => assert.match(await page.innerText(selector), pattern);
+const widthOf = async (locator) => (await locator.first().boundingBox()).width;
+
+async function searchesAndZooms(page) {
+  await page.fill("#search", "EXTRA_w");
+  await shows(page, "#matches", /^\d+\.\d% of the time/);
+  assert.equal(await page.locator("#frames .match").count(), 1);
+  await page.fill("#search", "(nothing");
+  await shows(page, "#matches", /No match/);
+  await page.fill("#search", "");
+
+  const whole = await widthOf(frame(page, "all"));
+  assert.ok((await widthOf(frame(page, "extra_work"))) < whole / 2);
+  await frame(page, "extra_work").click();
+  assert.equal(await widthOf(frame(page, "extra_work")), whole);
+  assert.equal(await frame(page, "common_work").count(), 0);
+  await page.keyboard.press("ArrowDown");
+  await shows(page, "#flame-detail", /^burn: .*called at habits.c:\d+/);
+  await page.keyboard.press("Escape");
+  assert.equal(await frame(page, "common_work").count(), 1);
+}
+
+async function choosesRanks(page) {
+  await page.locator("#heat-map").click({ position: { x: 50, y: 5 } });
+  await shows(page, "#chosen", /^Showing rank 0$/);
+  assert.equal(await frame(page, "extra_work").count(), 0);
+  await page.keyboard.press("ArrowDown");
+  await shows(page, "#heat-detail", /^Rank 1 on n2: /);
+  await shows(page, "#call-table", /burn/);
+  const ratio = (await widthOf(frame(page, "extra_work"))) / (await widthOf(frame(page, "common_work")));
+  assert.ok(ratio > 0.7 && ratio < 1.4, `rank 1 does as much extra as common work, not ${ratio}`);
+  await page.keyboard.press("Shift+ArrowDown");
+  await shows(page, "#chosen", /ranks 1-2$/);
+  for (const [typed, selector, answer] of [
+    ["[0, 2]", "#chosen", /ranks 0, 2$/],
+    ["2-1", "#rank-error", /as in 0-3,7/],
+    ["9", "#rank-error", /None of these/],
+  ]) {
+    await page.fill("#rank-list", typed);
+    await page.keyboard.press("Enter");
+    await shows(page, selector, answer);
+  }
+  await page.click("#all-ranks");
+  await shows(page, "#chosen", /^$/);
+}
+
+async function opensTables(page) {
+  await page.getByLabel("Callers of burn", { exact: true }).first().press("Enter");
+  await shows(page, "#call-table", /burn[^]*common_work[^]*extra_work/);
+  await page.click("#top-down");
+  await page.getByLabel("Callees of main").click();
+  assert.doesNotMatch(await page.innerText("#call-table"), /common_work/);
+  await page.getByLabel("Callees of main").click();
+  await shows(page, "#call-table", /main[^]*common_work/);
+}
+
+const scenarios = {
+  async imbalance(page) {
+    await shows(page, "h1", /^Job 1.0 .* completed/);
+    await shows(page, "#findings", /Load imbalance: rank 1 [^]*Next: Divide/);
+    await shows(page, "#source", /MPI_Barrier\(MPI_COMM_WORLD\)/);
+    await shows(page, "#coverage", /3 of 3 ranks recorded/);
+    await searchesAndZooms(page);
+    await choosesRanks(page);
+    await opensTables(page);
+    const background = () => page.evaluate("getComputedStyle(document.body).backgroundColor");
+    const light = await background();
+    await page.click("#theme");
+    assert.notEqual(await background(), light);
+    await page.setViewportSize({ width: 400, height: 800 });
+    assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 400);
+  },
+
+  async markupInSource(page) {
+    assert.ok((await page.title()).includes("</script><img src=x onerror=alert(1)>"));
+    await shows(page, "h1", /<\/script><img src=x/);
+    await shows(page, "#source", /\/\/ <\/script><b id="bold">&amp;/);
+    assert.equal(await page.locator("img, #bold").count(), 0);
+    await page.click("#top-down");
+    await page.locator("#call-table button.name", { hasText: "with_a_long_name<...>" }).click();
+    await shows(page, "#call-table", /with_a_long_name<std::map<std::/);
+  },
+
+  async markupInName(page) {
+    await frame(page, "</script><b>x</b>").hover();
+    for (const selector of ["#verdict", "#frames", "#flame-detail", "#call-table"])
+      await shows(page, selector, /<\/script><b>x<\/b>/);
+  },
+
+  async crash(page) {
+    await shows(page, "h1", /crashed .* Rank 2 on n3 died of SIGSEGV/);
+    await shows(page, "#merged-tree .branch.culprit", /1 rank: 2[^]*segv mishaps.c:\d+/);
+    await shows(page, "#merged-tree", /3 ranks: 0-1,3/);
+  },
+
+  async gpu(page) {
+    await shows(page, "#gpu", /400.00 ms\s+70\s+spin \(spin.cu:\d+\)[^]*first_path[^]*host to device/);
+  },
+
+  async large(page) {
+    await shows(page, "#merged", /10,000 ranks are merged into \d+ rows/);
+    await page.fill("#rank-list", "9999");
+    await page.keyboard.press("Enter");
+    await shows(page, "#chosen", /ranks \d+-9999$/);
+    assert.equal(await frame(page, "phase_a").count(), 1);
+  },
+
+  /** For the benchmark. */
+  async time(page) {
+    console.log(`drawn after ${Math.round(await page.evaluate("new Promise(requestAnimationFrame)"))} ms`);
+  },
+};
+
+async function main(scenario, file) {
+  const browser = await chromium.launch({ executablePath: execSync("command -v chromium").toString().trim() });
+  try {
+    const page = await browser.newPage({ offline: true });
+    const url = pathToFileURL(file).href;
+    const faults = [];
+    page.on("console", (message) => faults.push(message.text()));
+    page.on("pageerror", (error) => faults.push(error.stack));
+    page.on("dialog", (dialog) => (faults.push("a dialog"), dialog.dismiss()));
+    page.on("request", (request) => request.url() === url || faults.push(request.url()));
+    await page.goto(url);
+    assert.deepEqual(faults, []);
+    await scenarios[scenario](page);
+    assert.deepEqual(faults, []);
+  } finally {
+    await browser.close();
+  }
+}
+
+main(...process.argv.slice(2));
