@@ -32,9 +32,9 @@ bool has_less_work(const RankView* a, const RankView* b) { return a->work_us < b
 uint32_t node_with_the_excess(const StepView& step, const Ranks& late) {
   Times excess_us = step.node_times(late, is_work);
   for (const auto& [node, mean_us] : step.node_times(step.all(), is_work)) excess_us[node] -= mean_us;
-  // A caller has a lower id than its callees, so it is still to come.
-  for (auto each = excess_us.end(); each != excess_us.begin() && (--each)->first != root_node;)
-    excess_us[step.profile.nodes[each->first].parent] += each->second;
+  for (const auto& [node, own_us] : Times(excess_us)) {
+    for (uint32_t at = node; at != root_node;) excess_us[at = step.profile.nodes[at].parent] += own_us;
+  }
   for (uint32_t at = root_node;;) {
     Times callees;
     for (const uint32_t callee : step.profile.nodes[at].children) {

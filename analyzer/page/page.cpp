@@ -44,6 +44,7 @@ Json diagnosis_data(const Diagnosis& diagnosis) {
   }
   return {{"lines", verdict_lines(diagnosis)},
           {"next", remedy_sentence(diagnosis)},
+          {"failed", diagnosis.verdict != Verdict::running},
           {"tree", tree},
           {"leftOut", frames.size() - tree.size()}};
 }
@@ -208,8 +209,11 @@ class PageData {
       keep_first(all[key], most);
       for (Json& each : all[key]) {
         if (each.erase("timeline") > 0) continue;
-        if (each.contains("symbol"))
+        if (each.contains("symbol")) {
           each["short"] = clipped(short_kernel_name(each["symbol"].get<std::string>()), 120);
+          each["name"] = clipped(each["name"], 4000);
+          each.erase("symbol");
+        }
         keep_first(each["launches"], 3);
         for (Json& launch : each["launches"]) {
           keep_first(launch["frames"], 3);

@@ -30,7 +30,9 @@ uint32_t program_line_above(const Profile& profile, const CallNode& callee) {
 }
 
 uint32_t program_line_at(const Profile& profile, const CallNode& node, uint32_t location) {
-  return is_of_the_program(profile, node, location) ? location : program_line_above(profile, node);
+  return location == no_location || is_of_the_program(profile, node, location)
+             ? location
+             : program_line_above(profile, node);
 }
 
 bool is_startup(const Profile& profile, const CallNode& node) {

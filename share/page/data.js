@@ -6,7 +6,7 @@
  * @typedef {{label: string, first: number, last: number, count: number, nodes: string, times: Times,
  *   heat: (number[] | null)[]}} Group A cell of `heat` has the percent of each activity, then MiB.
  * @typedef {{parent: number, name: string, line: string, ranks: string, culprit: boolean}} MergedFrame
- * @typedef {{lines: string[], next: string, tree: MergedFrame[], leftOut: number}} Diagnosis
+ * @typedef {{lines: string[], next: string, failed: boolean, tree: MergedFrame[], leftOut: number}} Diagnosis
  * @typedef {{path: string, obstacle: string, changed: boolean,
  *   lines: {number: number, text: string, bin: number}[]}} SourceFile
  * @typedef {{gpu_seconds: number | null, count: number | null, launch_seconds?: number, bytes?: number}} GpuAmounts

@@ -10,7 +10,7 @@ function showVerdict() {
   const [first, ...rest] = diagnosis ? [...diagnosis.lines, report.headline[1]] : report.headline;
   const facts = report.facts.map(({ name, value }) => element("div", "", element("dt", "", name), element("dd", "", value)));
   document.title = `${report.title} - jobwake`;
-  part("verdict").classList.toggle("failed", diagnosis !== null);
+  part("verdict").classList.toggle("failed", diagnosis?.failed === true);
   part("verdict").append(element("h1", "", first), ...rest.map((line) => element("p", "lead", line)));
   if (diagnosis || report.findings.length === 0) part("verdict").append(nextStep(diagnosis?.next ?? report.next));
   part("verdict").append(element("dl", "", ...facts));

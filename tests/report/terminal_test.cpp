@@ -53,6 +53,16 @@ TEST_F(Terminal, IsToldOfJobsNearAMistypedOne) {
   EXPECT_THAT(run("jobwake report 555555555").err, Not(HasSubstr("did you mean")));
 }
 
+TEST_F(Terminal, ShowsTheProgressOfLongWork) {
+  output("jobwake run -- true");
+  output(shell_word(built("bench/synthesize_job").native()) + " ../store/*/*/run-*/*.jwk ../store 7 12 1");
+  // As on a slow file system.
+  const std::string slow =
+      "strace -o /dev/null $(printf -- '-P %s ' $(realpath ../store/*/*/7/*)) -e trace=openat -e "
+      "inject=openat:delay_enter=120000 jobwake report 7 -o file";
+  EXPECT_THAT(at_terminal(slow), testing::ContainsRegex("\rjobwake: read [0-9]+ of 12 recordings\r\033.K$"));
+}
+
 TEST_F(Terminal, HasExamplesInEachHelp) {
   EXPECT_THAT(output("jobwake --help"), HasSubstr("Exit codes: 0"));
   for (const std::string command : {"run", "list", "report", "diagnose", "diff", "export", "cubins",

@@ -1,8 +1,8 @@
 jobwake_tests(unit_tests
-  SOURCES jobs_test.cpp memory_guard_test.cpp naming_test.cpp recorder_test.cpp recording_test.cpp settings_test.cpp standstill_test.cpp
+  SOURCES findings_test.cpp jobs_test.cpp memory_guard_test.cpp naming_test.cpp recorder_test.cpp recording_test.cpp settings_test.cpp standstill_test.cpp
           store_test.cpp
           text_test.cpp time_split_test.cpp worker_pool_test.cpp
-  USES jobwake_collector jobwake_launch jobwake_render)
+  USES jobwake_collector jobwake_findings jobwake_launch jobwake_render)
 
 # Optimised, to give the unwinder real frames; apart, because libunwind replaces the compiler's unwinder.
 jobwake_tests(unwinder_tests SOURCES unwinder_test.cpp USES PkgConfig::UNWIND)
