@@ -11,7 +11,7 @@ namespace jobwake::test {
 /// Ranks that run for 100 sampling periods and have no call paths; `work` gives the periods outside MPI.
 static Profile pathless_profile(uint32_t rank_count, const std::function<uint64_t(uint32_t)>& work) {
   constexpr uint64_t period_us = 100'000;
-  Profile profile{.nodes{1}, .coverage{.samples = 100 * rank_count, .hz = 10}};
+  Profile profile{.nodes = {CallNode()}, .coverage{.samples = 100 * rank_count, .hz = 10}};
   for (uint32_t number = 0; number < rank_count; ++number) {
     RankProfile rank{.job = "1",
                      .step = "0",
