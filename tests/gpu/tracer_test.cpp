@@ -8,7 +8,11 @@ namespace jobwake::test {
 
 class Tracer : public Sandbox {
  protected:
-  void SetUp() override { NEEDS_FILE(built("programs/gpu_work"), "nvcc with NVRTC and CUPTI"); }
+  void SetUp() override {
+    NEEDS_FILE(built("programs/gpu_work"), "nvcc with NVRTC and CUPTI");
+    // From a cold disk, reading NVRTC would keep the collector for as long as the program runs.
+    output("ldd " + program("gpu_work") + " | awk '/nvrtc/ { print $3 }' | xargs cat >/dev/null");
+  }
 
   std::string in_context(const std::string& command) const override {
     const std::string mocks = "export LD_LIBRARY_PATH=" + shell_word(built("mocks").native()) + "; ";

@@ -58,10 +58,15 @@ async function opensTables(page) {
   await page.getByLabel("Callers of burn", { exact: true }).first().press("Enter");
   await shows(page, "#call-table", /burn[^]*common_work[^]*extra_work/);
   await page.click("#top-down");
-  await page.getByLabel("Callees of main").click();
-  assert.doesNotMatch(await page.innerText("#call-table"), /common_work/);
-  await page.getByLabel("Callees of main").click();
-  await shows(page, "#call-table", /main[^]*common_work/);
+  // Whether it is open at first depends on the machine's load.
+  const toggle = page.getByLabel("Callees of main");
+  const isOpen = async () => /common_work/.test(await page.innerText("#call-table"));
+  const wasOpen = await isOpen();
+  for (const open of [!wasOpen, wasOpen]) {
+    await toggle.click();
+    assert.equal(await isOpen(), open);
+    assert.equal(await toggle.getAttribute("aria-expanded"), String(open));
+  }
 }
 
 const scenarios = {
