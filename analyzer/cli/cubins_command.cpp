@@ -3,7 +3,6 @@
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cli/profiles.hpp"
 #include "analyzer/render/listing_formats.hpp"
-#include "analyzer/render/terminal.hpp"
 #include "lib/recording/store.hpp"
 #include "lib/sys/error.hpp"
 
@@ -27,9 +26,8 @@ void cubins_command(const Arguments& arguments) {
   const Listing listing =
       names_a_job(arguments.job) ? list_job(job_of(arguments), options) : list_file(arguments.job, options);
   Output output(arguments);
-  (arguments.format == "json" ? write_listing_json : write_listing_text)(listing, [&](std::string_view text) {
-    output.add(terminal.width == SIZE_MAX ? text : std::string_view(for_terminal(text)));
-  });
+  (arguments.format == "json" ? write_listing_json : write_listing_text)(
+      listing, [&](std::string_view text) { output.add(text); });
   output.flush();
   if (listing.problems.empty()) return;
   for (const std::string& problem : std::span(listing.problems).first(listing.problems.size() - 1))

@@ -24,6 +24,8 @@ Output::Output(const Arguments& arguments) : name_(arguments.output) {
 
 void Output::add(std::string_view text) {
   constexpr size_t most_pending_bytes = 65536;
+  std::string fitted;
+  if (terminal.width != SIZE_MAX) text = fitted = for_terminal(text);
   if (pending_.size() + text.size() < most_pending_bytes) return void(pending_ += text);
   flush();
   write_all(file_, text, name_);
@@ -36,7 +38,7 @@ void Output::flush() {
 
 void write_output(const Arguments& arguments, std::string_view text) {
   Output output(arguments);
-  output.add(terminal.width == SIZE_MAX ? text : std::string_view(for_terminal(text)));
+  output.add(text);
   output.flush();
 }
 

@@ -12,6 +12,7 @@ class Output {
   /// Make it only once the result is known, so that a failed command leaves an earlier file as it was.
   explicit Output(const Arguments& arguments);
 
+  /// Text for a terminal must come in whole lines.
   void add(std::string_view text);
   void flush();
 

@@ -78,7 +78,7 @@ void diagnose_command(const Arguments& arguments) {
 void summary_command(const Arguments& arguments) {
   const fs::path store = arguments.site.store_path();
   FoundJob job = find_job({arguments.job, arguments.run}, [&] { return fs::path(store); });
-  const Profile profile = profile_of(arguments, job, {.read_dwarf = false});
+  const Profile profile = profile_of(arguments, job, {.read_dwarf = false, .largest_course = false});
   const std::string operands = shell_word(job_title(profile.job)) +
                                (is_default_store(store) ? "" : " --store " + shell_word(store.native()));
   std::vector<std::string> verdict;
@@ -93,9 +93,10 @@ void export_command(const Arguments& arguments) {
   const std::string& format = arguments.format;
   if (format == "pprof" && !arguments.writes_a_file() && ::isatty(STDOUT_FILENO))
     fail("pprof is no text, so it is not written to a terminal; give -o FILE");
-  const Profile profile =
-      profile_of(arguments, job_of(arguments),
-                 {.spot_times = format == "pprof" || format == "csv", .courses = format == "trace"});
+  const Profile profile = profile_of(arguments, job_of(arguments),
+                                     {.spot_times = format == "pprof" || format == "csv",
+                                      .courses = format == "trace",
+                                      .largest_course = false});
   for (const Gap& gap : profile.coverage.gaps) warn(gap_sentence(gap));
   const auto write = format == "pprof"   ? write_pprof
                      : format == "csv"   ? write_csv

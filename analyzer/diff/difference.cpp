@@ -34,7 +34,7 @@ class SharedTree {
 
   void add(const Profile& profile, bool is_after, bool summed, Difference& result) {
     // A blocked thread is looked at less often than a running one is sampled.
-    const double period_us = 1e6 / std::max(profile.coverage.hz, 1.0);
+    const double period_us = profile.coverage.period_us();
     const double look_period_us = std::max(period_us, 30'000.0);
     const double scale = summed ? 1 : 1 / std::max(1.0, static_cast<double>(profile.ranks.size()));
     std::vector<uint32_t> shared(profile.nodes.size());

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/profile/own_code.hpp"
@@ -14,8 +13,7 @@ namespace jobwake {
 namespace {
 
 RankView view_rank(const RankProfile& rank) {
-  RankView view{&rank, std::accumulate(rank.activity_us.begin(), rank.activity_us.end(), 0.0)};
-  view.width = std::max(1.0, view.time_us / static_cast<double>(std::max<uint64_t>(rank.wall_us, 1)));
+  RankView view{&rank, static_cast<double>(rank.time_us()), rank.width()};
   const double lost_us = view.time_in(Activity::cpu_wait) + view.time_in(Activity::unobserved);
   // While one thread is in MPI, the others wait for it.
   view.work_us = std::max(0.0, (view.time_us - lost_us) / view.width - view.time_in(Activity::mpi));
@@ -65,7 +63,7 @@ double StepView::mean_work_us() const {
 
 double StepView::noise_us() const {
   // Each sample is in MPI or not, and the highest of n such sums lies about sqrt(2 ln n) deviations out.
-  const double period_us = 1e6 / std::max(profile.coverage.hz, 1.0);
+  const double period_us = profile.coverage.period_us();
   const double mpi_share = std::min(0.5, time_in(Activity::mpi) / std::max(time_us, 1.0));
   return std::sqrt(wall_us * period_us * mpi_share * (1 - mpi_share)) *
          (std::sqrt(2 * std::log(static_cast<double>(ranks.size()))) + 1.5);

@@ -35,9 +35,7 @@ std::vector<HeatCell> heat_row(RankGroup group, const TimeAxis& axis) {
   std::vector<HeatCell> cells(axis.columns);
   for (const RankProfile& rank : group) {
     const Course& course = rank.course;
-    const uint64_t rank_us = std::accumulate(rank.activity_us.begin(), rank.activity_us.end(), uint64_t{0});
-    const double room_us =
-        std::max(1.0, ratio(rank_us, rank.wall_us)) * static_cast<double>(course.bucket_us);
+    const double room_us = rank.width() * static_cast<double>(course.bucket_us);
     uint64_t from_us = course.started_unix_us - std::min(course.started_unix_us, axis.start_unix_us);
     uint64_t rss_bytes = 0;
     for (const Course::Bucket& bucket : course.buckets) {

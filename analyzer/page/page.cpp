@@ -260,8 +260,7 @@ std::string report_page(const Profile& profile, const Diagnosis* diagnosis, doub
   std::string page = asset("report.html") + "<style>\n" + asset("report.css") +
                      "</style>\n<script id=\"data\" type=\"application/json\">";
   // Nothing of the user's stands anywhere else, and no text can end this element.
-  for (const char c : data.dump(-1, ' ', false, Json::error_handler_t::replace))
-    c == '<' ? page += "\\u003c" : page += c;
+  for (const char c : compact_json(data)) c == '<' ? page += "\\u003c" : page += c;
   page += "</script>\n<script>\n\"use strict\";\n";
   for (const char* script :
        {"data.js", "elements.js", "verdict.js", "heat.js", "flame.js", "tables.js", "details.js", "main.js"})

@@ -65,7 +65,7 @@ class ProfileBuilder {
     profile_.job =
         job.array_tasks.empty() ? add_run(job.run, job.whole_job) : outline_of_array(profile_.array_tasks);
 
-    if (!options_.courses) add_largest_ranks_course();
+    if (options_.largest_course && !options_.courses) add_largest_ranks_course();
     for (const std::string& problem : symbolizer_.problems()) ledger_.add_gap(problem);
     if (job.run_count > 1) {
       ledger_.add_gap(fmt::format("this is run {} of {} under that name; choose another with --run N",

@@ -6,6 +6,8 @@
 
 #include <array>
 
+#include <algorithm>
+#include <numeric>
 #include "analyzer/jobs/outline.hpp"
 #include "analyzer/profile/gpu_profile.hpp"
 #include "analyzer/symbols/symbolizer.hpp"
@@ -118,6 +120,9 @@ struct RankProfile {
   std::vector<SpotTime> spot_times;      ///< Only on request.
   Course course;                         ///< Only on request, and for the rank with the most memory.
 
+  uint64_t time_us() const { return std::accumulate(activity_us.begin(), activity_us.end(), uint64_t{0}); }
+  /// The threads that it had, on average, without the idle ones.
+  double width() const { return std::max(1.0, ratio(time_us(), wall_us)); }
   uint64_t time_in(Activity activity) const { return activity_us[static_cast<size_t>(activity)]; }
 };
 constexpr size_t most_heavy_nodes = 64;
@@ -141,6 +146,7 @@ struct Coverage {
   std::string missing_nodes;
   std::vector<Gap> gaps;
 
+  double period_us() const { return 1e6 / std::max(hz, 1.0); }
   double complete_path_share() const { return samples == 0 ? 1 : ratio(complete_samples, samples); }
 };
 

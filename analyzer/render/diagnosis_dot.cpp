@@ -17,7 +17,7 @@ std::string dot_label(const std::vector<std::string>& lines) {
   for (const std::string& line : lines) {
     std::string text;
     for (const char c : printable(line)) text += c == '&' ? std::string("&amp;") : std::string(1, c);
-    const std::string quoted = Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+    const std::string quoted = compact_json(text);
     escaped.push_back(quoted.substr(1, quoted.size() - 2));
   }
   return "\"" + join(escaped, "\\n") + "\"";

@@ -84,6 +84,10 @@ Json coverage_json(const Profile& profile) {
           {"notes", notes}};
 }
 
+std::string compact_json(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string json_text(const Json& document) {
   return document.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -25,5 +25,7 @@ Json coverage_json(const Profile& profile);
 
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const Json& document);
+/// The same without spaces or line ends.
+std::string compact_json(const Json& value);
 
 }  // namespace jobwake

@@ -7,8 +7,6 @@
 namespace jobwake {
 namespace {
 
-std::string one_line(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 Json code_json(const ListedCode& code) {
   const GpuEntry& entry = code.entry;
   Json object;
@@ -51,13 +49,13 @@ void write_listing_json(const Listing& listing, const Sink& sink) {
     const char* separator = "\n  ";
     for (const ListedCode& code : listing.codes) {
       if (list_key(code.entry.kind) == key)
-        sink(std::exchange(separator, ",\n  ") + one_line(code_json(code)));
+        sink(std::exchange(separator, ",\n  ") + compact_json(code_json(code)));
     }
     sink("],\n");
   }
   sink(fmt::format(" \"modules\": {},\n \"notes\": {},\n \"problems\": {}\n}}\n",
-                   one_line(modules_json(listing.modules)), one_line(listing.notes),
-                   one_line(listing.problems)));
+                   compact_json(modules_json(listing.modules)), compact_json(listing.notes),
+                   compact_json(listing.problems)));
 }
 
 }  // namespace jobwake
