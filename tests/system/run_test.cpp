@@ -78,7 +78,8 @@ TEST_F(LocalRun, RecordsWhatLaterReportsNeed) {
 }
 
 TEST_F(LocalRun, CountsWhatItLostWhileItWasStopped) {
-  Started job(in_context("exec jobwake run --hz 1000 -- " + program("behaviours") + " forever"));
+  // The kernel tells of a CPU's losses only with the next sample there.
+  Started job(in_context("exec jobwake run --hz 1000 -- taskset -c 0 " + program("behaviours") + " forever"));
   const auto used_seconds = [&] { return std::atof(read_text(work() / "progress.0").c_str()); };
   const auto let_it_use = [&](double seconds) {
     const double goal = used_seconds() + seconds;
