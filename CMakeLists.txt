@@ -7,6 +7,7 @@ endif()
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 option(JOBWAKE_WERROR "Treat compiler warnings as errors" OFF)
+set(JOBWAKE_OPTIMIZE -O2 CACHE STRING "The optimisation of a Release build")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -16,7 +17,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+string(REPLACE "-O3" ${JOBWAKE_OPTIMIZE} CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # The header-only libraries cost seconds in every file that uses them, so each folder is compiled as one.
 option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)

@@ -5,11 +5,22 @@ target_compile_options(jobwake_warnings INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   $<$<BOOL:${JOBWAKE_WERROR}>:-Werror>)
 
-# jobwake_folder(NAME SOURCES file... USES target...)
+# jobwake_precompiled(NAME header...): these and the headers that nearly every folder reads, compiled once.
+function(jobwake_precompiled name)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(${name} PRIVATE headers::FMT)
+  target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory> <numeric>
+    <optional> <set> <span> <string> <unordered_map> <vector> <fmt/format.h> ${ARGN})
+endfunction()
+jobwake_precompiled(product_headers)
+
+# jobwake_folder(NAME SOURCES file... USES target... [PRECOMPILED target])
 # Makes the current folder a library. Its headers are visible, by their path from the project's
 # root, only to the targets that use it, so an include that crosses the layers does not compile.
 function(jobwake_folder name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "PRECOMPILED" "SOURCES;USES")
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   set(view ${PROJECT_BINARY_DIR}/include/${name})
   get_filename_component(parent ${view}/${folder} DIRECTORY)
@@ -17,6 +28,12 @@ function(jobwake_folder name)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${folder} SYMBOLIC)
 
   add_library(${name} STATIC ${ARG_SOURCES})
+  if(NOT DEFINED ARG_PRECOMPILED)
+    set(ARG_PRECOMPILED product_headers)
+  endif()
+  if(ARG_PRECOMPILED)
+    target_precompile_headers(${name} REUSE_FROM ${ARG_PRECOMPILED})
+  endif()
   target_include_directories(${name} PUBLIC ${view})
   target_compile_definitions(${name} PRIVATE JOBWAKE_VERSION="${PROJECT_VERSION}")
   target_compile_options(${name} PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)

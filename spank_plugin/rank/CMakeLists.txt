@@ -2,7 +2,8 @@
 # It has no C++ runtime, and makes its own system calls; tests/system/rank_library_test.cpp checks the result.
 jobwake_folder(jobwake_rank_code
   SOURCES connection.cpp exits.cpp hold.cpp last_words.cpp next_symbol.cpp process.cpp program.cpp reports.cpp
-          sampler.cpp signal_frame_x86_64.cpp signals.cpp threads.cpp)
+          sampler.cpp signal_frame_x86_64.cpp signals.cpp threads.cpp
+  PRECOMPILED OFF)
 target_include_directories(jobwake_rank_code PUBLIC ${PROJECT_BINARY_DIR}/include/jobwake_board
                                                    ${PROJECT_BINARY_DIR}/include/jobwake_config)
 target_compile_options(jobwake_rank_code PUBLIC

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# run.sh BUILD_DIR: the measurements of docs/performance.md, each beside a peer in the same run.
+# run.sh BUILD_DIR PEERS_DIR: the measurements of docs/performance.md, each beside a peer in the same run.
 set -euo pipefail
 
 build=$(realpath "$1")
+peers=$(realpath "$2")
 cluster=$(dirname "$(realpath "$0")")/../cluster.sh
 work=$(mktemp -d /tmp/jobwake-bench.XXXXXX)
 trap '"$cluster" down "$work/cluster"; rm -rf "$work"' EXIT
@@ -42,7 +43,7 @@ done
 
 cuda=$(realpath "$(sed -n 's/^NVCC:FILEPATH=//p' "$build/CMakeCache.txt")")
 cuda=${cuda%/bin/nvcc}/lib64
-cuobjdump=$build/cuda-13/bin/cuobjdump
+cuobjdump=$peers/cuda-13/bin/cuobjdump
 if [[ ! -e $cuda/libcublasLt.so || ! -e $cuobjdump ]]; then
   echo "== Nothing on GPU code: that needs the CUDA toolkit with cuBLAS, and conda-forge's cuobjdump"
   exit

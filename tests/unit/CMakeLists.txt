@@ -7,3 +7,4 @@ jobwake_tests(unit_tests
 # Optimised, to give the unwinder real frames; apart, because libunwind replaces the compiler's unwinder.
 jobwake_tests(unwinder_tests SOURCES unwinder_test.cpp USES PkgConfig::UNWIND)
 target_compile_options(unwinder_tests PRIVATE -O2 -fno-optimize-sibling-calls)
+set_target_properties(unwinder_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
