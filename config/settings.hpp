@@ -63,6 +63,7 @@ struct Settings {
 
   Policy policy;               ///< For the launchers only.
   uint32_t hang_seconds = 60;  ///< For the analyzer only, as are the next.
+  uint32_t baseline_days = 7;
   Thresholds findings;
 
   /// For the message to the collector, in which a zero would give way to the default.

@@ -122,6 +122,7 @@ std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
         {"memory_percent", percent(findings.memory_percent)},
         {"memory_growth_mib", whole_number(findings.memory_growth_mib, 1, 1'000'000'000)},
         {"gpu_busy_percent", percent(findings.gpu_busy_percent)}}},
+      {"nightly", {{"baseline_days", whole_number(settings.baseline_days, 1, 31)}}},
       {"diagnosis", {{"hang_seconds", whole_number(settings.hang_seconds, 1, 86400)}}},
   };
 }

@@ -6,7 +6,7 @@
 #   cluster.sh run DIR COMMAND...        run a command that talks to it
 #   cluster.sh down DIR                  stop its jobs and daemons
 #
-# For `up`: NODE_WITHOUT_PLUGIN may name a node; MORE_SETTINGS are lines for slurm.conf; WITH_ACCOUNTING adds
+# For `up`: NODES is another number of nodes; NODE_WITHOUT_PLUGIN may name one; MORE_SETTINGS are lines for slurm.conf; WITH_ACCOUNTING adds
 # slurmdbd and MariaDB; WITH_CGROUPS tracks and limits jobs through cgroups (version 1, as root); CONTAIN_SPANK
 # sets that parameter of Slurm 24.05 and later; WITH_MOCK_GPUS gives each node two GPUs that are only files.
 set -euo pipefail
@@ -177,7 +177,7 @@ CONF
 }
 
 up() {
-  local nodes=4 port node configuration
+  local nodes=${NODES:-4} port node configuration
   [[ ! -e $SLURM_CONF ]] || { echo "$dir already holds a cluster" >&2; exit 1; }
   umask 022
   mkdir -p "$dir"/{log,run,state,nodes}

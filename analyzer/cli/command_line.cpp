@@ -6,6 +6,7 @@
 
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/output.hpp"
+#include "analyzer/site/quantities.hpp"
 #include "config/options.hpp"
 #include "lib/sys/text.hpp"
 
@@ -36,6 +37,26 @@ class CommandLine {
     add_job(add("release", "Let held ranks go on", release_command, {"4121"}));
     add("recover", "Publish your recordings that were left in this node's spool", recover_command,
         {"--store /shared/jobwake"});
+    add_nightly();
+    add_doctor();
+    add_prune();
+    add_setup_store();
+  }
+
+  std::vector<CommandHelp> help() const {
+    std::vector<CommandHelp> commands;
+    for (const CLI::App* app : app_.get_subcommands(nullptr)) {
+      CommandHelp& command =
+          commands.emplace_back(CommandHelp{app->get_name(), app->get_description(), app->get_footer()});
+      for (const CLI::Option* option : app->get_options()) {
+        if (option->get_group().empty() || option == app->get_help_ptr()) continue;
+        const bool takes_value = option->get_type_size_max() > 0 && option->get_items_expected_max() > 0;
+        command.options.push_back(
+            {option->get_positional() ? option->get_single_name() : option->get_name(false, true),
+             takes_value ? option->get_type_name() : "", option->get_description()});
+      }
+    }
+    return commands;
   }
 
   int run(int argc, char** argv) {
@@ -47,8 +68,12 @@ class CommandLine {
       if (!command_) throw CLI::CallForHelp();
       if (dashes != end) arguments_.command.assign(dashes + 1, end);
       if (command_ == run_command) complete_run(dashes != end);
-      if (command_ != run_command && command_ != attach_command && !arguments_.command.empty())
-        throw CLI::ExtrasError(arguments_.command);
+      if (command_ == nightly_command)
+        as_argument(
+            [&] { arguments_.nightly.span = choose_span(date_, since_, until_, unix_now_us() / 1'000'000); });
+      const bool takes_more = command_ == run_command || command_ == attach_command ||
+                              arguments_.nightly.shards > 0 || arguments_.nodes;
+      if (!takes_more && !arguments_.command.empty()) throw CLI::ExtrasError(arguments_.command);
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() == 0) return app_.exit(error);
       fmt::print(stderr, "jobwake: {}\nRun with --help for the options.\n", printable(error.what()));
@@ -60,6 +85,15 @@ class CommandLine {
   }
 
  private:
+  /// What `work` throws is a fault of the arguments.
+  static void as_argument(const std::function<void()>& work, const std::string& prefix = "") {
+    try {
+      work();
+    } catch (const std::runtime_error& error) {
+      throw CLI::ValidationError(prefix + error.what());
+    }
+  }
+
   void add_site_options(CLI::App& app) {
     app.add_option("--config", arguments_.site.config,
                    "The settings; by default $JOBWAKE_CONFIG or the site's")
@@ -137,11 +171,7 @@ class CommandLine {
     arguments_.command.insert(arguments_.command.begin(), words.begin(), words.end());
     if (arguments_.command.empty())
       throw CLI::ValidationError("run needs a command, as in: jobwake run -- ./app");
-    try {
-      parse_options(arguments_.options);
-    } catch (const std::runtime_error& error) {
-      throw CLI::ValidationError(error.what());
-    }
+    as_argument([&] { parse_options(arguments_.options); });
   }
 
   void add_attach() {
@@ -211,13 +241,89 @@ class CommandLine {
         ->type_name("DIR");
   }
 
+  void add_nightly() {
+    CLI::App& app =
+        add("nightly", "Report on all jobs of a day: what is new, where the time went, what failed",
+            nightly_command,
+            {"| mail -s jobwake admins", "--date 2026-03-31 --format html -o night.html",
+             "--submit 16 -- --partition=service"});
+    add_output(app, {"text", "json", "html", "csv", "prometheus"});
+    app.add_option("--date", date_, "The jobs that ended on this day, as in 2026-03-31; by default yesterday")
+        ->type_name("DATE");
+    app.add_option("--since", since_, "Or from this local time, as in 2026-03-31T06:00")->type_name("TIME");
+    app.add_option("--until", until_, "To this one; by default now")->type_name("TIME");
+    app.add_option("--cache", arguments_.nightly.cache,
+                   "Keep the summaries of jobs here, and not in the store")
+        ->type_name("DIR");
+    CLI::Option* submit =
+        app.add_option("--submit", arguments_.nightly.shards,
+                       "Share the work among this many Slurm jobs, and wait; what follows -- goes to Slurm")
+            ->check(CLI::Range(1, 1000).description(""))
+            ->type_name("N");
+    app.add_flag("--for-everyone", arguments_.nightly.for_everyone)->group("");
+    app.add_option("--shard", arguments_.nightly.shard)->needs(submit)->group("");
+  }
+
+  void add_doctor() {
+    CLI::App& app = add("doctor", "Check the installation and the site, and say how to mend what is wrong",
+                        doctor_command, {"--nodes", "--nodes 'gpu[1-4]' -- --account=staff"});
+    add_output(app, {"text", "json"});
+    const auto take = [this](const std::vector<std::string>& lists) { arguments_.nodes = join(lists, ","); };
+    app.add_option_function<std::vector<std::string>>(
+           "--nodes", take, "Also run a job on each compute node, or on these; what follows -- goes to srun")
+        ->expected(0, 1000)
+        ->type_name("NODES");
+    app.add_flag("--on-node", arguments_.on_node)->group("");
+  }
+
+  void add_prune() {
+    CLI::App& app =
+        add("prune", "Remove the oldest jobs from the store, and pack the files of those that stay",
+            prune_command, {"--older-than 90d --max-size 2T --max-user-size 100G --dry-run"});
+    add_output(app, {"text", "json"});
+    const auto add_limit = [&](const std::string& name, std::optional<uint64_t>& limit, auto parse,
+                               const char* description) {
+      const auto take = [name, &limit, parse](const std::string& text) {
+        as_argument([&] { limit = parse(text); }, name + ": ");
+      };
+      return app.add_option_function<std::string>(name, take, description);
+    };
+    PruneRequest& request = arguments_.prune;
+    add_limit("--older-than", request.max_age_s, parse_age_seconds,
+              "Remove the jobs that ended longer ago, as in 90d")
+        ->type_name("AGE");
+    add_limit("--max-size", request.max_bytes, parse_size_bytes, "Keep at most this much, as in 2T")
+        ->type_name("SIZE");
+    add_limit("--max-user-size", request.max_user_bytes, parse_size_bytes, "Likewise for each user")
+        ->type_name("SIZE");
+    app.add_flag("-n,--dry-run", request.dry_run, "Change nothing, and list what would go");
+    app.add_flag_callback(
+        "--no-pack", [&request] { request.pack = false; }, "Leave each job's files as they are");
+  }
+
+  void add_setup_store() {
+    CLI::App& app = add("setup-store", "Make a site's store with the right modes, or mend them",
+                        setup_store_command, {"/shared/jobwake --group hpcadmins"});
+    app.add_option("DIR", arguments_.directory,
+                   "On a file system that all nodes share; by default that of the settings")
+        ->type_name("DIR");
+    app.add_option("--group", arguments_.group, "Its members can read every recording")
+        ->required()
+        ->type_name("GROUP");
+  }
+
   CLI::App app_{"Shows where a Slurm job spent its time, and why it died.", "jobwake"};
   CLI::App* run_ = nullptr;
   Arguments arguments_;
   Command command_ = nullptr;
+  std::string date_;
+  std::string since_;
+  std::string until_;
 };
 
 }  // namespace
+
+std::vector<CommandHelp> help_of_commands() { return CommandLine().help(); }
 
 int run_command_line(int argc, char** argv) {
   try {

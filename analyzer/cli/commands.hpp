@@ -5,8 +5,18 @@
 #include <vector>
 
 #include "analyzer/cli/site.hpp"
+#include "analyzer/cluster/span.hpp"
+#include "analyzer/site/prune.hpp"
 
 namespace jobwake {
+
+struct NightlyArguments {
+  Span span;
+  std::string cache;
+  size_t shards = 0;
+  std::optional<size_t> shard;  ///< In a job of --submit, as is the next.
+  bool for_everyone = false;
+};
 
 struct Arguments {
   SiteArguments site;
@@ -26,6 +36,12 @@ struct Arguments {
   bool kernels = false;
   std::string extract_to;
   std::vector<std::string> command;  ///< What follows `--`.
+  NightlyArguments nightly;
+  PruneRequest prune;
+  std::optional<std::string> nodes;  ///< For `doctor`, as is the next. Empty for all.
+  bool on_node = false;
+  std::string directory;  ///< For `setup-store`, as is the next.
+  std::string group;
 
   bool writes_a_file() const { return !output.empty() && output != "-"; }
 };
@@ -38,6 +54,10 @@ void export_command(const Arguments& arguments);
 void diff_command(const Arguments& arguments);
 void cubins_command(const Arguments& arguments);
 void release_command(const Arguments& arguments);
+void nightly_command(const Arguments& arguments);
+void doctor_command(const Arguments& arguments);
+void prune_command(const Arguments& arguments);
+void setup_store_command(const Arguments& arguments);
 
 // These replace this process.
 [[noreturn]] void run_command(const Arguments& arguments);

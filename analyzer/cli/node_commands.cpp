@@ -9,6 +9,7 @@
 #include "analyzer/jobs/lookup.hpp"
 #include "analyzer/jobs/rank_process.hpp"
 #include "config/settings_file.hpp"
+#include "lib/slurm/query.hpp"
 #include "lib/sys/clock.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/installation.hpp"
@@ -17,11 +18,6 @@
 
 namespace jobwake {
 namespace {
-
-[[noreturn]] void become(Words words) {
-  ::execvp(words.front().c_str(), argument_pointers(words).data());
-  fail_errno("cannot run {}", words.front());
-}
 
 /// A rank says that it is held a moment before its node's checkpoint reaches the store. `attempt` is told
 /// whether it is the last, and throws if it is too early.
@@ -63,7 +59,7 @@ void attach_command(const Arguments& arguments) {
              target.held ? " To let it go: set var *(int*)&MPIR_debug_gate = 1, then continue." : "");
   Words words = on_nodes(target.step.job_id, target.step.node, 1);
   if (!words.empty() && ::isatty(STDIN_FILENO) && ::isatty(STDOUT_FILENO)) words.emplace_back("--pty");
-  Words variables = variables_for_srun();
+  Words variables = variables_outside_allocation();
   std::vector<char*> pointers = argument_pointers(variables);
   if (!words.empty()) environ = pointers.data();
   become(words + Words{"gdb", "-q", "-p", std::to_string(target.pid)} + arguments.command);
@@ -77,7 +73,7 @@ void release_command(const Arguments& arguments) {
     if (!step.holds_ranks || !released.insert(step.id).second) continue;
     Child helper(on_nodes(step.job_id, step.node_list, step.node_count) +
                      Words{Installation::of_this_code().node_helper(), "release", step_name(step)},
-                 variables_for_srun());
+                 variables_outside_allocation());
     if (helper.finish(Clock::now() + 60s) != 0)
       fail("could not reach all nodes of {}: {}", step_name(step), trim(helper.err()));
     fmt::print("Released the ranks of {}.\n", printable(step_name(step)));

@@ -7,6 +7,7 @@
 
 #include <span>
 #include "lib/recording/relay.hpp"
+#include "lib/slurm/query.hpp"
 #include "lib/sys/installation.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
@@ -23,7 +24,7 @@ class Question {
  public:
   Question(const std::string& job, uint32_t job_id, uid_t owner, const std::vector<std::string>& nodes)
       : child_(command(job, job_id, owner, nodes),
-               owner == ::geteuid() ? variables_for_srun() : own_variables(is_harmless)) {}
+               owner == ::geteuid() ? variables_outside_allocation() : own_variables(is_harmless)) {}
 
   void collect(Instant deadline, NodeAnswers& answers) {
     RelayReader reader;
@@ -84,12 +85,6 @@ Words on_nodes(uint32_t job_id, const std::string& nodes, size_t count) {
           "--ntasks-per-node=1",
           "--mpi=none",
           "--profile-calls=off"};
-}
-
-Words variables_for_srun() {
-  return own_variables([](std::string_view variable) {
-    return !variable.starts_with("SLURM_") || variable.starts_with("SLURM_CONF");
-  });
 }
 
 NodeAnswers ask_nodes(const std::string& job, uint32_t job_id, uid_t owner,

@@ -11,9 +11,6 @@ namespace jobwake {
 /// 0.
 Words on_nodes(uint32_t job_id, const std::string& nodes, size_t count);
 
-/// Inside an allocation, srun would take its defaults from the others.
-Words variables_for_srun();
-
 struct NodeAnswers {
   std::map<std::string, std::vector<std::string>> recordings;  ///< By the nodes that answered.
   std::string refusal;                                         ///< Why none did, if srun has said.

@@ -42,6 +42,18 @@ void write_output(const Arguments& arguments, std::string_view text) {
   output.flush();
 }
 
+void replace_output(const Arguments& arguments, std::string_view text) {
+  const fs::file_status old = fs::symlink_status(arguments.output);
+  if (!arguments.writes_a_file() || !fs::is_regular_file(old) ||
+      arguments.output.ends_with(recording_extension))
+    return write_output(arguments, text);
+  Arguments beside = arguments;
+  beside.output += fmt::format(".{}", ::getpid());
+  write_output(beside, text);
+  fs::permissions(beside.output, old.permissions());
+  fs::rename(beside.output, arguments.output);
+}
+
 void look_at_terminal(const Arguments& arguments) {
   constexpr size_t least_width = 40;
   winsize size{};
@@ -57,11 +69,11 @@ void ProgressLine::show(size_t done, size_t all) {
   if (Clock::now() < due_) return;
   due_ = Clock::now() + 100ms;
   shown_ = ::isatty(STDERR_FILENO);
-  if (shown_) fmt::print(stderr, "\rjobwake: read {} of {}", count_text(done), count_of(all, "recording"));
+  if (shown_) fmt::print(stderr, "\rjobwake: read {} of {}", count_text(done), count_of(all, noun_));
 }
 
-ProgressLine::~ProgressLine() {
-  if (shown_) std::fputs("\r\033[K", stderr);
+void ProgressLine::erase() {
+  if (std::exchange(shown_, false)) std::fputs("\r\033[K", stderr);
 }
 
 void warn(const std::string& message) { fmt::print(stderr, "jobwake: {}\n", printable(message)); }

@@ -24,19 +24,24 @@ class Output {
 
 void write_output(const Arguments& arguments, std::string_view text);
 
+/// The same, but a reader of the file sees all of the old text or all of the new.
+void replace_output(const Arguments& arguments, std::string_view text);
+
 /// Makes the text formats fit the terminal, if that is where they go.
 void look_at_terminal(const Arguments& arguments);
 
 /// A count on standard error, if that is a terminal and the work has taken a second. It is erased at the end.
 class ProgressLine {
  public:
-  ProgressLine() = default;
+  explicit ProgressLine(const char* noun = "recording") : noun_(noun) {}
   ProgressLine(const ProgressLine&) = delete;
-  ~ProgressLine();
+  ~ProgressLine() { erase(); }
 
   void show(size_t done, size_t all);
+  void erase();
 
  private:
+  const char* noun_;
   Instant due_ = Clock::now() + 1s;
   bool shown_ = false;
 };

@@ -39,7 +39,8 @@ class Diagnoser {
         hang_time_(hang_time),
         result_{.job = outline_of(evidence.run), .account = evidence.account},
         subject_(choose_subject(evidence.run, result_.job, slurm_ended(evidence))),
-        clock_(subject_.files) {}
+        clock_(subject_.files),
+        stacks_(evidence.read_dwarf) {}
 
   Diagnosis run() {
     describe_subject();

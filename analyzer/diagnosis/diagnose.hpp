@@ -16,6 +16,7 @@ struct Evidence {
   /// If the running nodes were asked: those that did not answer.
   std::set<std::string> silent_nodes;
   std::vector<std::string> notes;
+  bool read_dwarf = true;
 };
 
 Diagnosis diagnose(const Evidence& evidence, Duration hang_time);

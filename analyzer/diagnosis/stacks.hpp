@@ -7,6 +7,8 @@ namespace jobwake {
 
 class StackTable {
  public:
+  explicit StackTable(bool read_dwarf = true) : symbolizer_(read_dwarf) {}
+
   /// Paths are those of this recording until the next call.
   void use(const Recording& recording);
   void look_for_binaries_near(const fs::path& recording) { symbolizer_.look_for_binaries_near(recording); }
@@ -26,7 +28,7 @@ class StackTable {
   void find_own_frame(Stack& stack) const;
   StackId intern(Stack stack);
 
-  Symbolizer symbolizer_{true};
+  Symbolizer symbolizer_;
   const Recording* recording_ = nullptr;
   IdMap sampled_;
   std::vector<Stack> stacks_{Stack()};

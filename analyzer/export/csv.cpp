@@ -11,16 +11,6 @@
 namespace jobwake {
 namespace {
 
-/// A spreadsheet would run a cell that starts like a formula.
-std::string csv_cell(std::string_view text) {
-  std::string cell = printable(text);
-  if (cell.find_first_of("=+-@") == 0) cell.insert(0, "'");
-  if (cell.find_first_of(",;\"") == std::string::npos) return cell;
-  std::string quoted = "\"";
-  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
-
 std::string spot_cells(const Profile& profile, const Spot& spot) {
   const std::vector<uint32_t> path = path_of(profile, spot);
   std::vector<std::string> names;

@@ -95,7 +95,8 @@ std::optional<Finding> contended_node(const StepView& step, const std::map<std::
           "Its ranks were ready to run but had no CPU for {} of the time; on the other {}, for {} at most.",
           percent_text(share, 0), count_of(nodes.size() - 1, "node"), percent_text(shares[1].first, 0)),
       no_location,
-      (share - shares[1].first) * step.wall_us * step.width};
+      (share - shares[1].first) * step.wall_us * step.width,
+      name};
 }
 
 }  // namespace
@@ -131,7 +132,8 @@ std::optional<Finding> slow_node(const StepView& step) {
                   count_of(slow.size(), "rank"), duration_text(slow_us), count_of(nodes.size() - 1, "node"),
                   duration_text(usual_us)),
       program_line_at(step.profile, blamed, blamed.location),
-      (slow_us - usual_us) * step.width};
+      (slow_us - usual_us) * step.width,
+      name};
 }
 
 std::optional<Finding> io_on_one_rank(const StepView& step) {
@@ -174,7 +176,8 @@ std::optional<Finding> load_imbalance(const StepView& step) {
   const uint32_t line = program_line_at(step.profile, blamed, blamed.location);
   if (blamed.activity == Activity::io && io_on_one_rank(step)) return std::nullopt;
 
-  const bool has_place = line != no_location && !is_startup(step.profile, blamed);
+  const bool has_place = line != no_location && !is_startup(step.profile, blamed) &&
+                         !step.profile.function_at(line).module.empty();
   std::string evidence =
       fmt::format("Rank {} on {} worked for {}, and the mean rank for {}.", latest.profile->rank,
                   latest.profile->node, duration_text(latest.work_us), duration_text(step.mean_work_us()));

@@ -51,11 +51,6 @@ std::vector<fs::path> latest_recordings(const fs::path& store, Whose whose, size
   return paths;
 }
 
-void check_store(const fs::path& store) {
-  if (::access(store.c_str(), R_OK | X_OK) != 0 && errno != ENOENT)
-    fail_errno("cannot read the store {}", store.native());
-}
-
 FoundRuns runs_named(const JobName& name, const fs::path& store) {
   check_store(store);
   for (const Whose whose : {Whose::own, Whose::everyones}) {

@@ -66,20 +66,32 @@ NodeRecording from_head(Recording head, const fs::path& path, uid_t owner) {
           std::move(head.slurm_state)};
 }
 
+NodeRecording open_part(const OpenFile& file, const fs::path& path, const std::optional<PackMember>& member) {
+  const uint64_t size_bytes = member ? member->size_bytes : file.status.st_size;
+  const fs::path name = member ? fs::path(fmt::format("{} in {}", member->name, path.native())) : path;
+  NodeRecording node = from_head(read_recording_head(file.fd, member ? member->offset : 0, size_bytes, name),
+                                 name, file.status.st_uid);
+  node.path = path;
+  node.size_bytes = size_bytes;
+  node.written_unix_us = modified_ns(file.status) / 1000;
+  node.member = member;
+  return node;
+}
+
+ReadRecording read_stored(const NodeRecording& node, Detail detail) {
+  const OpenFile file = open_regular(node.path, O_NOFOLLOW);
+  if (file.status.st_uid != node.owner) fail("{} has changed hands while it was read", node.path.native());
+  return node.member ? decode_recording(read_member(file, *node.member, node.path), node.path, detail)
+                     : read_recording(file, node.path, detail);
+}
+
 }  // namespace
 
 ReadRecording NodeRecording::read(Detail detail) const {
-  ReadRecording read = fresh_bytes.empty() ? read_recording(open_regular(path, O_NOFOLLOW), path, detail)
-                                           : decode_recording(fresh_bytes, path, detail);
+  ReadRecording read =
+      fresh_bytes.empty() ? read_stored(*this, detail) : decode_recording(fresh_bytes, path, detail);
   add_task_offset(read.recording);
   return read;
-}
-
-NodeRecording open_node_recording(const fs::path& path) {
-  const OpenFile file = open_regular(path, O_NOFOLLOW);
-  NodeRecording node = from_head(read_recording_head(file, path), path, file.status.st_uid);
-  node.size_bytes = file.status.st_size;
-  return node;
 }
 
 NodeRecording fresh_node_recording(std::string bytes, const std::string& node, uid_t owner) {
@@ -89,20 +101,37 @@ NodeRecording fresh_node_recording(std::string bytes, const std::string& node, u
   return file;
 }
 
-FoundRuns find_runs(const std::vector<fs::path>& paths) {
-  FoundRuns found;
-  std::vector<NodeRecording> files;
-  std::multimap<fs::path, std::string> unreadable_by_directory;
+FoundFiles open_recordings(const std::vector<fs::path>& paths) {
+  FoundFiles found;
+  std::set<std::string> listed;
   for (const fs::path& path : paths) {
-    try {
-      files.push_back(open_node_recording(path));
-    } catch (const std::runtime_error& error) {
-      found.unreadable.emplace_back(error.what());
-      unreadable_by_directory.emplace(path.parent_path(), error.what());
-    }
+    const auto attempt = [&](const auto& work) {
+      try {
+        work();
+      } catch (const std::runtime_error& error) {
+        found.unreadable.emplace(path.parent_path(), error.what());
+      }
+    };
+    attempt([&] {
+      const OpenFile file = open_regular(path, O_NOFOLLOW);
+      if (!is_pack(file)) return found.files.push_back(open_part(file, path, std::nullopt));
+      if (listed.empty()) listed.insert(paths.begin(), paths.end());
+      for (const PackMember& member : read_pack_index(file, path)) {
+        if (!listed.contains((path.parent_path() / member.name).native()))
+          attempt([&] { found.files.push_back(open_part(file, path, member)); });
+      }
+    });
   }
+  return found;
+}
+
+FoundRuns group_into_runs(FoundFiles opened) {
+  FoundRuns found;
+  auto& [files, unreadable_by_directory] = opened;
+  for (const auto& [directory, message] : unreadable_by_directory) found.unreadable.push_back(message);
   std::stable_sort(files.begin(), files.end(), [](const NodeRecording& a, const NodeRecording& b) {
-    return a.step.started_unix_us < b.step.started_unix_us;
+    return std::tie(a.step.started_unix_us, a.step.id, a.step.node) <
+           std::tie(b.step.started_unix_us, b.step.id, b.step.node);
   });
 
   std::map<std::tuple<uid_t, std::string, std::string>, OpenRun> open_runs;

@@ -3,6 +3,8 @@
 
 #include <vector>
 
+#include <map>
+#include "lib/recording/pack.hpp"
 #include "lib/recording/reader.hpp"
 #include "lib/recording/recording.hpp"
 #include "lib/sys/file.hpp"
@@ -20,7 +22,9 @@ struct NodeRecording {
   std::vector<Failure> failures;  ///< Their paths refer to the whole file.
   std::string slurm_state;
   uint64_t size_bytes = 0;
-  std::string fresh_bytes;  ///< Straight from a running node, and then in no file.
+  uint64_t written_unix_us = 0;      ///< By the file system.
+  std::optional<PackMember> member;  ///< If `path` is a pack.
+  std::string fresh_bytes;           ///< Straight from a running node, and then in no file.
 
   bool unfinished() const { return exits.size() < std::max<size_t>(1, task_count); }
   /// Throws if it can no longer be read.
@@ -34,10 +38,7 @@ struct Run {
   uint64_t started_unix_us() const { return files.front().step.started_unix_us; }
 };
 
-/// Throws, naming the file, unless it is a recording that says what step it is of.
-NodeRecording open_node_recording(const fs::path& path);
-
-/// Likewise, for what a running node has sent.
+/// For what a running node has sent. Throws unless it is a recording that says what step it is of.
 NodeRecording fresh_node_recording(std::string bytes, const std::string& node, uid_t owner);
 
 struct FoundRuns {
@@ -45,6 +46,19 @@ struct FoundRuns {
   std::vector<std::string> unreadable;
 };
 
-FoundRuns find_runs(const std::vector<fs::path>& paths);
+struct FoundFiles {
+  std::vector<NodeRecording> files;
+  std::multimap<fs::path, std::string> unreadable;  ///< Messages, by directory.
+};
+
+/// Reads the start of each recording, and of each member of a pack that has no file of its own name beside
+/// it.
+FoundFiles open_recordings(const std::vector<fs::path>& paths);
+
+FoundRuns group_into_runs(FoundFiles found);
+
+inline FoundRuns find_runs(const std::vector<fs::path>& paths) {
+  return group_into_runs(open_recordings(paths));
+}
 
 }  // namespace jobwake

@@ -13,7 +13,38 @@ struct JobDirectory {
   JobDirectoryName name;
 };
 
+struct UserDirectory {
+  fs::path path;
+  uid_t owner = 0;
+};
+
+/// What one user has under one job id, over all dates and heterogeneous components. It may hold several runs.
+struct JobFolder {
+  uid_t owner = 0;
+  std::string job;
+  std::vector<fs::path> directories;  ///< The earliest first; never empty.
+  uint64_t changed_unix_us = 0;
+
+  std::vector<fs::path> recordings() const;
+  std::string first_date() const {
+    return std::string(intended_name(directories.front().parent_path().filename().native()));
+  }
+};
+
 enum class Whose { own, everyones };
+
+/// Throws if it is there but closed to the caller.
+void check_store(const fs::path& store);
+
+/// Everyone's jobs are for root and the members of the store's group to oversee.
+Whose whose_to_oversee(const fs::path& store);
+
+bool is_date(std::string_view directory_name);
+
+/// These three are in order of names.
+std::vector<UserDirectory> list_users(const fs::path& store, Whose whose);
+std::vector<fs::path> list_days(const UserDirectory& user);
+std::vector<JobFolder> list_folders(const UserDirectory& user);
 
 /// The directories of each date, the latest date first. Those that the caller may not read are left out.
 std::map<std::string, std::vector<fs::path>, std::greater<>> list_days(const fs::path& store, Whose whose);

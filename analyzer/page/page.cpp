@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analyzer/page/asset.hpp"
 #include "analyzer/page/heat.hpp"
 #include "analyzer/page/shown_tree.hpp"
 #include "analyzer/page/source_lines.hpp"
@@ -16,7 +17,6 @@
 #include "analyzer/render/merged_tree.hpp"
 #include "analyzer/render/remedy.hpp"
 #include "analyzer/render/verdict.hpp"
-#include "lib/sys/installation.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
@@ -247,24 +247,19 @@ class PageData {
   TimeAxis axis_;
 };
 
-std::string asset(const std::string& name) {
-  const fs::path path = Installation::of_this_code().page_assets() / name;
-  return read_all(open_regular(path).fd, 1 << 20, path);
-}
-
 }  // namespace
 
 std::string report_page(const Profile& profile, const Diagnosis* diagnosis, double min_share) {
   Json data = PageData(profile, min_share).document();
   data["diagnosis"] = diagnosis ? diagnosis_data(*diagnosis) : Json();
-  std::string page = asset("report.html") + "<style>\n" + asset("report.css") +
+  std::string page = page_asset("report.html") + "<style>\n" + page_asset("report.css") +
                      "</style>\n<script id=\"data\" type=\"application/json\">";
   // Nothing of the user's stands anywhere else, and no text can end this element.
   for (const char c : compact_json(data)) c == '<' ? page += "\\u003c" : page += c;
   page += "</script>\n<script>\n\"use strict\";\n";
   for (const char* script :
        {"data.js", "elements.js", "verdict.js", "heat.js", "flame.js", "tables.js", "details.js", "main.js"})
-    page += asset(script);
+    page += page_asset(script);
   return page + "</script>\n";
 }
 

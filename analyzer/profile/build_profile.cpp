@@ -108,6 +108,7 @@ class ProfileBuilder {
     } catch (const std::runtime_error& error) {
       return ledger_.add_gap(error.what()), 0;
     }
+    if (options_.on_read) options_.on_read(file, read);
     profile_.cost.recording_bytes += file.size_bytes;
     ledger_.add_file(file, read, profile_.coverage, profile_.cost);
     symbolizer_.look_for_binaries_near(file.path);

@@ -13,6 +13,7 @@ struct ProfileOptions {
   bool courses = false;                        ///< Likewise.
   bool largest_course = true;  ///< For the findings about memory. It costs a second reading of one file.
   std::function<void(size_t done, size_t all)> on_progress;  ///< In files.
+  std::function<void(const NodeRecording&, const ReadRecording&)> on_read;
 };
 
 Profile build_profile(const FoundJob& job, const ProfileOptions& options);

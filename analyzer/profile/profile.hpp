@@ -171,6 +171,7 @@ struct Finding {
   std::string evidence;
   uint32_t location = no_location;
   double stake_us = 0;  ///< The core time that it has cost, or puts at risk.
+  std::string node;     ///< If it blames one.
 };
 
 struct Profile {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
 #include <cstring>
 #include <ctime>
 
@@ -68,6 +69,15 @@ std::string function_and_line(const Names& names, uint32_t location) {
 std::string place_text(const Profile& profile, uint32_t location) {
   const std::string line = line_text(profile.names, location);
   return line.empty() ? std::string(base_name(profile.function_at(location).module)) : line;
+}
+
+std::string signal_name(int signal) {
+  constexpr std::string_view names[] = {"HUP",  "INT",    "QUIT", "ILL",   "TRAP", "ABRT", "BUS",  "FPE",
+                                        "KILL", "USR1",   "SEGV", "USR2",  "PIPE", "ALRM", "TERM", "STKFLT",
+                                        "CHLD", "CONT",   "STOP", "TSTP",  "TTIN", "TTOU", "URG",  "XCPU",
+                                        "XFSZ", "VTALRM", "PROF", "WINCH", "IO",   "PWR",  "SYS"};
+  return signal >= 1 && signal <= SIGSYS ? fmt::format("SIG{}", names[signal - 1])
+                                         : fmt::format("signal {}", signal);
 }
 
 std::string ending_text(const Ending& ending) {

@@ -26,6 +26,8 @@ std::string function_and_line(const Names& names, uint32_t location);
 /// FILE:LINE, or else the module's file name.
 std::string place_text(const Profile& profile, uint32_t location);
 
+/// As in SIGSEGV.
+std::string signal_name(int signal);
 std::string ending_text(const Ending& ending);
 std::string_view state_name(const Ending& ending);
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <csignal>
+#include "analyzer/profile/wording.hpp"
 #include "analyzer/render/diagnosis_formats.hpp"
 #include "analyzer/render/diagnosis_words.hpp"
 #include "analyzer/render/json.hpp"

@@ -45,15 +45,6 @@ std::string_view rank_status_name(RankStatus status) {
   return names[static_cast<size_t>(status)];
 }
 
-std::string signal_name(int signal) {
-  constexpr std::string_view names[] = {"HUP",  "INT",    "QUIT", "ILL",   "TRAP", "ABRT", "BUS",  "FPE",
-                                        "KILL", "USR1",   "SEGV", "USR2",  "PIPE", "ALRM", "TERM", "STKFLT",
-                                        "CHLD", "CONT",   "STOP", "TSTP",  "TTIN", "TTOU", "URG",  "XCPU",
-                                        "XFSZ", "VTALRM", "PROF", "WINCH", "IO",   "PWR",  "SYS"};
-  return signal >= 1 && signal <= SIGSYS ? fmt::format("SIG{}", names[signal - 1])
-                                         : fmt::format("signal {}", signal);
-}
-
 std::string short_ranges(const std::vector<uint32_t>& ranks) {
   constexpr size_t most_bytes = 60;
   const std::string all = format_ranges(ranks);

@@ -8,8 +8,6 @@ namespace jobwake {
 std::string_view verdict_name(Verdict verdict);
 std::string_view thread_state_name(ThreadState state);
 std::string_view rank_status_name(RankStatus status);
-/// As in SIGSEGV.
-std::string signal_name(int signal);
 
 /// "Rank 3 on n4", or "Ranks 1-2 on n[2-3]".
 std::string ranks_text(const std::vector<uint32_t>& ranks, const std::string& nodes);

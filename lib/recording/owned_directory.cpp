@@ -40,8 +40,9 @@ OwnedDirectory OwnedDirectory::child(const std::string& name) const {
        max_attempts);
 }
 
-Fd OwnedDirectory::replace(const std::string& name, std::string_view bytes, Durability durability) const {
-  const std::string temporary = "." + name + ".new";
+Fd OwnedDirectory::replace(const std::string& name, std::string_view bytes, Durability durability,
+                           std::string_view writer) const {
+  const std::string temporary = fmt::format(".{}{}.new", name, writer);
   remove(temporary);
   Fd fd(::openat(fd_.get(), temporary.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC,
                  group_reads_ ? 0640 : 0600));

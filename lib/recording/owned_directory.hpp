@@ -23,7 +23,9 @@ class OwnedDirectory {
   enum class Durability { cached, on_disk };
   /// Atomically makes `name` a new file with these bytes, and returns it, open for appending.
   /// A cached file is locked for as long as that is open.
-  Fd replace(const std::string& name, std::string_view bytes, Durability durability) const;
+  /// Processes that may write one name at the same time each give their own `writer`.
+  Fd replace(const std::string& name, std::string_view bytes, Durability durability,
+             std::string_view writer = "") const;
 
   /// Writes a file that never changes, unless it is there or another process is writing it.
   void add_once(const std::string& name, std::string_view bytes) const;

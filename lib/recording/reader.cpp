@@ -53,22 +53,23 @@ ReadRecording decode_recording(std::string_view bytes, const std::string& name, 
   return result;
 }
 
+void check_recording_size(uint64_t size_bytes, const fs::path& name) {
+  if (size_bytes <= max_recording_bytes) return;
+  fail("{} is not a jobwake recording: it is larger than the limit of {} MiB", name.native(),
+       max_recording_bytes >> 20);
+}
+
 ReadRecording read_recording(const OpenFile& file, const fs::path& name, Detail detail) {
-  if (static_cast<size_t>(file.status.st_size) > max_recording_bytes) {
-    fail("{} is not a jobwake recording: it is larger than the limit of {} MiB", name.native(),
-         max_recording_bytes >> 20);
-  }
+  check_recording_size(file.status.st_size, name);
   return decode_recording(read_all(file.fd, max_recording_bytes, name), name, detail);
 }
 
-Recording read_recording_head(const OpenFile& file, const fs::path& name) {
-  std::string bytes(head_bytes, '\0');
-  const ssize_t count = ::pread(file.fd.get(), bytes.data(), bytes.size(), 0);
-  if (count < 0) fail_errno("cannot read {}", name.native());
-  bytes.resize(count);
+Recording read_recording_head(const Fd& fd, uint64_t offset, uint64_t size_bytes, const fs::path& name) {
+  const std::string bytes = read_part(fd, offset, std::min(size_bytes, head_bytes), name);
   check_file_header(bytes, name);
   if (auto head = decode_first_frame(bytes); head && head->step) return std::move(*head);
-  return read_recording(file, name, Detail::core).recording;
+  check_recording_size(size_bytes, name);
+  return decode_recording(read_part(fd, offset, size_bytes, name), name, Detail::core).recording;
 }
 
 }  // namespace jobwake

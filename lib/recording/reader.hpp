@@ -23,10 +23,13 @@ struct ReadRecording {
 ReadRecording decode_recording(std::string_view bytes, const std::string& name,
                                Detail detail = Detail::everything);
 
+/// Throws if it is too large.
+void check_recording_size(uint64_t size_bytes, const fs::path& name);
+
 ReadRecording read_recording(const OpenFile& file, const fs::path& name, Detail detail = Detail::everything);
 
 /// The records of the first frame only: from the step to the failures. If that frame is
 /// damaged, reads the whole file for them.
-Recording read_recording_head(const OpenFile& file, const fs::path& name);
+Recording read_recording_head(const Fd& fd, uint64_t offset, uint64_t size_bytes, const fs::path& name);
 
 }  // namespace jobwake

@@ -21,13 +21,6 @@ std::string name_part(std::string_view text) {
   return part;
 }
 
-std::string utc_date(uint64_t unix_us) {
-  const auto seconds = static_cast<time_t>(unix_us / 1'000'000);
-  tm parts{};
-  ::gmtime_r(&seconds, &parts);
-  return fmt::format("{}-{:02}-{:02}", parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
-}
-
 std::string job_directory(const Step& step) {
   const bool has_second_id = step.job_id != 0 && step.job != std::to_string(step.job_id);
   return has_second_id ? fmt::format("{}={}", name_part(step.job), step.job_id) : name_part(step.job);
@@ -48,6 +41,19 @@ OwnedDirectory open_job_directory(const fs::path& store, const Step& step) {
 }
 
 }  // namespace
+
+std::string utc_date(uint64_t unix_us) {
+  const auto seconds = static_cast<time_t>(unix_us / 1'000'000);
+  tm parts{};
+  ::gmtime_r(&seconds, &parts);
+  return fmt::format("{}-{:02}-{:02}", parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
+}
+
+bool is_filed_rightly(const Step& step, const fs::path& job_directory_path) {
+  return intended_name(job_directory_path.filename().native()) == job_directory(step) &&
+         intended_name(job_directory_path.parent_path().filename().native()) ==
+             utc_date(step.started_unix_us);
+}
 
 OpenFile open_in_store(const fs::path& store, const Step& step) {
   return open_job_directory(store, step).open(store_file_name(step));
@@ -71,6 +77,8 @@ OwnedDirectory open_cubins(const fs::path& store) { return open_user_directory(s
 fs::path cubins_directory_of(const fs::path& recording) {
   return binaries_directory_of(recording).replace_filename("cubins");
 }
+
+OwnedDirectory open_summaries(const fs::path& store) { return open_user_directory(store).child("nightly"); }
 
 OwnedDirectory open_spool(const fs::path& spool) {
   return OwnedDirectory::under(spool, fmt::format("jobwake-{}", ::geteuid()), OwnedDirectory::Readers::owner);

@@ -3,6 +3,7 @@
 //   STORE/USER/DATE/JOB/STEP.NODE.START.jwk
 //   STORE/USER/binaries/BUILD_ID
 //   STORE/USER/cubins/CONTENT_ID
+//   STORE/USER/nightly/DATE/USER.JOB
 //   SPOOL/jobwake-UID/JOB.STEP.NODE.START.jwk
 #pragma once
 
@@ -20,6 +21,12 @@ constexpr std::string_view recording_extension = ".jwk";
 /// Writes or replaces the step's file in the calling user's part of the store, and returns its path.
 fs::path put_in_store(const fs::path& store, const Step& step, std::string_view bytes);
 
+/// As in 2026-03-31.
+std::string utc_date(uint64_t unix_us);
+
+/// Whether `put_in_store` would have chosen that date and job directory.
+bool is_filed_rightly(const Step& step, const fs::path& job_directory_path);
+
 /// The file that `put_in_store` wrote. Throws if there is none.
 OpenFile open_in_store(const fs::path& store, const Step& step);
 
@@ -31,6 +38,9 @@ fs::path binaries_directory_of(const fs::path& recording);
 /// Likewise for cubins.
 OwnedDirectory open_cubins(const fs::path& store);
 fs::path cubins_directory_of(const fs::path& recording);
+
+/// Where the calling user's nightly reports keep their summaries of jobs.
+OwnedDirectory open_summaries(const fs::path& store);
 
 /// The calling user's part of a node's spool.
 OwnedDirectory open_spool(const fs::path& spool);

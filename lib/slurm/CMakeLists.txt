@@ -1,3 +1,3 @@
 jobwake_folder(jobwake_slurm_account
-  SOURCES account.cpp
+  SOURCES account.cpp ledger.cpp query.cpp
   USES jobwake_sys)

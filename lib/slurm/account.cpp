@@ -2,10 +2,7 @@
 
 #include <sys/wait.h>
 
-#include <system_error>
-
-#include <array>
-#include "lib/sys/process.hpp"
+#include "lib/slurm/query.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -25,34 +22,7 @@ enum Column : size_t {
   name,
   column_count
 };
-using Row = std::array<std::string, column_count>;
-
-/// `complaint` gets its standard error.
-std::vector<Row> rows_from(Words command, Instant deadline, std::string& complaint) {
-  // A user's defaults for these commands would filter the jobs or change the format.
-  const Words variables = own_variables([](std::string_view variable) {
-    return !variable.starts_with("SQUEUE_") && !variable.starts_with("SACCT_") &&
-           !variable.starts_with("SLURM_TIME_FORMAT=");
-  });
-  std::vector<Row> rows;
-  try {
-    Child child(std::move(command), variables + Words{"SLURM_TIME_FORMAT=%s"});
-    const bool succeeded = child.finish(deadline) == 0;
-    complaint = child.err();
-    if (!succeeded) return {};
-    for (std::string_view line : split(child.out(), '\n')) {
-      Row& row = rows.emplace_back();
-      for (size_t column = 0; column < column_count; ++column) {
-        const size_t end = column == name ? line.size() : std::min(line.find('|'), line.size());
-        row[column] = trim(line.substr(0, end));
-        line.remove_prefix(std::min(end + 1, line.size()));
-      }
-    }
-  } catch (const std::system_error&) {
-    return {};  // This machine has no Slurm.
-  }
-  return rows;
-}
+using Row = Words;
 
 /// Without the "by 1000" that follows CANCELLED.
 std::string state_in(const Row& row) {
@@ -109,19 +79,19 @@ bool SlurmAccount::active() const {
 SlurmAnswer ask_squeue(const std::string& job, Instant deadline) {
   const std::string columns =
       "JobArrayID:|,JobID:|,UserID:|,State:|,Reason:|,StartTime:|,EndTime:|,exit_code:|,NodeList:|,Name:";
-  std::string complaint;
-  const std::vector<Row> rows = rows_from(
+  const SlurmOutput output = query_slurm(
       {"squeue", "--noheader", "--all", "--states=all", "--array", "--jobs=" + job, "--Format=" + columns},
-      deadline, complaint);
-  return {account_of(job, rows), complaint.find("Invalid job id") != std::string::npos};
+      deadline);
+  return {account_of(job, rows_of(output.text.value_or(""), column_count)),
+          output.complaint.find("Invalid job id") != std::string::npos};
 }
 
 std::optional<SlurmAccount> ask_sacct(const std::string& job, Instant deadline) {
-  std::string complaint;
-  const std::vector<Row> rows =
-      rows_from({"sacct", "--noheader", "--parsable2", "--jobs=" + job,
-                 "--format=JobID,JobIDRaw,UID,State,Reason,Start,End,ExitCode,NodeList,JobName"},
-                deadline, complaint);
+  const SlurmOutput output =
+      query_slurm({"sacct", "--noheader", "--parsable2", "--jobs=" + job,
+                   "--format=JobID,JobIDRaw,UID,State,Reason,Start,End,ExitCode,NodeList,JobName"},
+                  deadline);
+  const std::vector<Row> rows = rows_of(output.text.value_or(""), column_count);
   std::optional<SlurmAccount> account = account_of(job, rows);
   for (const Row& row : rows) {
     if (!account || !row[label].starts_with(account->job + ".")) continue;

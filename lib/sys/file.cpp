@@ -26,6 +26,14 @@ std::string read_all(const Fd& fd, size_t limit, const fs::path& name) {
   }
 }
 
+std::string read_part(const Fd& fd, uint64_t offset, size_t size, const fs::path& name) {
+  std::string bytes(size, '\0');
+  const ssize_t count = TEMP_FAILURE_RETRY(::pread(fd.get(), bytes.data(), size, static_cast<off_t>(offset)));
+  if (count < 0) fail_errno("cannot read {}", name.native());
+  bytes.resize(count);
+  return bytes;
+}
+
 std::string read_if_there(const fs::path& path) {
   constexpr size_t max_bytes = size_t{256} << 20;
   try {

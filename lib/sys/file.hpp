@@ -29,6 +29,9 @@ OpenFile open_regular(const fs::path& path, int extra_flags = 0);
 /// Reads to the end of the file. Throws past `limit` bytes. `name` is for messages.
 std::string read_all(const Fd& fd, size_t limit, const fs::path& name);
 
+/// Fewer bytes only at the end of the file.
+std::string read_part(const Fd& fd, uint64_t offset, size_t size, const fs::path& name);
+
 /// For the kernel's files, which go with what they describe. Empty if it cannot be read.
 std::string read_if_there(const fs::path& path);
 

@@ -12,6 +12,7 @@ struct Installation {
 
   std::filesystem::path command() const { return prefix / "bin/jobwake"; }
   std::filesystem::path collector() const { return prefix / "lib/jobwake/jobwake-collector"; }
+  std::filesystem::path plugin() const { return prefix / "lib/jobwake/spank_jobwake.so"; }
   std::filesystem::path rank_library() const { return prefix / "lib/jobwake/libjobwake_rank.so"; }
   std::filesystem::path tracer() const { return prefix / "lib/jobwake/libjobwake_cuda.so"; }
   std::filesystem::path cupti_gate() const { return prefix / "lib/jobwake/libjobwake_cuda_gate.so"; }

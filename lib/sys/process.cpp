@@ -25,6 +25,11 @@ Words own_variables(bool (*wanted)(std::string_view)) {
   return variables;
 }
 
+void become(Words words) {
+  ::execvp(words.front().c_str(), argument_pointers(words).data());
+  fail_errno("cannot run {}", words.front());
+}
+
 Child::Child(Words words, Words variables) {
   Fd writing[2];
   for (int stream = 0; stream < 2; ++stream) {

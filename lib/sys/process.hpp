@@ -23,6 +23,9 @@ std::vector<char*> argument_pointers(Words& words);
 /// This process's variables as NAME=value, if `wanted` takes that text.
 Words own_variables(bool (*wanted)(std::string_view));
 
+/// Replaces this process. Throws if the program cannot be started.
+[[noreturn]] void become(Words words);
+
 /// A program with no terminal and no input. If it still runs when this goes, it is killed and not waited for:
 /// it may be stuck on a file system.
 class Child {

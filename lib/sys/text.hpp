@@ -36,6 +36,9 @@ std::string_view base_name(std::string_view path);
 /// Replaces control characters by `\xNN`, so that a user's text cannot steer a terminal or add a line.
 std::string printable(std::string_view text);
 
+/// One cell of a CSV file, which no spreadsheet takes for a formula.
+std::string csv_cell(std::string_view text);
+
 /// One word of a shell command.
 std::string shell_word(std::string_view text);
 

@@ -1,11 +1,13 @@
 #include "lib/sys/user.hpp"
 
+#include <grp.h>
 #include <pwd.h>
 
 #include <optional>
 #include <vector>
 
 #include "lib/sys/error.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
@@ -33,6 +35,18 @@ gid_t primary_group(uid_t user) {
   const auto group = password_field<gid_t>(user, &passwd::pw_gid);
   if (!group) fail("user {} is unknown here", user);
   return *group;
+}
+
+std::string group_name(gid_t group) {
+  const struct group* entry = ::getgrgid(group);
+  return entry ? entry->gr_name : std::to_string(group);
+}
+
+gid_t group_named(const std::string& name) {
+  if (const group* entry = ::getgrnam(name.c_str())) return entry->gr_gid;
+  const auto number = parse_number<gid_t>(name);
+  if (!number) fail("there is no group '{}'", name);
+  return *number;
 }
 
 }  // namespace jobwake

@@ -5,6 +5,7 @@
 #include "lib/sys/error.hpp"
 #include "spank_plugin/collector/signal/signal_source.hpp"
 
+#include "lib/recording/libraries.hpp"
 #include "spank_plugin/collector/track/stack_join.hpp"
 #include "spank_plugin/collector/track/survey.hpp"
 
@@ -165,6 +166,7 @@ void Collector::keep_books(Instant now) {
 void Collector::keep_modules(Instant now) {
   for (const std::shared_ptr<CodeModule>& module : table_.take_new_modules()) {
     if (matches_any(settings_.programs_left_alone, base_name(module->record().path))) continue;
+    if (!census_kind(module->record().path).empty()) recorder_.note_module(module->record());
     binaries_.consider(module);
     gpu_.consider(module);
   }

@@ -6,10 +6,13 @@ target_link_libraries(unwind_bench PRIVATE jobwake_test_support benchmark::bench
 add_executable(synthesize_job synthesize_job.cpp)
 target_link_libraries(synthesize_job PRIVATE jobwake_recording)
 
-foreach(program unwind_bench synthesize_job)
+add_executable(synthesize_days EXCLUDE_FROM_ALL synthesize_days.cpp)
+target_link_libraries(synthesize_days PRIVATE jobwake_recording)
+
+foreach(program unwind_bench synthesize_days synthesize_job)
   target_compile_options(${program} PRIVATE -O2)
 endforeach()
-add_custom_target(benchmarks DEPENDS unwind_bench synthesize_job jobwake jobwake-collector jobwake-node jobwake-run
+add_custom_target(benchmarks DEPENDS unwind_bench synthesize_days synthesize_job jobwake jobwake-collector jobwake-node jobwake-run
   jobwake_rank spank_jobwake)
 if(TARGET gpu_work)
   add_dependencies(benchmarks gpu_work jobwake_cuda jobwake_cuda_gate mock_cupti)

@@ -41,6 +41,23 @@ for job in 1001 1002; do
   echo "The page has $(du -h --apparent-size page.html | cut -f1), and is $(node "${cluster%/*}/report/browse.js" time page.html)"
 done
 
+echo "== A nightly report of 10,000 synthetic jobs, beside only unpacking their files"
+programs=$peers/tests/programs
+for job in "$programs/habits_openmpi imbalance 1" "$programs/habits_openmpi none 1" "$programs/mishaps_openmpi segv 1"; do
+  # shellcheck disable=SC2086
+  "$cluster" run cluster srun -N3 -K --mpi=pmix --profile-calls -J model $job &>/dev/null || true
+done
+jobwake setup-store days --group "$(id -g)" >/dev/null
+mapfile -t models < <(jobwake list --format json -n 3 | sed -n 's/^ *"path": "\(.*\)",$/\1/p')
+"$build/tests/bench/synthesize_days" days 10000 1 store/*/*/1 store/*/*/1 "${models[@]}"
+du -sh --apparent-size days
+nightly="env TZ=UTC jobwake nightly --store days --cache cache"
+hyperfine --style basic --runs 3 --prepare : "find days -name '*.jwk' | xargs zstd -qt" --prepare 'rm -rf cache' "$nightly" \
+  --prepare : "$nightly >/dev/null"
+rm -r cache
+# shellcheck disable=SC2086
+command time -f "%M KiB at most" $nightly | sed -n 2p
+
 cuda=$(realpath "$(sed -n 's/^NVCC:FILEPATH=//p' "$build/CMakeCache.txt")")
 cuda=${cuda%/bin/nvcc}/lib64
 cuobjdump=$peers/cuda-13/bin/cuobjdump

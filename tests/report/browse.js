@@ -120,6 +120,17 @@ const scenarios = {
     assert.equal(await frame(page, "phase_a").count(), 1);
   },
 
+  async night(page) {
+    await shows(page, "h1", /^Jobs on private, /);
+    await shows(page, "#finding-list", /Node n3 is suspect[^]*Owner: admins[^]*Next: Drain/);
+    await shows(page, "main", /Failures[^]*SIGSEGV in segv < main[^]*By user[^]*Coverage[^]*11 of the 12/);
+    assert.ok((await page.locator("#days .bar").boundingBox()).height > 100);
+    const bars = page.locator("section", { hasText: "By user" }).locator(".bar");
+    assert.ok((await widthOf(bars.first())) > (await widthOf(bars.last())));
+    await page.setViewportSize({ width: 400, height: 800 });
+    assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 400);
+  },
+
   /** For the benchmark. */
   async time(page) {
     console.log(`drawn after ${Math.round(await page.evaluate("new Promise(requestAnimationFrame)"))} ms`);

@@ -20,6 +20,18 @@ void Cluster::start_cluster(const std::string& variables) {
   if (up.status != 0) fail("{}", up.err);
 }
 
+std::string Cluster::start_with_accounting(const std::string& variables) {
+  if (shell("PATH=$PATH:/usr/sbin; command -v slurmdbd && command -v mariadbd").status != 0)
+    return "slurmdbd or MariaDB is not installed";
+  try {
+    start_cluster("WITH_ACCOUNTING=1 " + variables);
+  } catch (const std::runtime_error&) {
+    if (read_text(cluster() / "log/slurmdbd.out").find("number of columns (=0)") == std::string::npos) throw;
+    return "slurmdbd cannot work with this libmariadb, as with 11.8.9";
+  }
+  return "";
+}
+
 void Cluster::restart_cluster(const std::string& variables) {
   shell(cluster_script() + " down " + cluster().native());
   fs::remove_all(cluster());

@@ -14,6 +14,8 @@ class Cluster : public Sandbox {
   /// `variables` are those of tests/cluster.sh, as in "NODE_WITHOUT_PLUGIN=n2"; a command to run it under may
   /// follow them.
   void start_cluster(const std::string& variables = "");
+  /// With slurmdbd and MariaDB. Gives the reason if they cannot run here.
+  std::string start_with_accounting(const std::string& variables = "");
   /// With no memory of its jobs.
   void restart_cluster(const std::string& variables = "");
   /// Open MPI 5's does not, with or without jobwake. May start the cluster afresh.

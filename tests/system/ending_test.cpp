@@ -12,9 +12,6 @@ class Ended : public Mishap {
   Diagnosed without_slurm(const std::string& job) const {
     return Diagnosed(output("PATH=../prefix/bin jobwake diagnose --format json " + job));
   }
-  bool has_accounting() const {
-    return run("PATH=$PATH:/usr/sbin; command -v slurmdbd && command -v mariadbd").status == 0;
-  }
 };
 
 #define ONLY_WITH_CGROUPS()                                                                              \
@@ -115,13 +112,7 @@ TEST_F(Ended, UnprofiledAndKnownToSlurmctld) {
 }
 
 TEST_F(Ended, UnprofiledAndKnownOnlyToTheAccounting) {
-  if (!has_accounting()) GTEST_SKIP() << "slurmdbd or MariaDB is not installed";
-  try {
-    start_cluster("WITH_ACCOUNTING=1");
-  } catch (const std::runtime_error&) {
-    if (read_text(cluster() / "log/slurmdbd.out").find("number of columns (=0)") == std::string::npos) throw;
-    GTEST_SKIP() << "slurmdbd cannot work with this libmariadb, as with 11.8.9";
-  }
+  if (const std::string obstacle = start_with_accounting(); !obstacle.empty()) GTEST_SKIP() << obstacle;
   run("srun sh -c 'exit 3'");
   // Only sacct is left to ask.
   output("mkdir bin; ln -s $(command -v sacct) bin");

@@ -60,7 +60,7 @@ uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
   const uint64_t key = address_key(module.id, frame.address);
   if (sites_.size() >= limit) return site_ids_.find(key).value_or(unknown_site);
   return site_ids_.intern(key, [&] {
-    if (noted_modules_.insert(module.id).second) modules_.push_back(module);
+    note_module(module);
     ElfFunction function = frame.module->function_at(frame.address).value_or(ElfFunction{{frame.address}});
     if (frame.module->rule_at(frame.address).kind() == FrameRule::Kind::signal)
       function.symbol = "[signal frame]";
@@ -135,6 +135,10 @@ void PathTable::write(Recording& recording, Extent extent) {
   recording.paths = {from.paths, rows_from(paths_.parent_distances, from.paths),
                      rows_from(paths_.sites, from.paths)};
   written_ = {modules_.size(), symbols_.size(), sites_.size(), paths_.size()};
+}
+
+void PathTable::note_module(const Module& module) {
+  if (noted_modules_.insert(module.id).second) modules_.push_back(module);
 }
 
 }  // namespace jobwake

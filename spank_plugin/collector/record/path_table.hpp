@@ -50,6 +50,9 @@ class PathTable {
 
   void write(Recording& recording, Extent extent);
 
+  /// Has it recorded even if no path leads through it.
+  void note_module(const Module& module);
+
  private:
   struct Written {
     size_t modules = 0;

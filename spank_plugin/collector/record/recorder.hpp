@@ -24,6 +24,7 @@ class Recorder {
   uint64_t offset_us(Instant time) const { return to_us(time - origin_); }
 
   void add_task(Task task) { head_.tasks.push_back(std::move(task)), head_changed_ = true; }
+  void note_module(const Module& module) { paths_.note_module(module); }
   void add_exit(TaskExit exit) { head_.exits.push_back(exit), head_changed_ = true; }
   /// Repeats are dropped.
   void add_problem(const std::string& problem, bool printed = false);

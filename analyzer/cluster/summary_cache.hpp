@@ -1,0 +1,28 @@
+// Keeps each folder's summary in a file of its own. A file has a checksum and appears by a rename, so any
+// number of reports can run, or be killed, at any time.
+#pragma once
+
+#include "analyzer/cluster/summary.hpp"
+#include "analyzer/jobs/store_index.hpp"
+#include "config/settings.hpp"
+
+namespace jobwake {
+
+class SummaryCache {
+ public:
+  /// In `elsewhere` if that is given, or else in the caller's part of the store. Throws if it cannot be made.
+  SummaryCache(const fs::path& store, const fs::path& elsewhere, const Settings& settings);
+
+  /// Changes with any of the folder's recordings, the settings that matter, and the release. Opens no file.
+  std::string fingerprint(const JobFolder& folder) const;
+
+  /// Empty if it is missing or damaged.
+  std::optional<FolderSummary> load(const JobFolder& folder) const;
+  void save(const JobFolder& folder, const FolderSummary& summary) const;
+
+ private:
+  OwnedDirectory root_;
+  std::string basis_;
+};
+
+}  // namespace jobwake

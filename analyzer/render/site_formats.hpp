@@ -1,0 +1,15 @@
+// What `doctor` and `prune` have found and done.
+#pragma once
+
+#include "analyzer/site/doctor.hpp"
+#include "analyzer/site/prune.hpp"
+
+namespace jobwake {
+
+std::string checks_text(const std::vector<Check>& checks);
+std::string checks_json(const std::vector<Check>& checks);
+
+std::string prune_text(const PruneOutcome& outcome);
+std::string prune_json(const PruneOutcome& outcome);
+
+}  // namespace jobwake

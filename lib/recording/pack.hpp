@@ -1,0 +1,29 @@
+// A pack: the recordings of a finished job in one file, each byte for byte as it was.
+#pragma once
+
+#include "lib/sys/file.hpp"
+
+namespace jobwake {
+
+constexpr std::string_view pack_name = "packed.jwk";
+
+struct PackMember {
+  std::string name;
+  uint64_t size_bytes = 0;
+  uint64_t offset = 0;  ///< Not stored: the members follow the index, in its order.
+
+  static void fields(auto& self, auto&& field) { field(1, self.name), field(2, self.size_bytes); }
+};
+
+bool is_pack(const OpenFile& file);
+
+/// Throws, naming the file, if the index is damaged. A member that is cut off has the size that is left.
+std::vector<PackMember> read_pack_index(const OpenFile& file, const fs::path& name);
+
+/// What goes before these members' bytes.
+std::string encode_pack_start(const std::vector<PackMember>& members);
+
+/// Throws if it is larger than a recording may be.
+std::string read_member(const OpenFile& pack, const PackMember& member, const fs::path& name);
+
+}  // namespace jobwake
