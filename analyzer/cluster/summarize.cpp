@@ -154,7 +154,7 @@ void add_code(const Profile& profile, JobSummary& summary) {
     const auto cpu_us =
         std::min(summary.core_us, static_cast<uint64_t>(static_cast<double>(hot.self_us.total) * scale));
     if (cpu_us == 0) break;
-    const std::string module = bounded(base_name(function.module));
+    const std::string module = function.interpreted ? "Python" : bounded(base_name(function.module));
     if (by_module.size() < most_entries || by_module.contains(module)) by_module[module] += cpu_us;
     if (summary.code.size() < most_functions)
       summary.code.push_back({module, bounded(short_function_name(function.name)), cpu_us});

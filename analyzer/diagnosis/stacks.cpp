@@ -62,7 +62,7 @@ void StackTable::find_mpi_call(Stack& stack) const {
   for (size_t frame = stack.frames.size(); frame-- > 0;) {
     const Function& function = function_at(stack.frames[frame]);
     // The outermost with the standard's name; a binding for Fortran may lie above it.
-    if (is_mpi_function(function.name)) return void(stack.mpi_call = frame);
+    if (!function.interpreted && is_mpi_function(function.name)) return void(stack.mpi_call = frame);
     if (!stack.mpi_call && function.role == FrameRole::mpi) stack.mpi_call = frame;
   }
 }
@@ -76,8 +76,9 @@ void StackTable::find_own_frame(Stack& stack) const {
     const bool is_library = role_of_function("", function.module) != FrameRole::program ||
                             (function.role != FrameRole::program && location.line == 0);
     if (is_library || is_language_runtime(function) || is_system_header(names.files[location.file])) continue;
-    if (!stack.own_frame || location.line != 0) stack.own_frame = frame;
-    if (location.line != 0) break;
+    const bool is_telling = location.line != 0 && !function.is_of_python_library();
+    if (!stack.own_frame || is_telling) stack.own_frame = frame;
+    if (is_telling) break;
   }
 }
 

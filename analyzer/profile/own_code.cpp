@@ -16,8 +16,13 @@ bool is_of_the_program(const Profile& profile, const CallNode& node, uint32_t lo
 
 uint32_t program_line_above(const Profile& profile, const CallNode& callee) {
   uint32_t without_line = no_location;
+  uint32_t in_package = no_location;
   for (const CallNode* node = &callee; node->call_site != no_location; node = &profile.nodes[node->parent]) {
     if (!is_of_the_program(profile, profile.nodes[node->parent], node->call_site)) continue;
+    if (profile.function_at(node->call_site).is_of_python_library()) {
+      if (in_package == no_location) in_package = node->call_site;
+      continue;
+    }
     // A static program holds its own copy of libc, which is told from the program by having no lines.
     if (without_line != no_location &&
         profile.function_at(node->call_site).module != profile.function_at(without_line).module)
@@ -25,6 +30,7 @@ uint32_t program_line_above(const Profile& profile, const CallNode& callee) {
     if (profile.names.locations[node->call_site].line != 0) return node->call_site;
     if (without_line == no_location) without_line = node->call_site;
   }
+  if (in_package != no_location) return in_package;
   if (without_line != no_location) return without_line;
   return callee.call_site == no_location ? callee.location : callee.call_site;
 }

@@ -10,12 +10,13 @@
 namespace jobwake {
 namespace {
 
-std::string_view symbol_at(const Recording& recording, uint32_t module, uint64_t start) {
+const Symbol& symbol_at(const Recording& recording, uint32_t module, uint64_t start) {
   const auto found = std::partition_point(
       recording.symbols.begin(), recording.symbols.end(),
       [&](const Symbol& each) { return std::pair(each.module, each.start) < std::pair(module, start); });
   const bool exists = found != recording.symbols.end() && found->module == module && found->start == start;
-  return exists ? std::string_view(found->name) : "";
+  static const Symbol none;
+  return exists ? *found : none;
 }
 
 Function wait_marker(std::string_view system_call) {
@@ -98,8 +99,8 @@ std::vector<uint32_t> Symbolizer::name_site(KnownModule& module, uint64_t addres
   return locations;
 }
 
-uint32_t Symbolizer::site_of_marker(const Function& marker) {
-  const uint32_t location = location_id({function_id(marker)});
+uint32_t Symbolizer::site_of(Location only) {
+  const uint32_t location = location_id(only);
   return marker_sites_.intern(location, [&] {
     sites_.push_back({location});
     return sites_.size() - 1;
@@ -110,11 +111,17 @@ uint32_t Symbolizer::add_site(const Recording& recording, uint32_t site, KnownMo
   const uint32_t module_id = recording.sites.modules[site];
   const uint64_t address = recording.sites.addresses[site];
   if (module_id == wait_module)
-    return site_of_marker(wait_marker(symbol_at(recording, wait_module, address)));
+    return site_of_marker(wait_marker(symbol_at(recording, wait_module, address).name));
+  if (module_id == script_module) {
+    const uint32_t line = recording.sites.offsets[site];
+    const Symbol& symbol = symbol_at(recording, script_module, address - line);
+    const Function function{.name = symbol.name.empty() ? "[unknown]" : symbol.name, .module = symbol.file, .interpreted = true};
+    return site_of({function_id(function), file_id(line == 0 ? "" : symbol.file), line});
+  }
   if (!module) return site_of_marker({"[unknown]"});
   return module->sites.intern(address, [&] {
     const uint64_t start = address - recording.sites.offsets[site];
-    sites_.push_back(name_site(*module, address, start, symbol_at(recording, module_id, start)));
+    sites_.push_back(name_site(*module, address, start, symbol_at(recording, module_id, start).name));
     return sites_.size() - 1;
   });
 }

@@ -18,6 +18,13 @@ struct Function {
   std::string module;  ///< A path; empty for what is no code.
   FrameRole role = FrameRole::program;
   std::string wait;  ///< The system call, if this ends the path of a blocked thread.
+  bool interpreted = false;  ///< Then `module` is its source.
+
+  /// Of Python's standard library or of an installed package.
+  bool is_of_python_library() const {
+    const auto has = [&](const char* part) { return module.find(part) != std::string::npos; };
+    return module.starts_with("<frozen ") || has("/lib/python3") || has("/lib64/python3") || has("/site-packages/");
+  }
 };
 
 /// A line of a function.
@@ -73,7 +80,8 @@ class Symbolizer {
   std::vector<uint32_t> name_site(KnownModule& module, uint64_t address, uint64_t start,
                                   std::string_view symbol);
   uint32_t add_site(const Recording& recording, uint32_t site, KnownModule* module);
-  uint32_t site_of_marker(const Function& marker);
+  uint32_t site_of(Location only);
+  uint32_t site_of_marker(const Function& marker) { return site_of({function_id(marker)}); }
   uint32_t function_id(Function function);
   uint32_t file_id(const std::string& file);
   uint32_t location_id(Location location);

@@ -14,6 +14,8 @@ constexpr uint32_t wait_module = 1;
 /// The one symbol of `wait_module` that is no system call. It stands for the middle of a very deep stack.
 constexpr std::string_view omitted_frames_marker = "[frames omitted]";
 constexpr uint32_t first_file_module = 2;
+/// Its symbols are interpreted functions, and the offset of each of its sites is a line.
+constexpr uint32_t script_module = 65535;
 
 struct Module {
   uint32_t id = 0;
@@ -32,9 +34,10 @@ struct Symbol {
   uint32_t module = 0;
   uint64_t start = 0;
   std::string name;  ///< Not demangled.
+  std::string file;  ///< Of the source, in `script_module` only.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.module), field(2, self.start), field(3, self.name);
+    field(1, self.module), field(2, self.start), field(3, self.name), field(4, self.file);
   }
 };
 

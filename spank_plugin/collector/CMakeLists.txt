@@ -1,4 +1,5 @@
 add_subdirectory(unwind)
+add_subdirectory(python)
 add_subdirectory(record)
 add_subdirectory(track)
 add_subdirectory(gpu)

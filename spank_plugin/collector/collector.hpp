@@ -37,7 +37,7 @@ class Collector {
   void choose_source(const Sampling& sampling);
   void guard_memory(Instant now);
   void round(bool look_at_all);
-  void complete_cut_samples();
+  void complete_samples();
   void add_samples();
   void note_sigterm();
   bool answer_board();

@@ -124,6 +124,7 @@ void FailureWatch::record(const board::Notice& notice, Unwinder& unwinder) {
     failure.inside_mpi = notice.kind == board::Notice::Kind::mpi_error;
     drop_own_frames(path);
   }
+  thread->watch.python().complete_failed(space, thread->tid, path);
   failure.omitted_frames = drop_middle_if_too_deep(path);
   recorder_.add_failure(failure, path);
 }

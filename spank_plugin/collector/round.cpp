@@ -21,15 +21,26 @@ void Collector::note_sigterm() {
   next_write_ = Instant();
 }
 
-void Collector::complete_cut_samples() {
-  if (std::none_of(samples_.begin(), samples_.end(), [](const Sample& sample) { return sample.cut_off; }))
+void Collector::complete_samples() {
+  if (std::none_of(samples_.begin(), samples_.end(), [](const Sample& sample) { return sample.cut_off || sample.in_python; }))
     return;
   pool_->run([&](size_t worker) {
-    std::vector<Sample*> own;
+    const auto add_python = [&](Sample& sample) {
+      CopiedStack stack(sample.registers[Registers::sp], sample.stack);
+      sample.in_python = sample.thread->watch.python().complete_sampled(*sample.space, sample.thread->tid, sample.path,
+                                                                        {sample.time, sample.registers, stack, unwinders_[worker]});
+    };
+    std::vector<Sample*> cut;
     for (Sample& sample : samples_) {
-      if (sample.cut_off && sample.thread->tid % pool_->size() == worker) own.push_back(&sample);
+      if (sample.thread->tid % pool_->size() != worker) continue;
+      if (sample.cut_off) {
+        cut.push_back(&sample);
+      } else if (sample.in_python) {
+        add_python(sample);
+      }
     }
-    join_live_stacks(own, unwinders_[worker]);
+    join_live_stacks(cut, unwinders_[worker]);
+    for (Sample* sample : cut) add_python(*sample);
   });
 }
 
@@ -71,7 +82,7 @@ void Collector::round(bool look_at_all) {
   std::erase_if(samples_,
                 [&](const Sample& sample) { return table_.is_left_alone(*sample.thread->process); });
   pool_->run([&](size_t worker) { unwind_and_look(worker, due); });
-  complete_cut_samples();
+  complete_samples();
   add_samples();
   source_->release();
   // The kernel's own record of an exit may be still to come, with the exact time.
@@ -88,6 +99,7 @@ void Collector::unwind_and_look(size_t worker, const std::vector<LiveThread*>& d
     CopiedStack stack(sample.registers[Registers::sp], sample.stack);
     unwinder.unwind(*sample.space, sample.thread->tid, sample.registers, stack, sample.path);
     sample.cut_off = !sample.path.complete && stack.left_copy();
+    sample.in_python = python_in(sample.path) != nullptr;
   }
   if (due.empty()) return;
   const Duration cpu_before = read_clock(CLOCK_THREAD_CPUTIME_ID);

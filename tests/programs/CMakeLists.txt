@@ -39,6 +39,7 @@ endfunction()
 test_library(a work_library.c -DWORK=a_work)
 test_library(b work_library.c -DWORK=b_work)
 test_library(own_preload own_preload.c)
+test_library(python_callee python_callee.c)
 
 # One build for each MPI, by its own compiler wrapper.
 function(mpi_program name source)

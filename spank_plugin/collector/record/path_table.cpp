@@ -1,5 +1,6 @@
 #include "spank_plugin/collector/record/path_table.hpp"
 #include "lib/recording/trouble_records.hpp"
+#include "spank_plugin/collector/unwind/script_module.hpp"
 
 namespace jobwake {
 namespace {
@@ -60,6 +61,7 @@ uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
   const uint64_t key = address_key(module.id, frame.address);
   if (sites_.size() >= limit) return site_ids_.find(key).value_or(unknown_site);
   return site_ids_.intern(key, [&] {
+    if (module.id == script_module) return add_script_site(frame);
     note_module(module);
     ElfFunction function = frame.module->function_at(frame.address).value_or(ElfFunction{{frame.address}});
     if (frame.module->rule_at(frame.address).kind() == FrameRule::Kind::signal)
@@ -72,6 +74,16 @@ uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
     if (is_mpi_poll(function.symbol)) polling_sites_.insert(sites_.size());
     return sites_.add(module.id, frame.address, static_cast<uint32_t>(frame.address - start));
   });
+}
+
+uint32_t PathTable::add_script_site(const Frame& frame) {
+  const uint32_t line = ScriptModule::line_of(frame);
+  if (noted_functions_.insert(address_key(script_module, frame.address - line)).second) {
+    const ScriptFunction& function = ScriptModule::instance().function_of(frame);
+    symbols_.push_back({script_module, frame.address - line, function.name, function.file});
+  }
+  roles_.push_back(FrameRole::program);
+  return sites_.add(script_module, frame.address, line);
 }
 
 uint32_t PathTable::site_of_wait(std::string_view wait) {

@@ -62,6 +62,7 @@ class PathTable {
   };
 
   uint32_t site_of(const Frame& frame, uint32_t limit);
+  uint32_t add_script_site(const Frame& frame);
   uint32_t site_of_wait(std::string_view wait);
   uint32_t child(uint32_t parent, uint32_t site);
   bool same_function(uint32_t path_a, uint32_t path_b) const;

@@ -35,6 +35,7 @@ struct LiveThread {
   std::optional<Instant> ended;
   JoinTrust join_trust;
   Instant joins_until;
+  Instant python_until;
   Instant next_sample;
 };
 

@@ -18,6 +18,7 @@ struct Sample {
   StackBytes stack;      ///< In the source's own memory.
   CallPath path;
   bool cut_off = false;  ///< Its callers lie beyond the copy.
+  bool in_python = false;
 };
 
 class SampleSource {

@@ -10,6 +10,7 @@ constexpr int looks_per_watch = 6;
 constexpr Duration watch_pause = 100us;
 /// A thread is still met at each sample for this long after the last that needed it.
 constexpr Duration joining_lasts = 2s;
+constexpr Duration python_lasts = 200ms;
 
 struct Join {
   Sample* sample;
@@ -66,19 +67,25 @@ void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder) {
 
 void expect_next_sample(const Sample& sample, Duration period) {
   if (sample.cut_off) sample.thread->joins_until = sample.time + period + joining_lasts;
+  if (sample.in_python) sample.thread->python_until = sample.time + period + python_lasts;
   sample.thread->next_sample = sample.time + period;
 }
 
 Instant next_join(const ProcessTable& table, Instant now) {
   Instant next = Instant::max();
+  bool any_joins = false;
+  int count = 0;
   for (const auto& thread : table.threads()) {
-    if (thread->ended || now > thread->joins_until) continue;
+    if (thread->ended || now > std::max(thread->joins_until, thread->python_until)) continue;
+    any_joins |= now <= thread->joins_until;
+    ++count;
     // A sample is late by the time that its thread was off the CPU.
     const Duration overdue = now - thread->next_sample;
     next = std::min(
         next, overdue < 0ns ? thread->next_sample : now + std::clamp<Duration>(overdue / 4, 200us, 2ms));
   }
-  return std::max(next, now + 200us);
+  // Python's frames can wait for a round that serves several threads.
+  return std::max(next, now + (any_joins ? 200us : std::clamp(count * 100us, 200us, 1000us)));
 }
 
 }  // namespace jobwake

@@ -73,6 +73,7 @@ ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const Ad
   LiveStack stack(thread_);
   if (may_unwind_) {
     unwinder.unwind(space, thread_, registers, stack, path_);
+    python_.complete_blocked(space, thread_, path_);
   } else {
     path_ = {};
   }
@@ -138,6 +139,7 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
         "the kernel denied reading the stacks of some blocked threads (see kernel.yama.ptrace_scope), so "
         "their time has no call path");
   }
+  if (!python_.problem().empty()) recorder.add_problem(std::string(python_.problem()));
   recorder.set_times(log, split_.totals(), looked_);
   log.change().read_bytes = read_bytes_;
   log.change().written_bytes = written_bytes_;

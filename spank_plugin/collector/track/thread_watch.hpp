@@ -3,6 +3,7 @@
 
 #include "spank_plugin/collector/record/recorder.hpp"
 #include "spank_plugin/collector/track/proc_files.hpp"
+#include "spank_plugin/collector/python/python_thread.hpp"
 
 namespace jobwake {
 
@@ -32,6 +33,8 @@ class ThreadWatch {
   /// Has the next look unwind even if the thread has not moved.
   void doubt_path() { path_in_doubt_ = true; }
 
+  PythonThread& python() { return python_; }
+
   /// Whether it has run since this was last asked.
   bool take_has_run() { return std::exchange(has_run_, false); }
 
@@ -60,6 +63,7 @@ class ThreadWatch {
   pid_t thread_;
   Files files_;
   TimeSplit split_;
+  PythonThread python_;
   Instant steady_since_;
   Duration interval_{};
   bool has_run_ = true;

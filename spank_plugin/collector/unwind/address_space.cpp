@@ -35,6 +35,13 @@ AddressSpace AddressSpace::common_with(const AddressSpace& other) const {
   return common;
 }
 
+uint64_t AddressSpace::bias_of(const CodeModule& module) const {
+  for (const Mapping& mapping : mappings_) {
+    if (mapping.module.get() == &module) return mapping.bias;
+  }
+  return 0;
+}
+
 const Mapping* AddressSpace::find(uint64_t address) const {
   const auto found = first_ending_after(mappings_, address);
   return found != mappings_.end() && found->start <= address ? &*found : nullptr;

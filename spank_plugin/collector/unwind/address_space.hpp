@@ -22,6 +22,11 @@ class AddressSpace {
   /// Null unless a module is mapped there.
   const Mapping* find(uint64_t address) const;
 
+  /// In order of address. A module may have several.
+  const std::vector<Mapping>& mappings() const { return mappings_; }
+  /// What to add to an address in the module; 0 if it is not mapped.
+  uint64_t bias_of(const CodeModule& module) const;
+
   /// The mappings that `other` has too.
   AddressSpace common_with(const AddressSpace& other) const;
 

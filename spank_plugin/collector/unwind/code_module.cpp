@@ -1,6 +1,7 @@
 #include "spank_plugin/collector/unwind/code_module.hpp"
 
 #include <atomic>
+#include "lib/binary/symbols.hpp"
 
 namespace jobwake {
 namespace {
@@ -39,9 +40,17 @@ FrameRule CodeModule::read_rule(uint64_t address) {
   // Opening DWARF unpacks all its compressed sections, so do that only for a file that needs it.
   if (!debug_info_) {
     debug_info_.emplace(
-        file_->section(".debug_frame") ? dwarf_begin_elf(file_->handle(), DWARF_C_READ, nullptr) : nullptr);
+        file_->section(".debug_frame") || file_->section(".zdebug_frame") ? dwarf_begin_elf(file_->handle(), DWARF_C_READ, nullptr) : nullptr);
   }
   return FrameRule::at(dwarf_getcfi(debug_info_->get()), address);
+}
+
+bool CodeModule::holds_python() {
+  std::call_once(python_sought_, [&] {
+    const std::lock_guard lock(mutex_);
+    holds_python_ = file_ && exported_symbol(*file_, "PyEval_EvalCode");
+  });
+  return holds_python_;
 }
 
 std::optional<ElfFunction> CodeModule::function_at(uint64_t address) {

@@ -26,6 +26,7 @@ class CodeModule {
   /// Valid as long as the module.
   const FrameRule& rule_at(uint64_t address);
   std::optional<ElfFunction> function_at(uint64_t address);
+  bool holds_python();
 
  private:
   FrameRule read_rule(uint64_t address);
@@ -35,6 +36,9 @@ class CodeModule {
   uint64_t serial_;
   bool is_callers_own_;
   bool has_debug_section_;
+
+  std::once_flag python_sought_;
+  bool holds_python_ = false;
 
   std::mutex mutex_;
   Owned<Dwarf_CFI, dwarf_cfi_end> eh_frame_;

@@ -190,13 +190,18 @@ bool Unwinder::unwind_and_check(const AddressSpace& space, pid_t thread, Registe
   return path.complete = walk.follow(registers, false) && walk.live_calls_hold();
 }
 
-uint64_t Unwinder::mark_of_callers(const AddressSpace& space, pid_t thread, Registers registers,
-                                   StackMemory& stack, size_t frames) {
-  constexpr uint64_t marked_bytes = 2048;
+Registers Unwinder::registers_above(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack, size_t frames) {
   std::vector<Frame> callees;
   visited_.clear();
   Walk(*this, space, thread, stack, callees, frames).follow(registers, false);
-  if (callees.size() != frames || !registers.has(Registers::pc)) return 0;
+  return callees.size() == frames ? registers : Registers();
+}
+
+uint64_t Unwinder::mark_of_callers(const AddressSpace& space, pid_t thread, Registers registers,
+                                   StackMemory& stack, size_t frames) {
+  constexpr uint64_t marked_bytes = 2048;
+  registers = registers_above(space, thread, registers, stack, frames);
+  if (!registers.has(Registers::pc)) return 0;
   uint64_t mark = 0;
   const auto mix = [&](uint64_t word) { mark = (std::rotl(mark, 23) ^ word) * 0x9e3779b97f4a7c15; };
   for (uint8_t number = 0; number < Registers::count; ++number) {

@@ -1,0 +1,29 @@
+// Reads the name, file and lines of the code objects that one thread runs, once for each.
+#pragma once
+
+#include "spank_plugin/collector/python/layouts_x86_64.hpp"
+#include "spank_plugin/collector/unwind/remote_memory.hpp"
+#include "spank_plugin/collector/unwind/script_module.hpp"
+
+namespace jobwake::python {
+
+struct Code {
+  ScriptModule::Known known;
+  AddressRange bytecode;  ///< In the process.
+
+  uint32_t line_at(uint64_t instruction) const;
+};
+
+class CodeObjects {
+ public:
+  /// Empty unless there is one at the address.
+  std::optional<Code> at(uint64_t address, const Layout& layout, RemoteMemory& memory);
+
+ private:
+  /// Tells a code object from a later one in its place.
+  using Identity = std::array<uint64_t, 5>;
+
+  std::unordered_map<uint64_t, std::pair<Identity, Code>> known_;
+};
+
+}  // namespace jobwake::python

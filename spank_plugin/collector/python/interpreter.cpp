@@ -1,0 +1,68 @@
+#include "spank_plugin/collector/python/interpreter.hpp"
+
+#include <fmt/format.h>
+
+#include "lib/binary/symbols.hpp"
+#include "lib/sys/text.hpp"
+#include "spank_plugin/collector/unwind/remote_memory.hpp"
+
+namespace jobwake::python {
+namespace {
+
+constexpr std::string_view loop_name = "_PyEval_EvalFrameDefault";
+
+/// 0 for a release before 3.9, and empty if the process is gone.
+std::optional<int> minor_version_of(const ElfFile& file, uint64_t bias, RemoteMemory& memory) {
+  if (const auto version = exported_symbol(file, "Py_Version")) {
+    const auto number = memory.get(bias + *version);
+    return number ? std::optional<int>(*number >> 16 & 255) : std::nullopt;
+  }
+  // Before 3.11, each is known by a function that it added.
+  return exported_symbol(file, "Py_NewRef") ? 10 : exported_symbol(file, "PyFrame_GetCode") ? 9 : 0;
+}
+
+}  // namespace
+
+Interpreter::Interpreter(CodeModule& module, uint64_t bias, pid_t thread)
+    : serial_(module.serial()),
+      bias_(bias),
+      is_whole_module_(base_name(module.record().path).find("python") != std::string::npos) {
+  const ElfFile& file = module.file().value();
+  RemoteMemory memory(thread);
+  const auto minor = minor_version_of(file, bias, memory);
+  if (!minor) return;
+  runtime_ = bias + exported_symbol(file, "_PyRuntime").value_or(0);
+  const auto loop = module.function_at(exported_symbol(file, loop_name).value_or(0));
+  const bool free_threaded = *minor == 13 && memory.get(runtime_ + free_threaded_offset).value_or(0) != 0;
+  for (const Layout& layout : layouts) {
+    if (layout.minor_version != *minor || free_threaded || !loop) continue;
+    layout_ = &layout;
+    loop_ = loop->range;
+    return;
+  }
+  problem_ = fmt::format("{} has native frames only, because jobwake reads the default builds of CPython 3.{} to 3.{}",
+                         *minor == 0 ? "Python before 3.9" : fmt::format("Python 3.{}{}", *minor, free_threaded ? "t" : ""),
+                         layouts.front().minor_version, layouts.back().minor_version);
+}
+
+bool Interpreter::evaluates(const Frame& frame) {
+  if (!frame.module || frame.module->serial() != serial_) return false;
+  if (loop_.contains(frame.address)) return true;
+  const auto [known, is_new] = in_loop_.try_emplace(frame.address);
+  const auto function = is_new ? frame.module->function_at(frame.address) : std::nullopt;
+  if (!function) return known->second;
+  if (!function->symbol.empty()) return known->second = function->symbol.starts_with(loop_name);
+  // The compiler has moved the loop's rare cases apart, and a stripped file has no name for them. They begin with
+  // the loop's frame already built.
+  const uint32_t loop_bytes = frame.module->rule_at((loop_.start + loop_.end) / 2).frame_bytes();
+  return known->second = loop_bytes > 0 && frame.module->rule_at(function->range.start).frame_bytes() == loop_bytes;
+}
+
+bool Interpreter::owns(const Frame& frame) const {
+  if (!frame.module || frame.module->serial() != serial_) return false;
+  if (is_whole_module_) return true;
+  const auto function = frame.module->function_at(frame.address);
+  return function && (function->symbol.starts_with("Py") || function->symbol.starts_with("_Py"));
+}
+
+}  // namespace jobwake::python

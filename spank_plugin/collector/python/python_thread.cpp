@@ -1,0 +1,152 @@
+#include "spank_plugin/collector/python/python_thread.hpp"
+
+#include "lib/recording/activity.hpp"
+#include "lib/sys/text.hpp"
+#include "spank_plugin/collector/python/interleave.hpp"
+
+namespace jobwake {
+namespace {
+
+using python::Call;
+using python::Calls;
+
+constexpr Duration longest_delay = 5ms;
+/// A call that was in this many readings in a row is taken to have lasted between them.
+constexpr uint32_t lasting_age = 4;
+
+/// What the interpreter calls for its own ends, such as malloc, pow or a module of the standard library.
+bool serves_interpreter(const Frame& frame) {
+  if (!frame.module) return false;
+  const std::string& file = frame.module->record().path;
+  if (base_name(file).starts_with("libm.so") || file.find("/lib-dynload/") != std::string::npos) return true;
+  const auto function = frame.module->function_at(frame.address);
+  return role_of_function(function ? function->symbol : "", file) == FrameRole::system;
+}
+
+/// What a frame held at the sample: first its registers, then its part of the stack.
+struct FrameWords {
+  std::vector<uint64_t> words;
+  size_t register_count = 0;
+};
+
+FrameWords words_of(size_t frame, const AddressSpace& space, pid_t thread, const PythonThread::Sampled& sampled) {
+  constexpr uint64_t most_frame_bytes = 4096;
+  const auto above = [&](size_t frames) {
+    return sampled.unwinder.registers_above(space, thread, sampled.registers, sampled.stack, frames);
+  };
+  const Registers own = above(frame);
+  const Registers callers = above(frame + 1);
+  FrameWords held;
+  for (uint8_t number = 0; number < Registers::count; ++number) {
+    if (own.has(number)) held.words.push_back(own[number]);
+  }
+  held.register_count = held.words.size();
+  if (!own.has(Registers::sp) || !callers.has(Registers::sp)) return held;
+  // The registers that the frame has saved are its caller's.
+  const uint64_t end = std::min(callers[Registers::sp] - 7 * sizeof(uint64_t), own[Registers::sp] + most_frame_bytes);
+  for (uint64_t at = own[Registers::sp]; at < end; at += sizeof at) held.words.push_back(sampled.stack.word_at(at).value_or(0));
+  return held;
+}
+
+/// Ends the calls at the one whose bytecode the sampled loop was in, with its line then. False if there is none.
+bool cut_to_sampled(Calls& calls, const FrameWords& held, std::optional<size_t> loop_count) {
+  size_t loops = std::count_if(calls.begin(), calls.end(), [](const Call& call) { return call.from_c; });
+  for (size_t end = calls.size(); end > 0 && loops >= loop_count.value_or(0); loops -= calls[--end].from_c) {
+    if (loop_count && loops > *loop_count) continue;
+    Call& call = calls[end - 1];
+    // The stack may still hold a caller's place from before its call.
+    const bool may_be_stale = end < calls.size() && !calls[end].from_c;
+    for (const uint64_t word : std::span(held.words).first(may_be_stale ? held.register_count : held.words.size())) {
+      // It points at the next instruction.
+      if (!call.code.bytecode.contains(word - 2)) continue;
+      call.line = call.code.line_at(word - 2);
+      calls.resize(end);
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+CodeModule* python_in(const CallPath& path) {
+  const CodeModule* last = nullptr;
+  for (const Frame& frame : path.frames) {
+    if (frame.module && frame.module != last && frame.module->holds_python()) return frame.module;
+    last = frame.module;
+  }
+  return nullptr;
+}
+
+std::vector<size_t> PythonThread::find_loops(const AddressSpace& space, pid_t thread, const CallPath& path) {
+  CodeModule* module = python_in(path);
+  if (!module) return {};
+  const uint64_t bias = space.bias_of(*module);
+  if (!interpreter_ || !interpreter_->is(*module, bias)) {
+    *this = {};
+    interpreter_.emplace(*module, bias, thread);
+  }
+  std::vector<size_t> loops;
+  for (size_t i = 0; interpreter_->layout() && i < path.frames.size(); ++i) {
+    if (interpreter_->evaluates(path.frames[i])) loops.push_back(i);
+  }
+  return loops;
+}
+
+void PythonThread::complete_at_rest(const AddressSpace& space, pid_t thread, CallPath& path, bool keep_innermost) {
+  const std::vector<size_t> loops = find_loops(space, thread, path);
+  if (loops.empty()) return;
+  const python::Interpreter& interpreter = interpreter_.value();
+  python::interleave(path, loops, reader_.read(interpreter, thread), interpreter, keep_innermost ? loops.front() : 0);
+}
+
+void PythonThread::complete_blocked(const AddressSpace& space, pid_t thread, CallPath& path) {
+  complete_at_rest(space, thread, path, false);
+}
+
+void PythonThread::complete_failed(const AddressSpace& space, pid_t thread, CallPath& path) {
+  complete_at_rest(space, thread, path, true);
+}
+
+size_t PythonThread::count_lasting(const Calls& calls) {
+  // Samples that have waited together are one reading.
+  const Instant now = Clock::now();
+  const uint32_t step = now - std::exchange(last_reading_, now) > 400us;
+  ages_.resize(calls.size());
+  bool same = true;
+  for (size_t i = 0; i < calls.size(); ++i) {
+    same = same && i < last_calls_.size() && calls[i].code.bytecode.start == last_calls_[i].code.bytecode.start;
+    ages_[i] = same ? ages_[i] + step : 1;
+    same = same && calls[i].line == last_calls_[i].line;
+  }
+  last_calls_ = calls;
+  return std::count_if(ages_.begin(), ages_.end(), [](uint32_t age) { return age >= lasting_age; });
+}
+
+bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, CallPath& path, const Sampled& sampled) {
+  std::vector<size_t> loops = find_loops(space, thread, path);
+  if (loops.empty()) return false;
+  const python::Interpreter& interpreter = interpreter_.value();
+  Calls calls = reader_.read(interpreter, thread);
+  const size_t lasting = count_lasting(calls);
+
+  const std::span<const Frame> callees = std::span(path.frames).first(loops.front());
+  const auto all_callees = [&](const auto& are) { return std::all_of(callees.begin(), callees.end(), are); };
+  const auto is_own = [&](const Frame& frame) { return interpreter.owns(frame); };
+  const bool in_time = !calls.empty() && Clock::now() - sampled.time <= longest_delay;
+  const bool holds = (in_time && all_callees(is_own)) ||
+                     cut_to_sampled(calls, words_of(loops.front(), space, thread, sampled),
+                                    path.complete ? std::optional(loops.size()) : std::nullopt);
+  if (!holds && in_time && all_callees([&](const Frame& frame) { return is_own(frame) || serves_interpreter(frame); })) {
+    path.frames.erase(path.frames.begin(), path.frames.begin() + std::ssize(callees));
+    for (size_t& loop : loops) loop -= callees.size();
+  } else if (!holds) {
+    calls.resize(std::min(lasting, calls.size() - !calls.empty()));
+    if (!calls.empty()) calls.back().line = 0;
+    calls.push_back({{ScriptModule::instance().unseen()}, 0, calls.empty()});
+  }
+  python::interleave(path, loops, calls, interpreter, 0);
+  return true;
+}
+
+}  // namespace jobwake

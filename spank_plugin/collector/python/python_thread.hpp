@@ -1,0 +1,47 @@
+// Gives the call paths of one thread their Python functions.
+//
+// Those lie on the heap and not in a sample's copy of the stack, so they are read a moment after the sample. For a
+// sample in the interpreter itself, what is read then is as good a sample. Native callees must not come under a
+// function that never called them, so they need proof: the sampled loop points into the bytecode that it runs.
+#pragma once
+
+#include "lib/sys/clock.hpp"
+#include "spank_plugin/collector/python/stack_reader.hpp"
+
+namespace jobwake {
+
+/// The module of the interpreter that a native path leads through; null if none.
+CodeModule* python_in(const CallPath& path);
+
+class PythonThread {
+ public:
+  /// Each leaves a path without Python as it is.
+  void complete_blocked(const AddressSpace& space, pid_t thread, CallPath& path);
+  /// Keeps the interpreter's own innermost frames, where the fault may lie.
+  void complete_failed(const AddressSpace& space, pid_t thread, CallPath& path);
+
+  struct Sampled {
+    Instant time;
+    const Registers& registers;
+    StackMemory& stack;
+    Unwinder& unwinder;
+  };
+  /// False unless the thread's next sample should be met at once.
+  bool complete_sampled(const AddressSpace& space, pid_t thread, CallPath& path, const Sampled& sampled);
+
+  /// Why paths stay native, if they do.
+  std::string_view problem() const { return interpreter_ ? interpreter_->problem() : std::string_view(); }
+
+ private:
+  std::vector<size_t> find_loops(const AddressSpace& space, pid_t thread, const CallPath& path);
+  void complete_at_rest(const AddressSpace& space, pid_t thread, CallPath& path, bool keep_innermost);
+  size_t count_lasting(const python::Calls& calls);
+
+  std::optional<python::Interpreter> interpreter_;
+  python::StackReader reader_;
+  python::Calls last_calls_;
+  std::vector<uint32_t> ages_;  ///< In how many readings in a row each of them was.
+  Instant last_reading_;
+};
+
+}  // namespace jobwake
