@@ -1,11 +1,10 @@
 #include "config/settings_file.hpp"
 
-#include <toml++/toml.h>
-
 #include <functional>
 #include <map>
 
 #include "config/options.hpp"
+#include "config/toml_file.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/file.hpp"
 #include "lib/sys/installation.hpp"
@@ -13,8 +12,6 @@
 
 namespace jobwake {
 namespace {
-
-constexpr size_t max_settings_bytes = 1 << 20;
 
 /// Stores a value, or throws what it should have been.
 using Setter = std::function<void(const toml::node&)>;
@@ -134,14 +131,6 @@ std::string names_in(const auto& table) {
   return join(names, ", ");
 }
 
-toml::table parse_toml(std::string_view text, const std::string& file_name) {
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    fail("{}:{}: {}", file_name, error.source().begin.line, error.description());
-  }
-}
-
 }  // namespace
 
 Settings parse_settings(std::string_view toml, const std::string& file_name) {
@@ -174,7 +163,7 @@ Settings parse_settings(std::string_view toml, const std::string& file_name) {
 
 Settings load_settings(const fs::path& file) {
   if (file.empty()) return {};
-  return parse_settings(read_all(open_regular(file).fd, max_settings_bytes, file), file);
+  return parse_settings(read_all(open_regular(file).fd, max_toml_bytes, file), file);
 }
 
 fs::path site_settings_file() {

@@ -1,7 +1,9 @@
 # The staged command finds its data where the installed one does.
 file(MAKE_DIRECTORY ${JOBWAKE_STAGE}/share/jobwake)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/page ${JOBWAKE_STAGE}/share/jobwake/page SYMBOLIC)
-install(DIRECTORY page DESTINATION share/jobwake)
+foreach(data page runtimes)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${data} ${JOBWAKE_STAGE}/share/jobwake/${data} SYMBOLIC)
+  install(DIRECTORY ${data} DESTINATION share/jobwake)
+endforeach()
 install(DIRECTORY site DESTINATION share/jobwake USE_SOURCE_PERMISSIONS)
 
 # described(KIND TEMPLATE NAME DESTINATION): installs a template with the command line's definition filled in.

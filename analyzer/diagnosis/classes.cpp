@@ -54,10 +54,11 @@ std::vector<RankClass> classify(const std::vector<RankPosition>& ranks, const Di
   std::set<uint32_t> culprits;
   for (const RankPosition& culprit : diagnosis.culprits) culprits.insert(culprit.rank);
   Places places(diagnosis);
-  std::map<std::pair<RankStatus, size_t>, OpenClass> open;
+  std::map<std::tuple<RankStatus, size_t, bool>, OpenClass> open;
   for (const RankPosition& rank : ranks) {
     const ThreadPosition first = rank.threads.empty() ? ThreadPosition() : rank.threads.front();
-    OpenClass& each = open[{rank.status, places.of(first, rank.exact)}];
+    const bool in_cycle = !diagnosis.wait_cycles.empty() && culprits.contains(rank.rank);
+    OpenClass& each = open[{rank.status, places.of(first, rank.exact), in_cycle}];
     each.result.ranks.push_back(rank.rank);
     each.result.status = rank.status;
     each.result.has_culprit |= culprits.contains(rank.rank);

@@ -7,6 +7,7 @@
 #include "analyzer/diagnosis/classes.hpp"
 #include "analyzer/diagnosis/hang.hpp"
 #include "analyzer/diagnosis/positions.hpp"
+#include "analyzer/diagnosis/runtimes.hpp"
 #include "analyzer/diagnosis/slurm_word.hpp"
 #include "analyzer/diagnosis/subject.hpp"
 #include "lib/sys/ranges.hpp"
@@ -57,6 +58,9 @@ class Diagnoser {
     std::sort(ranks_.begin(), ranks_.end(),
               [](const RankPosition& a, const RankPosition& b) { return a.rank < b.rank; });
 
+    std::sort(result_.queues.begin(), result_.queues.end(),
+              [](const RankQueue& a, const RankQueue& b) { return a.rank < b.rank; });
+
     if (lost_node) {
       blame_silent_nodes();
     } else if (!end_.first.empty()) {
@@ -66,7 +70,9 @@ class Diagnoser {
     } else {
       take_slurms_word();
     }
+    judge_waits(ranks_, stacks_, hang_time_, result_);
     stacks_.move_to(result_);
+    merge_user_threads(result_);
     if (!result_.by_slurm_alone && result_.verdict != Verdict::completed)
       result_.classes = classify(ranks_, result_);
     for (const auto& [text, nodes] : node_notes_)
@@ -170,6 +176,10 @@ class Diagnoser {
     return end_.first.empty() ? end_.teardown_us : end_.first.front().common_us;
   }
 
+  bool is_in_trouble() const {
+    return result_.still_running || end_.teardown_us || !end_.first.empty() || !silent_.empty();
+  }
+
   void read_node(const NodeRecording& file) {
     const bool silent = silent_.contains(file.step.node);
     PositionQuery query{.by_launcher = subject_.by_launcher};
@@ -191,7 +201,13 @@ class Diagnoser {
       node_notes_["the stacks are from the last checkpoint"].push_back(file.step.node);
     }
     if (file.path.is_absolute()) stacks_.look_for_binaries_near(file.path);
-    for (RankPosition& rank : read_positions(read.recording, query, stacks_)) {
+    std::vector<RankPosition> positions = read_positions(read.recording, query, stacks_);
+    if (is_in_trouble()) {
+      for (const std::string& note :
+           read_runtimes(read.recording, positions, query.moment_us, stacks_, result_))
+        node_notes_[note].push_back(file.step.node);
+    }
+    for (RankPosition& rank : positions) {
       if (silent && rank.status == RankStatus::alive) rank.status = RankStatus::silent;
       const bool starved =
           rank.status == RankStatus::failed && end_.first.front().kind == FirstFailure::Kind::out_of_memory;

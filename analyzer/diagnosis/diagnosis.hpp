@@ -30,7 +30,8 @@ struct Stack {
   std::optional<size_t> own_frame;  ///< The innermost that is the program's own, with a line if one has.
 
   bool operator<(const Stack& other) const {
-    return std::tie(frames, complete, wait) < std::tie(other.frames, other.complete, other.wait);
+    return std::tie(frames, complete, wait, own_frame) <
+           std::tie(other.frames, other.complete, other.wait, other.own_frame);
   }
 };
 
@@ -46,7 +47,9 @@ struct ThreadPosition {
   std::string object;
   StackId stack = unknown_stack;
   uint64_t still_us = 0;  ///< For how long it had shown no progress.
-  bool wakes = false;     ///< It is blocked, but has had a CPU again and again.
+  uint64_t since_us = 0;  ///< With the next, the whole of that standing, on its node's scale.
+  uint64_t until_us = 0;
+  bool wakes = false;  ///< It is blocked, but has had a CPU again and again.
 };
 
 /// In order of their claim to be a culprit.
@@ -62,6 +65,7 @@ struct RankPosition {
   std::vector<ThreadPosition> threads;
   bool exact = false;     ///< The first thread's stack is that of its failure or exit, and no sample.
   uint64_t quiet_us = 0;  ///< For how long none of its threads and children had made progress.
+  uint32_t process = 0;   ///< Its program's id in the recording.
 
   StackId stack() const { return threads.empty() ? unknown_stack : threads.front().stack; }
 };
@@ -101,6 +105,38 @@ struct Hang {
   uint64_t duration_us = 0;
 };
 
+struct RankQueue {
+  uint32_t rank = 0;
+  std::vector<PendingMessage> pending;  ///< Their `world_peer` is a rank of this diagnosis.
+  uint64_t omitted = 0;
+};
+
+struct RankMessage {
+  uint32_t rank = 0;
+  PendingMessage message;
+};
+
+/// Each waits for the rank of the next, and the last for the first.
+using WaitCycle = std::vector<RankMessage>;
+
+/// They would match, but for the tag or the communicator.
+struct NearMiss {
+  RankMessage send;
+  RankMessage receive;
+};
+
+/// User-level threads with the same state and stack: of one rank as they are read, of all once they are
+/// merged.
+struct UserThreadClass {
+  std::vector<uint32_t> ranks;
+  std::string runtime;
+  std::string state;
+  StackId stack = unknown_stack;
+  uint64_t count = 0;
+  std::vector<std::string> names;  ///< Of all, or of the first few.
+  uint64_t age_us = 0;             ///< How long before the diagnosed moment they were read.
+};
+
 struct MemoryPoint {
   uint64_t time_us = 0;
   uint64_t rss_bytes = 0;
@@ -130,6 +166,11 @@ struct Diagnosis {
   bool progressing = false;            ///< Some rank has just made progress.
   std::optional<RankPosition> worker;  ///< One that shows why there is no hang.
   std::vector<RankClass> classes;      ///< The odd ones first.
+  std::vector<RankQueue> queues;       ///< Of the ranks that have pending messages.
+  std::vector<WaitCycle> wait_cycles;
+  std::vector<NearMiss> near_misses;
+  std::vector<UserThreadClass> user_threads;  ///< One for each thread, unless there are too many.
+  std::vector<UserThreadClass> user_thread_classes;
   uint64_t ranks_expected = 0;
   uint64_t ranks_recorded = 0;
   std::vector<MemoryPoint> memory;  ///< Of the first culprit, if memory ran out.

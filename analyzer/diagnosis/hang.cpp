@@ -1,4 +1,5 @@
 #include "analyzer/diagnosis/hang.hpp"
+#include "analyzer/diagnosis/wait_graph.hpp"
 
 namespace jobwake {
 namespace {
@@ -140,6 +141,39 @@ std::vector<RankPosition> culprits_of_hang(const std::vector<RankPosition>& rank
   std::vector<RankPosition> copies;
   for (const RankPosition* rank : culprits) copies.push_back(*rank);
   return copies;
+}
+
+void judge_waits(const std::vector<RankPosition>& ranks, const StackTable& stacks, Duration certain_after,
+                 Diagnosis& diagnosis) {
+  const auto rank_at = [&](uint32_t number) -> const RankPosition& {
+    return *std::partition_point(ranks.begin(), ranks.end(),
+                                 [&](const RankPosition& each) { return each.rank < number; });
+  };
+  const auto call_of = [&](const RankPosition& rank) -> const std::string& {
+    return stacks.function_at(stacks[rank.stack()].frames.front()).name;
+  };
+  // Nodes are read at different moments, so a loop of nothing but this call can look like a cycle.
+  const auto may_loop = [&](const RankPosition& rank) { return has_any(call_of(rank), {"Sendrecv"}); };
+  std::vector<Waiter> waiters;
+  for (const RankQueue& queue : diagnosis.queues) {
+    const RankPosition& rank = rank_at(queue.rank);
+    if (!is_alive(rank) || rank.exact || !waits_in_mpi(rank, stacks)) continue;
+    const bool has_stood =
+        rank.quiet_us >= std::max<uint64_t>(to_us(certain_after) / 20, 1'000'000) && !may_loop(rank);
+    if (diagnosis.hang || has_stood) waiters.push_back({&queue, call_of(rank)});
+  }
+  diagnosis.wait_cycles = find_wait_cycles(diagnosis.queues, waiters);
+  diagnosis.near_misses = find_near_misses(diagnosis.queues, waiters);
+  if (!diagnosis.hang || diagnosis.wait_cycles.empty()) return;
+
+  std::erase_if(diagnosis.culprits,
+                [&](const RankPosition& rank) { return is_alive(rank) && waits_in_mpi(rank, stacks); });
+  std::vector<RankPosition> in_cycles;
+  for (const WaitCycle& cycle : diagnosis.wait_cycles) {
+    for (const RankMessage& step : cycle) in_cycles.push_back(rank_at(step.rank));
+  }
+  diagnosis.hang->suspected &= std::all_of(in_cycles.begin(), in_cycles.end(), may_loop);
+  diagnosis.culprits.insert(diagnosis.culprits.begin(), in_cycles.begin(), in_cycles.end());
 }
 
 std::optional<RankPosition> latest_worker(const std::vector<RankPosition>& ranks, const StackTable& stacks) {

@@ -107,6 +107,8 @@ class PositionReader {
             .object = standing.object,
             .stack = stacks_.sampled(standing.path),
             .still_us = elapsed(standing.since_us, std::min(standing.until_us, moment_us_)),
+            .since_us = standing.since_us,
+            .until_us = standing.until_us,
             .wakes = standing.state > ThreadState::preempted &&
                      standing.woke_us > standing.since_us + settling_us};
   }
@@ -199,6 +201,7 @@ class PositionReader {
     const Member* program = cause ? failed_member(members, *cause) : program_of(members);
     if (!program) return rank;
     rank.program = base_name(program->process->program);
+    rank.process = program->process->id;
     if (!cause && (!lived(*program) || (!query_.moment_us && program->ended)))
       rank.status = RankStatus::ended;
 

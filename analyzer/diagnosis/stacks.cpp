@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "config/policy.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -67,7 +68,8 @@ void StackTable::find_mpi_call(Stack& stack) const {
   }
 }
 
-void StackTable::find_own_frame(Stack& stack) const {
+void StackTable::find_own_frame(Stack& stack, const std::vector<std::string>& foreign) const {
+  stack.own_frame.reset();
   const Names& names = symbolizer_.names();
   for (size_t frame = stack.mpi_call ? *stack.mpi_call + 1 : 0; frame < stack.frames.size(); ++frame) {
     const Location& location = names.locations[stack.frames[frame]];
@@ -76,14 +78,15 @@ void StackTable::find_own_frame(Stack& stack) const {
     const bool is_library = role_of_function("", function.module) != FrameRole::program ||
                             (function.role != FrameRole::program && location.line == 0);
     if (is_library || is_language_runtime(function) || is_system_header(names.files[location.file])) continue;
+    if (matches_any(foreign, function.name)) continue;
     const bool is_telling = location.line != 0 && !function.is_of_python_library();
     if (!stack.own_frame || is_telling) stack.own_frame = frame;
     if (is_telling) break;
   }
 }
 
-StackId StackTable::intern(Stack stack) {
-  find_own_frame(stack);
+StackId StackTable::intern(Stack stack, const std::vector<std::string>& foreign) {
+  find_own_frame(stack, foreign);
   const auto [entry, is_new] = ids_.try_emplace(stack, stacks_.size());
   if (is_new) stacks_.push_back(std::move(stack));
   return entry->second;
@@ -108,6 +111,16 @@ StackId StackTable::exact(const Failure& failure) {
   const auto own = std::find_if(recording_->failures.begin(), recording_->failures.end(),
                                 [&](const Failure& each) { return each.process == failure.process; });
   return own == recording_->failures.end() ? unknown_stack : intern(named(own->path, own->omitted_frames));
+}
+
+StackId StackTable::within_runtime(StackId id, const UserThreads& runtime) {
+  Stack stack = stacks_[id];
+  const auto entry = std::find_if(stack.frames.begin(), stack.frames.end(), [&](uint32_t frame) {
+    return matches_any(runtime.entry_functions, function_at(frame).name);
+  });
+  if (entry != stack.frames.end()) stack.frames.erase(entry + 1, stack.frames.end()), stack.complete = true;
+  if (stack.mpi_call >= stack.frames.size()) stack.mpi_call.reset();
+  return intern(std::move(stack), runtime.runtime_functions);
 }
 
 void StackTable::move_to(Diagnosis& diagnosis) {

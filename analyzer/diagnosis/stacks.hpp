@@ -15,6 +15,9 @@ class StackTable {
   StackId sampled(uint32_t path);
   StackId exact(const Failure& failure);
 
+  /// As a user-level thread's: it starts at the runtime's entry function, and the runtime is not the program.
+  StackId within_runtime(StackId id, const UserThreads& runtime);
+
   const Stack& operator[](StackId id) const { return stacks_[id]; }
   const Function& function_at(uint32_t location) const;
   /// Whether one of its functions has a name that starts so.
@@ -25,8 +28,8 @@ class StackTable {
  private:
   Stack named(uint32_t path, uint32_t omitted_frames);
   void find_mpi_call(Stack& stack) const;
-  void find_own_frame(Stack& stack) const;
-  StackId intern(Stack stack);
+  void find_own_frame(Stack& stack, const std::vector<std::string>& foreign) const;
+  StackId intern(Stack stack, const std::vector<std::string>& foreign = {});
 
   Symbolizer symbolizer_;
   const Recording* recording_ = nullptr;

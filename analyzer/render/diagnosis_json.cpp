@@ -72,6 +72,47 @@ Json class_json(const Diagnosis& diagnosis, const RankClass& each) {
   return object;
 }
 
+Json message_json(uint32_t rank, const PendingMessage& message) {
+  const auto number = [](std::optional<uint32_t> value) { return value ? Json(*value) : Json(); };
+  return {{"rank", rank},
+          {"operation", message.is_send ? "send" : "receive"},
+          {"communicator", message.communicator_name},
+          {"communicator_id", message.communicator},
+          {"peer", number(message.world_peer)},
+          {"peer_in_communicator", number(message.peer)},
+          {"tag", number(message.tag)},
+          {"bytes", message.bytes},
+          {"matched", message.matched}};
+}
+
+void add_runtimes(Json& all, const Diagnosis& diagnosis) {
+  for (const RankQueue& queue : diagnosis.queues) {
+    for (const PendingMessage& message : queue.pending)
+      all["pending_messages"].push_back(message_json(queue.rank, message));
+  }
+  for (const WaitCycle& cycle : diagnosis.wait_cycles) {
+    Json& ranks = all["wait_cycles"].emplace_back(Json::array());
+    for (const RankMessage& step : cycle) ranks.push_back(step.rank);
+  }
+  for (const auto& [send, receive] : diagnosis.near_misses) {
+    all["near_misses"].push_back(
+        {{"differs_in", send.message.communicator == receive.message.communicator ? "tag" : "communicator"},
+         {"send", message_json(send.rank, send.message)},
+         {"receive", message_json(receive.rank, receive.message)}});
+  }
+  for (const UserThreadClass& each : diagnosis.user_threads) {
+    Json object{{"rank", each.ranks.front()},
+                {"name", each.names.empty() ? "" : each.names.front()},
+                {"state", each.state},
+                {"runtime", each.runtime},
+                {"count", each.count},
+                {"ranks", each.ranks},
+                {"age_seconds", to_seconds(each.age_us)}};
+    add_stack(object, diagnosis, {.stack = each.stack});
+    all["user_threads"].push_back(std::move(object));
+  }
+}
+
 Json failure_json(const FirstFailure& failure) {
   using Kind = FirstFailure::Kind;
   constexpr const char* kinds[] = {"out_of_memory", "crash",     "mpi_abort", "exit",
@@ -106,8 +147,10 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
                                       {"seconds", to_seconds(diagnosis.hang->duration_us)}}
                                : Json();
   all["silent_nodes"] = or_null(diagnosis.silent_nodes);
-  for (const char* list : {"culprits", "classes", "wait_cycles", "user_threads", "memory"})
+  for (const char* list :
+       {"culprits", "classes", "pending_messages", "wait_cycles", "near_misses", "user_threads", "memory"})
     all[list] = Json::array();
+  add_runtimes(all, diagnosis);
   for (const RankPosition& culprit : diagnosis.culprits)
     all["culprits"].push_back(culprit_json(diagnosis, culprit));
   for (const RankClass& each : diagnosis.classes) all["classes"].push_back(class_json(diagnosis, each));

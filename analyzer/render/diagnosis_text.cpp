@@ -6,6 +6,8 @@
 #include "analyzer/render/diagnosis_formats.hpp"
 #include "analyzer/render/diagnosis_words.hpp"
 #include "analyzer/render/remedy.hpp"
+#include "analyzer/render/runtimes_text.hpp"
+#include "analyzer/render/stack_text.hpp"
 #include "analyzer/render/table.hpp"
 #include "analyzer/render/verdict.hpp"
 #include "lib/sys/text.hpp"
@@ -15,48 +17,6 @@ namespace {
 
 constexpr size_t most_classes_shown = 12;
 constexpr size_t most_thread_groups_shown = 6;
-
-/// How many of the first frames repeat, and how often.
-std::pair<size_t, size_t> repetition_at(std::span<const uint32_t> frames) {
-  constexpr size_t longest_cycle = 16;
-  for (size_t length = 1; length <= longest_cycle && 3 * length <= frames.size(); ++length) {
-    size_t same = length;
-    while (same < frames.size() && frames[same] == frames[same - length]) ++same;
-    if (same / length >= 3) return {length, same / length};
-  }
-  return {1, 1};
-}
-
-std::string stack_text(const Diagnosis& diagnosis, const Stack& stack) {
-  std::span<const uint32_t> frames(stack.frames);
-  // What lies above main or a thread's routine tells the reader nothing.
-  const auto is_startup = [&](uint32_t frame) {
-    const Function& function = diagnosis.function_at(frame);
-    return function.role == FrameRole::system || function.name == "_start" ||
-           function.name.starts_with("__libc_start");
-  };
-  while (stack.complete && stack.own_frame && frames.size() > *stack.own_frame + 1 &&
-         is_startup(frames.back()))
-    frames = frames.first(frames.size() - 1);
-
-  Table table("ll", "    ");
-  while (!frames.empty()) {
-    const auto [length, times] = repetition_at(frames);
-    for (const uint32_t frame : frames.first(length)) {
-      const Function& function = diagnosis.function_at(frame);
-      const std::string line = line_text(diagnosis.names, frame);
-      table.add({short_function_name(function.name) +
-                     (diagnosis.names.locations[frame].inlined ? " (inlined)" : ""),
-                 line.empty() ? std::string(base_name(function.module)) : line});
-    }
-    if (times > 1)
-      table.add({fmt::format("[the {} above, {} times]", length == 1 ? "frame" : count_of(length, "frame"),
-                             count_text(times))});
-    frames = frames.subspan(length * times);
-  }
-  if (!stack.complete) table.add({stack.frames.empty() ? "[no stack was seen]" : "[incomplete]"});
-  return table.text();
-}
 
 std::string states_text(const Diagnosis& diagnosis, const ThreadGroup& group) {
   std::vector<std::string> parts;
@@ -155,7 +115,8 @@ std::string memory_text(const Diagnosis& diagnosis) {
 
 std::string diagnosis_text(const Diagnosis& diagnosis) {
   std::string page = join(verdict_lines(diagnosis), "\n") + "\nNext: " + remedy_sentence(diagnosis) + "\n";
-  page += memory_text(diagnosis) + classes_text(diagnosis);
+  page += memory_text(diagnosis) + queues_text(diagnosis) + user_threads_text(diagnosis) +
+          classes_text(diagnosis);
   if (!diagnosis.job.steps.empty()) {
     page += fmt::format("\nCoverage\n  {} of {} recorded.\n", count_text(diagnosis.ranks_recorded),
                         count_of(diagnosis.ranks_expected, "rank"));

@@ -41,6 +41,11 @@ std::string remedy_sentence(const Diagnosis& diagnosis) {
   if (diagnosis.verdict == Verdict::node_failure)
     return "Tell the admins, and run again without that node (--exclude).";
   const std::string job = printable(shell_word(diagnosis.title));
+  if (!diagnosis.near_misses.empty()) return "Give that send and that receive the same tag and communicator.";
+  if (!diagnosis.wait_cycles.empty())
+    return fmt::format(
+        "Break the cycle{}: change the order of the sends and receives, or use MPI_Sendrecv or MPI_Irecv.",
+        place.empty() ? "" : " at " + place);
   if (diagnosis.hang) {
     const std::string look =
         place.empty() ? "Find out what the ranks wait for" : "Find out what " + place + " waits for";

@@ -10,6 +10,7 @@
 
 #include "analyzer/site/checks.hpp"
 #include "analyzer/site/store_setup.hpp"
+#include "config/runtime_descriptor.hpp"
 #include "lib/sys/installation.hpp"
 #include "lib/sys/text.hpp"
 #include "lib/sys/user.hpp"
@@ -62,8 +63,8 @@ int try_perf_event() {
 
 Check check_installation() {
   const Installation here = Installation::of_this_code();
-  for (const fs::path& part :
-       {here.plugin(), here.collector(), here.rank_library(), here.node_helper(), here.runner()}) {
+  for (const fs::path& part : {here.plugin(), here.collector(), here.rank_library(), here.node_helper(),
+                               here.runner(), here.inspector()}) {
     struct stat status {};
     const mode_t wanted = part.extension() == ".so" ? S_IROTH : S_IXOTH;
     if (::stat(part.c_str(), &status) != 0)
@@ -72,6 +73,8 @@ Check check_installation() {
       return {"installation", problem, fmt::format("{} has mode {:o}", part.native(), status.st_mode & 07777),
               "chmod 755 " + shell_word(part.native())};
   }
+  if (const RuntimeDescriptors runtimes = load_runtime_descriptors(); !runtimes.errors.empty())
+    return {"installation", warning, join(runtimes.errors, "; "), "Mend or remove that runtime descriptor."};
   return closed_on_the_way("installation", here.collector())
       .value_or(
           Check{"installation", ok, fmt::format("jobwake {} in {}", JOBWAKE_VERSION, here.prefix.native())});

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/symbols/module_files.hpp"
 #include "lib/binary/elf_file.hpp"
+#include "lib/debug_files/module_files.hpp"
 #include "lib/recording/path_records.hpp"
 
 namespace jobwake {

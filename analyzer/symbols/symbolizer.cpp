@@ -115,7 +115,8 @@ uint32_t Symbolizer::add_site(const Recording& recording, uint32_t site, KnownMo
   if (module_id == script_module) {
     const uint32_t line = recording.sites.offsets[site];
     const Symbol& symbol = symbol_at(recording, script_module, address - line);
-    const Function function{.name = symbol.name.empty() ? "[unknown]" : symbol.name, .module = symbol.file, .interpreted = true};
+    const Function function{
+        .name = symbol.name.empty() ? "[unknown]" : symbol.name, .module = symbol.file, .interpreted = true};
     return site_of({function_id(function), file_id(line == 0 ? "" : symbol.file), line});
   }
   if (!module) return site_of_marker({"[unknown]"});

@@ -17,13 +17,14 @@ struct Function {
   std::string name;    ///< Demangled; `module+0xSTART` without a symbol; in brackets for what is no code.
   std::string module;  ///< A path; empty for what is no code.
   FrameRole role = FrameRole::program;
-  std::string wait;  ///< The system call, if this ends the path of a blocked thread.
+  std::string wait;          ///< The system call, if this ends the path of a blocked thread.
   bool interpreted = false;  ///< Then `module` is its source.
 
   /// Of Python's standard library or of an installed package.
   bool is_of_python_library() const {
     const auto has = [&](const char* part) { return module.find(part) != std::string::npos; };
-    return module.starts_with("<frozen ") || has("/lib/python3") || has("/lib64/python3") || has("/site-packages/");
+    return module.starts_with("<frozen ") || has("/lib/python3") || has("/lib64/python3") ||
+           has("/site-packages/");
   }
 };
 

@@ -134,6 +134,19 @@ void settle_troubles(Recording& whole) {
   }
 }
 
+void settle_runtimes(Recording& whole) {
+  const auto by_process = [](const auto& record) { return record.process; };
+  keep_latest(whole.message_queues, by_process);
+  keep_latest(whole.user_threads, by_process);
+  for (MessageQueues& queues : whole.message_queues)
+    queues.pending.resize(std::min(queues.pending.size(), max_pending_messages));
+  for (UserThreads& threads : whole.user_threads) {
+    for (UserThreadGroup& group : threads.groups) {
+      if (group.path >= whole.paths.size()) group.path = incomplete_root;
+    }
+  }
+}
+
 void settle_gpus(Recording& whole) {
   const auto by_id = [](const auto& record) { return record.id; };
   keep_latest(whole.gpu_modules, by_id);
@@ -192,6 +205,8 @@ void append_part(Recording& whole, Recording part) {
   move_to_end(whole.traced_cubins, part.traced_cubins);
   move_to_end(whole.gpu_names, part.gpu_names);
   move_to_end(whole.gpu_work, part.gpu_work);
+  move_to_end(whole.message_queues, part.message_queues);
+  move_to_end(whole.user_threads, part.user_threads);
   whole.sealed = part.sealed;
 }
 
@@ -209,6 +224,7 @@ void settle(Recording& whole) {
   settle_weights(whole);
   settle_sightings(whole);
   settle_troubles(whole);
+  settle_runtimes(whole);
   settle_gpus(whole);
   settle_timelines(whole);
 }

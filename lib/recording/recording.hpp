@@ -6,6 +6,7 @@
 
 #include "lib/recording/gpu_records.hpp"
 #include "lib/recording/path_records.hpp"
+#include "lib/recording/runtime_records.hpp"
 #include "lib/recording/step_records.hpp"
 
 namespace jobwake {
@@ -34,6 +35,8 @@ struct RecordingCore {
   std::vector<KeptCubin> traced_cubins;  ///< Those that the tracer saw run.
   std::vector<GpuName> gpu_names;
   std::vector<GpuWork> gpu_work;
+  std::vector<MessageQueues> message_queues;
+  std::vector<UserThreads> user_threads;
   bool sealed = false;  ///< Set in the last part of each write, so that a cut between parts shows.
 
   static void fields(auto& self, auto&& field) {
@@ -43,7 +46,7 @@ struct RecordingCore {
     field(15, self.sealed), field(16, self.holds), field(17, self.failures), field(18, self.slurm_state);
     field(19, self.gpu_modules), field(20, self.gpus), field(21, self.traced_cubins),
         field(22, self.gpu_names);
-    field(23, self.gpu_work);
+    field(23, self.gpu_work), field(24, self.message_queues), field(25, self.user_threads);
   }
 };
 

@@ -68,6 +68,7 @@ std::string encode_sections(Recording& recording, FrameWriter out) {
   section(recording.symbols);
   section(recording.gpu_modules, recording.gpus, recording.traced_cubins, recording.gpu_names,
           recording.gpu_work);
+  section(recording.message_queues, recording.user_threads);
   section(recording.sightings, recording.timelines);
   // Without these two nothing else can be understood, so they stand twice.
   section(recording.step, recording.progress, recording.sealed);

@@ -17,6 +17,9 @@ struct Installation {
   std::filesystem::path tracer() const { return prefix / "lib/jobwake/libjobwake_cuda.so"; }
   std::filesystem::path cupti_gate() const { return prefix / "lib/jobwake/libjobwake_cuda_gate.so"; }
   std::filesystem::path node_helper() const { return prefix / "lib/jobwake/jobwake-node"; }
+  std::filesystem::path inspector() const { return prefix / "lib/jobwake/jobwake-inspect"; }
+  std::filesystem::path mpi_types() const { return prefix / "lib/jobwake/mpi-types"; }
+  std::filesystem::path runtimes() const { return prefix / "share/jobwake/runtimes"; }
   std::filesystem::path page_assets() const { return prefix / "share/jobwake/page"; }
   std::filesystem::path runner() const { return prefix / "lib/jobwake/jobwake-run"; }
 };

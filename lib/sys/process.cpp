@@ -61,7 +61,7 @@ void Child::signal(int number) const {
 }
 
 bool Child::read_more(Instant deadline) {
-  if (!pipes_[0] && !pipes_[1]) return false;
+  if (has_closed_output()) return false;
   pollfd requests[] = {{pipes_[0].get(), POLLIN}, {pipes_[1].get(), POLLIN}};
   if (TEMP_FAILURE_RETRY(::poll(requests, 2, milliseconds_until(deadline))) <= 0) return false;
   for (int stream = 0; stream < 2; ++stream) {
@@ -80,7 +80,7 @@ bool Child::read_more(Instant deadline) {
 std::optional<int> Child::finish(Instant deadline) {
   while (read_more(deadline)) {
   }
-  if (pipes_[0] || pipes_[1] || pid_ == 0) return std::nullopt;
+  if (!has_closed_output() || pid_ == 0) return std::nullopt;
   int status = 0;
   const pid_t pid = std::exchange(pid_, 0);
   TEMP_FAILURE_RETRY(::waitpid(pid, &status, 0));

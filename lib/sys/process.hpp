@@ -37,6 +37,7 @@ class Child {
 
   /// Waits for more of its standard output or error. False once both have ended, or at the deadline.
   bool read_more(Instant deadline);
+  bool has_closed_output() const { return !pipes_[0] && !pipes_[1]; }
   /// Its exit code, if it has closed both by the deadline and no signal has ended it.
   std::optional<int> finish(Instant deadline);
 

@@ -18,6 +18,8 @@ constexpr Duration longest_pause = 100ms;
 constexpr Duration shortest_pause = 5ms;
 constexpr Duration longest_survey_interval = 450ms;
 constexpr Duration first_checkpoint = 10s;
+/// `jobwake diagnose` and a failing rank wait a little longer.
+constexpr Duration longest_wait_for_inspection = 900ms;
 /// At the step's end.
 constexpr Duration longest_wait_for_modules = 700ms;
 
@@ -140,11 +142,26 @@ bool Collector::answer_board() {
   if (!failing && looks_asked == (*board_)->looks_taken) return false;
   round(true);
   run_survey(Clock::now());
-  failures_->record(unwinders_.front());
+  const bool fatal = failures_->record(unwinders_.front());
+  // When many ranks fail together, the first has seen the queues as they were.
+  if (looks_asked != (*board_)->looks_taken || (fatal && last_round_ > next_failure_inspection_))
+    inspect_now();
+  if (fatal) next_failure_inspection_ = Clock::now() + 5s;
   save(Clock::now());
   failures_->answer();
   (*board_)->looks_taken = looks_asked;
   return true;
+}
+
+/// One that takes longer is recorded later.
+void Collector::inspect_now() {
+  const Instant deadline = Clock::now() + longest_wait_for_inspection;
+  inspections_.start_all(Clock::now());
+  // Another node may have the step killed meanwhile.
+  if (inspections_.under_way()) save(Clock::now());
+  while (inspections_.collect(Clock::now() + longest_pause / 2),
+         inspections_.under_way() && Clock::now() < deadline)
+    round(false);
 }
 
 void Collector::run_survey(Instant now) {
@@ -158,6 +175,8 @@ void Collector::run_survey(Instant now) {
 void Collector::keep_books(Instant now) {
   if (now >= next_survey_) run_survey(now);
   if (holds_ && holds_->update(table_)) next_write_ = next_checkpoint_ = now;
+  inspections_.start_if_stalled(now);
+  if (inspections_.collect(now)) next_write_ = now;
   if (now < next_write_) return;
   table_.close_unused_modules();
   save(now);
@@ -192,7 +211,7 @@ void Collector::write_spool(Instant now, Extent extent) {
   next_write_ = now + std::min(write_interval, 50ms + (now - started_));
   Progress& progress = recorder_.progress();
   progress.recorded_until_us = recorder_.offset_us(last_round_);
-  progress.collector_cpu_us = to_us(read_clock(CLOCK_PROCESS_CPUTIME_ID));
+  progress.collector_cpu_us = to_us(read_clock(CLOCK_PROCESS_CPUTIME_ID) + Inspections::cpu_time());
   // getrusage would count the launcher, which this process was a copy of before its exec.
   const std::string_view status = ProcFile(::getpid(), ::getpid(), "status").read().value_or("");
   progress.collector_peak_rss_bytes = field_number(status, "VmHWM:") * 1024;
@@ -217,6 +236,7 @@ void Collector::outlast_srun() {
 
 void Collector::finish() {
   round(true);
+  inspections_.collect(Clock::now());
   outlast_srun();
   table_.retire_ended(Instant::max());
   if (table_.expects_any()) {

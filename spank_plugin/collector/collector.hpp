@@ -8,6 +8,7 @@
 #include "spank_plugin/collector/failure_watch.hpp"
 #include "spank_plugin/collector/gpu/gpu_watch.hpp"
 #include "spank_plugin/collector/hold_watch.hpp"
+#include "spank_plugin/collector/inspections.hpp"
 #include "spank_plugin/collector/memory_guard.hpp"
 #include "spank_plugin/collector/perf/perf_source.hpp"
 #include "spank_plugin/collector/record/binary_keeper.hpp"
@@ -41,6 +42,7 @@ class Collector {
   void add_samples();
   void note_sigterm();
   bool answer_board();
+  void inspect_now();
   void run_survey(Instant now);
   void outlast_srun();
   void unwind_and_look(size_t worker, const std::vector<LiveThread*>& due);
@@ -65,6 +67,7 @@ class Collector {
   std::unique_ptr<PerfSource> perf_ = std::make_unique<PerfSource>();  ///< Until the start.
   std::unique_ptr<SampleSource> source_;
   MemoryGuard memory_;
+  Inspections inspections_{table_, recorder_, memory_};
   uint64_t own_memory_bytes_ = 0;
   std::optional<WorkerPool> pool_;
   std::vector<Unwinder> unwinders_;
@@ -80,6 +83,7 @@ class Collector {
   Instant next_survey_;
   Instant next_write_;
   Instant next_checkpoint_;
+  Instant next_failure_inspection_;
 };
 
 }  // namespace jobwake

@@ -88,13 +88,15 @@ bool FailureWatch::gather() {
   return !places_.empty();
 }
 
-void FailureWatch::record(Unwinder& unwinder) {
-  for (const uint32_t place : places_) record(board::Notice(shared_.notices[place]), unwinder);
+bool FailureWatch::record(Unwinder& unwinder) {
+  bool fatal = false;
+  for (const uint32_t place : places_) fatal |= record(board::Notice(shared_.notices[place]), unwinder);
+  return fatal;
 }
 
-void FailureWatch::record(const board::Notice& notice, Unwinder& unwinder) {
+bool FailureWatch::record(const board::Notice& notice, Unwinder& unwinder) {
   LiveThread* thread = table_.find(notice.now.tid);
-  if (!thread || thread->process->pid != notice.pid) return;
+  if (!thread || thread->process->pid != notice.pid) return false;
   table_.reread_mappings(*thread->process);
   name_new_ranks(table_, recorder_);
   const AddressSpace& space = *thread->process->space;
@@ -127,6 +129,7 @@ void FailureWatch::record(const board::Notice& notice, Unwinder& unwinder) {
   thread->watch.python().complete_failed(space, thread->tid, path);
   failure.omitted_frames = drop_middle_if_too_deep(path);
   recorder_.add_failure(failure, path);
+  return failure.kind != Failure::Kind::exit || failure.peers_depend;
 }
 
 void FailureWatch::answer() {

@@ -13,13 +13,14 @@ class FailureWatch {
 
   /// Takes up the notices that have been posted. False if there are none.
   bool gather();
-  /// Once the table knows of everything that happened before `gather`.
-  void record(Unwinder& unwinder);
+  /// Once the table knows of everything that happened before `gather`. True if one has crashed, or
+  /// takes an MPI program with it.
+  bool record(Unwinder& unwinder);
   /// Lets the processes go on to their end, which may be the collector's too.
   void answer();
 
  private:
-  void record(const board::Notice& notice, Unwinder& unwinder);
+  bool record(const board::Notice& notice, Unwinder& unwinder);
 
   board::Board& shared_;
   ProcessTable& table_;

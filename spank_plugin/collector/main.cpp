@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <fcntl.h>
 #include <cstdio>
 
 #include "spank_plugin/collector/privileges.hpp"
@@ -17,6 +18,8 @@ int main(int argc, char** argv) {
                stderr);
     return 2;
   }
+  // What the collector starts runs code that the user chooses.
+  ::fcntl(helper_channel_fd, F_SETFD, FD_CLOEXEC);
   Channel launcher{Fd(helper_channel_fd)};
   try {
     become_job_user(std::span(arguments).subspan(1));

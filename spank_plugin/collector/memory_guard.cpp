@@ -37,10 +37,8 @@ MemoryGuard::MemoryGuard(std::string_view membership, const fs::path& cgroup_roo
   }
 }
 
-bool MemoryGuard::too_close(Instant now, uint64_t own_bytes) {
-  if (now < next_check_) return false;
-  constexpr Duration longest_interval = 100ms;
-  uint64_t least_left = fastest_growth_bytes_per_ms * (longest_interval / 1ms);
+uint64_t MemoryGuard::bytes_left(uint64_t enough) const {
+  uint64_t least_left = enough;
   for (const Limit& limit : limits_) {
     uint64_t used = number_in(limit.usage).value_or(0);
     if (used + least_left <= limit.bytes) continue;
@@ -50,6 +48,13 @@ bool MemoryGuard::too_close(Instant now, uint64_t own_bytes) {
       used -= std::min(used, field_number(statistics, limit.key_prefix + cache));
     least_left = std::min(least_left, limit.bytes - std::min(limit.bytes, used));
   }
+  return least_left;
+}
+
+bool MemoryGuard::too_close(Instant now, uint64_t own_bytes) {
+  if (now < next_check_) return false;
+  constexpr Duration longest_interval = 100ms;
+  const uint64_t least_left = bytes_left(fastest_growth_bytes_per_ms * (longest_interval / 1ms));
   next_check_ = now + std::max<Duration>(2ms, 1ms * (least_left / fastest_growth_bytes_per_ms));
   return least_left < own_bytes + margin_bytes;
 }

@@ -16,6 +16,8 @@ class MemoryGuard {
 
   /// True if less is left than the collector's `own_bytes` and a margin. Cheap to call before `next_check`.
   bool too_close(Instant now, uint64_t own_bytes);
+  /// Under the tightest limit, but no more than `enough`.
+  uint64_t bytes_left(uint64_t enough) const;
   /// The sooner, the less is left.
   Instant next_check() const { return next_check_; }
 

@@ -22,13 +22,15 @@ void Collector::note_sigterm() {
 }
 
 void Collector::complete_samples() {
-  if (std::none_of(samples_.begin(), samples_.end(), [](const Sample& sample) { return sample.cut_off || sample.in_python; }))
+  if (std::none_of(samples_.begin(), samples_.end(),
+                   [](const Sample& sample) { return sample.cut_off || sample.in_python; }))
     return;
   pool_->run([&](size_t worker) {
     const auto add_python = [&](Sample& sample) {
       CopiedStack stack(sample.registers[Registers::sp], sample.stack);
-      sample.in_python = sample.thread->watch.python().complete_sampled(*sample.space, sample.thread->tid, sample.path,
-                                                                        {sample.time, sample.registers, stack, unwinders_[worker]});
+      sample.in_python = sample.thread->watch.python().complete_sampled(
+          *sample.space, sample.thread->tid, sample.path,
+          {sample.time, sample.registers, stack, unwinders_[worker]});
     };
     std::vector<Sample*> cut;
     for (Sample& sample : samples_) {
@@ -78,7 +80,8 @@ void Collector::round(bool look_at_all) {
     due.push_back(thread.get());
   }
   const Duration period(recorder_.progress().sample_period_ns);
-  for (const Sample& sample : samples_) sample.thread->watch.note_sample(period * sample.periods);
+  for (const Sample& sample : samples_)
+    sample.thread->watch.note_sample(period * sample.periods, sample.registers[Registers::sp]);
   std::erase_if(samples_,
                 [&](const Sample& sample) { return table_.is_left_alone(*sample.thread->process); });
   pool_->run([&](size_t worker) { unwind_and_look(worker, due); });

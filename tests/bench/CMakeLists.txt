@@ -13,6 +13,7 @@ foreach(program unwind_bench synthesize_days synthesize_job)
   target_compile_options(${program} PRIVATE -O2)
 endforeach()
 add_custom_target(benchmarks DEPENDS unwind_bench synthesize_days synthesize_job jobwake jobwake-collector jobwake-node jobwake-run
+  jobwake-inspect
   jobwake_rank spank_jobwake)
 if(TARGET gpu_work)
   add_dependencies(benchmarks gpu_work jobwake_cuda jobwake_cuda_gate mock_cupti)

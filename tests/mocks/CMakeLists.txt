@@ -1,3 +1,7 @@
+add_library(mock_mpi MODULE mock_mpi.c)
+set_target_properties(mock_mpi PROPERTIES UNITY_BUILD OFF)
+target_compile_definitions(mock_mpi PRIVATE _GNU_SOURCE)
+
 # Mocks of the libraries that need a GPU, built on NVIDIA's own headers and under the real ones' names.
 
 function(mock_library name source file)

@@ -1,5 +1,5 @@
 jobwake_tests(system_tests TIMED
-  SOURCES command_test.cpp damage_test.cpp names_test.cpp run_test.cpp stacks_test.cpp time_test.cpp)
+  SOURCES command_test.cpp damage_test.cpp names_test.cpp python_test.cpp run_test.cpp stacks_test.cpp time_test.cpp)
 jobwake_tests(harm_tests TIMED
   SOURCES container_test.cpp harmless_test.cpp rank_library_test.cpp
   USES jobwake_board)

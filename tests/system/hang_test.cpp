@@ -35,11 +35,23 @@ TEST_P(Hang, OnABlockedRankIsFoundLiveAndAfterSigkill) {
 
 TEST_P(Hang, OfTwoRanksThatBothReceiveNamesThoseTwo) {
   Started job(in_context(srun() + mishap("cycle", 3)));
-  EXPECT_THAT(await_hang("1").culprit_ranks(), ElementsAre(0, 3));
+  const auto expect_queues = [&](const Diagnosed& found) {
+    if (mpi() == "mpich") {
+      EXPECT_THAT(found["coverage"].dump(),
+                  testing::ContainsRegex("no message queues: libmpich[^ ]* names no library"));
+      return;
+    }
+    EXPECT_EQ(found["wait_cycles"], Json::parse("[[0, 3]]"));
+    EXPECT_THAT(found.headline(), HasSubstr("rank 3 waits to receive from rank 0 (tag 3, MPI_COMM_WORLD)"));
+  };
+  const Diagnosed live = await_hang("1");
+  EXPECT_THAT(live.culprit_ranks(), ElementsAre(0, 3));
+  expect_queues(live);
   output("scancel 1");
   job.wait();
   const Diagnosed found = diagnosis("1");
   EXPECT_EQ(found["verdict"], "cancelled");
+  expect_queues(found);
   ASSERT_THAT(found.culprit_ranks(), ElementsAre(0, 3));
   for (const Json& culprit : found["culprits"]) EXPECT_EQ(culprit["place"]["line"], line("cycle"));
 }

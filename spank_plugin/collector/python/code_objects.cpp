@@ -16,7 +16,8 @@ bool has_type(uint64_t object, std::string_view name, RemoteMemory& memory) {
 
 void append_utf8(std::string& text, uint32_t letter) {
   // Python keeps each byte of a file's name that is no UTF-8 as one of these.
-  if (letter < 0x80 || (letter >= 0xdc80 && letter <= 0xdcff)) return text.push_back(static_cast<char>(letter));
+  if (letter < 0x80 || (letter >= 0xdc80 && letter <= 0xdcff))
+    return text.push_back(static_cast<char>(letter));
   const int more = letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
   text.push_back(static_cast<char>(0xff80 >> more | letter >> (6 * more)));
   for (int i = more; i-- > 0;) text.push_back(static_cast<char>(0x80 | (letter >> (6 * i) & 63)));
@@ -29,7 +30,8 @@ std::optional<std::string> read_text(uint64_t object, const Layout& layout, Remo
   const bool is_ascii = state & 64;
   if (!is_compact || width == 0 || width > 4 || !has_type(object, "str", memory)) return std::nullopt;
   const uint64_t length = std::min(memory.get(object + size_offset).value_or(0), most_letters);
-  const auto units = memory.bytes(object + (is_ascii ? layout.text.ascii : layout.text.others), length * width);
+  const auto units =
+      memory.bytes(object + (is_ascii ? layout.text.ascii : layout.text.others), length * width);
   if (!units) return std::nullopt;
   std::string text;
   for (size_t at = 0; at < units->size(); at += width) {
@@ -44,7 +46,8 @@ std::optional<std::string> read_text(uint64_t object, const Layout& layout, Remo
 
 uint32_t Code::line_at(uint64_t instruction) const {
   // A frame that has yet to start points before its code.
-  const auto* line = last_starting_by(known.function->lines, std::max(instruction, bytecode.start) - bytecode.start);
+  const auto* line =
+      last_starting_by(known.function->lines, std::max(instruction, bytecode.start) - bytecode.start);
   return line ? line->number : 0;
 }
 
@@ -61,14 +64,16 @@ std::optional<Code> CodeObjects::at(uint64_t address, const Layout& layout, Remo
   if (!has_type(address, "code", memory) || !has_type(table_object, "bytes", memory)) return std::nullopt;
   auto name = read_text(name_object, layout, memory);
   auto file = read_text(file_object, layout, memory);
-  const auto table = memory.bytes(table_object + bytes_offset,
-                                  std::min(memory.get(table_object + size_offset).value_or(0), most_line_table_bytes));
+  const auto table =
+      memory.bytes(table_object + bytes_offset,
+                   std::min(memory.get(table_object + size_offset).value_or(0), most_line_table_bytes));
   if (!name || !file || !table) return std::nullopt;
 
   const uint64_t start = is_apart ? bytecode_word + bytes_offset : address + layout.code.bytecode;
   const uint64_t size = is_apart ? memory.get(bytecode_word + size_offset).value_or(0) : 2 * bytecode_word;
-  const Code code{ScriptModule::instance().add({std::move(*name), std::move(*file),
-                                                decode_lines(layout.code.line_format, *table, static_cast<uint32_t>(first_line))}),
+  const Code code{ScriptModule::instance().add(
+                      {std::move(*name), std::move(*file),
+                       decode_lines(layout.code.line_format, *table, static_cast<uint32_t>(first_line))}),
                   {start, start + size}};
   if (known_.size() >= most_codes_per_thread) known_.clear();
   known_[address] = {identity, code};

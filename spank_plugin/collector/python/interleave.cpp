@@ -2,10 +2,11 @@
 
 namespace jobwake::python {
 
-void interleave(CallPath& path, std::span<const size_t> loops, const Calls& calls, const Interpreter& interpreter,
-                size_t kept_frames) {
+void interleave(CallPath& path, std::span<const size_t> loops, const Calls& calls,
+                const Interpreter& interpreter, size_t kept_frames) {
   ScriptModule& scripts = ScriptModule::instance();
-  // Each loop runs the calls from one that came from C up to the next. An incomplete path lacks the outer loops.
+  // Each loop runs the calls from one that came from C up to the next. An incomplete path lacks the outer
+  // loops.
   const auto from_c = std::count_if(calls.begin(), calls.end(), [](const Call& call) { return call.from_c; });
   ptrdiff_t due = path.complete ? 0 : std::max<ptrdiff_t>(0, from_c - std::ssize(loops));
   auto next = calls.begin();
@@ -19,7 +20,8 @@ void interleave(CallPath& path, std::span<const size_t> loops, const Calls& call
       continue;
     }
     const bool is_innermost = ++loop == loops.rend();
-    const bool after_native = frames.empty() || !frames.back().module || frames.back().module->record().id != script_module;
+    const bool after_native =
+        frames.empty() || !frames.back().module || frames.back().module->record().id != script_module;
     if (next == calls.end() && after_native) frames.push_back(scripts.frame(scripts.unseen(), 0));
     for (++due; next != calls.end() && (is_innermost || due > 0 || !next->from_c); ++next) {
       due -= next->from_c;

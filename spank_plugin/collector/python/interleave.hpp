@@ -5,8 +5,9 @@
 
 namespace jobwake::python {
 
-/// `loops` has the path's frames that evaluate, innermost first. The innermost `kept_frames` stay in any case.
-void interleave(CallPath& path, std::span<const size_t> loops, const Calls& calls, const Interpreter& interpreter,
-                size_t kept_frames);
+/// `loops` has the path's frames that evaluate, innermost first. The innermost `kept_frames` stay in any
+/// case.
+void interleave(CallPath& path, std::span<const size_t> loops, const Calls& calls,
+                const Interpreter& interpreter, size_t kept_frames);
 
 }  // namespace jobwake::python

@@ -40,9 +40,10 @@ Interpreter::Interpreter(CodeModule& module, uint64_t bias, pid_t thread)
     loop_ = loop->range;
     return;
   }
-  problem_ = fmt::format("{} has native frames only, because jobwake reads the default builds of CPython 3.{} to 3.{}",
-                         *minor == 0 ? "Python before 3.9" : fmt::format("Python 3.{}{}", *minor, free_threaded ? "t" : ""),
-                         layouts.front().minor_version, layouts.back().minor_version);
+  problem_ = fmt::format(
+      "{} has native frames only, because jobwake reads the default builds of CPython 3.{} to 3.{}",
+      *minor == 0 ? "Python before 3.9" : fmt::format("Python 3.{}{}", *minor, free_threaded ? "t" : ""),
+      layouts.front().minor_version, layouts.back().minor_version);
 }
 
 bool Interpreter::evaluates(const Frame& frame) {
@@ -52,10 +53,11 @@ bool Interpreter::evaluates(const Frame& frame) {
   const auto function = is_new ? frame.module->function_at(frame.address) : std::nullopt;
   if (!function) return known->second;
   if (!function->symbol.empty()) return known->second = function->symbol.starts_with(loop_name);
-  // The compiler has moved the loop's rare cases apart, and a stripped file has no name for them. They begin with
-  // the loop's frame already built.
+  // The compiler has moved the loop's rare cases apart, and a stripped file has no name for them. They begin
+  // with the loop's frame already built.
   const uint32_t loop_bytes = frame.module->rule_at((loop_.start + loop_.end) / 2).frame_bytes();
-  return known->second = loop_bytes > 0 && frame.module->rule_at(function->range.start).frame_bytes() == loop_bytes;
+  return known->second =
+             loop_bytes > 0 && frame.module->rule_at(function->range.start).frame_bytes() == loop_bytes;
 }
 
 bool Interpreter::owns(const Frame& frame) const {

@@ -10,7 +10,9 @@ class Interpreter {
  public:
   Interpreter(CodeModule& module, uint64_t bias, pid_t thread);
 
-  bool is(const CodeModule& module, uint64_t bias) const { return serial_ == module.serial() && bias_ == bias; }
+  bool is(const CodeModule& module, uint64_t bias) const {
+    return serial_ == module.serial() && bias_ == bias;
+  }
   /// Null if it cannot be read, for the reason in `problem`.
   const Layout* layout() const { return layout_; }
   const std::string& problem() const { return problem_; }

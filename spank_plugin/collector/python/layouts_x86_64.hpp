@@ -1,4 +1,5 @@
-// Where each release of CPython keeps what a stack needs. The numbers are offsets in bytes, in the default build.
+// Where each release of CPython keeps what a stack needs. The numbers are offsets in bytes, in the default
+// build.
 #pragma once
 
 #include <array>

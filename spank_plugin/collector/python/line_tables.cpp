@@ -37,7 +37,8 @@ uint32_t signed_number(std::string_view bytes) {
   return value & 1 ? -(value >> 1) : value >> 1;
 }
 
-/// Only the first byte of an entry has its top bit set. It holds the entry's form and how many code units it covers.
+/// Only the first byte of an entry has its top bit set. It holds the entry's form and how many code units it
+/// covers.
 Lines decode_locations(std::string_view table, uint32_t line) {
   enum Form { same_line = 10, two_lines_on = 12, without_columns = 13, in_full = 14, no_place = 15 };
   Lines lines;
@@ -57,7 +58,8 @@ Lines decode_locations(std::string_view table, uint32_t line) {
 }  // namespace
 
 Lines decode_lines(LineFormat format, std::string_view table, uint32_t first_line) {
-  return format == LineFormat::locations ? decode_locations(table, first_line) : decode_pairs(format, table, first_line);
+  return format == LineFormat::locations ? decode_locations(table, first_line)
+                                         : decode_pairs(format, table, first_line);
 }
 
 }  // namespace jobwake::python

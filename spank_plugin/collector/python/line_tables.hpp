@@ -7,6 +7,7 @@
 namespace jobwake::python {
 
 /// Of a table that breaks off, gives what came before.
-std::vector<ScriptFunction::Line> decode_lines(LineFormat format, std::string_view table, uint32_t first_line);
+std::vector<ScriptFunction::Line> decode_lines(LineFormat format, std::string_view table,
+                                               uint32_t first_line);
 
 }  // namespace jobwake::python

@@ -29,7 +29,8 @@ struct FrameWords {
   size_t register_count = 0;
 };
 
-FrameWords words_of(size_t frame, const AddressSpace& space, pid_t thread, const PythonThread::Sampled& sampled) {
+FrameWords words_of(size_t frame, const AddressSpace& space, pid_t thread,
+                    const PythonThread::Sampled& sampled) {
   constexpr uint64_t most_frame_bytes = 4096;
   const auto above = [&](size_t frames) {
     return sampled.unwinder.registers_above(space, thread, sampled.registers, sampled.stack, frames);
@@ -43,12 +44,15 @@ FrameWords words_of(size_t frame, const AddressSpace& space, pid_t thread, const
   held.register_count = held.words.size();
   if (!own.has(Registers::sp) || !callers.has(Registers::sp)) return held;
   // The registers that the frame has saved are its caller's.
-  const uint64_t end = std::min(callers[Registers::sp] - 7 * sizeof(uint64_t), own[Registers::sp] + most_frame_bytes);
-  for (uint64_t at = own[Registers::sp]; at < end; at += sizeof at) held.words.push_back(sampled.stack.word_at(at).value_or(0));
+  const uint64_t end =
+      std::min(callers[Registers::sp] - 7 * sizeof(uint64_t), own[Registers::sp] + most_frame_bytes);
+  for (uint64_t at = own[Registers::sp]; at < end; at += sizeof at)
+    held.words.push_back(sampled.stack.word_at(at).value_or(0));
   return held;
 }
 
-/// Ends the calls at the one whose bytecode the sampled loop was in, with its line then. False if there is none.
+/// Ends the calls at the one whose bytecode the sampled loop was in, with its line then. False if there is
+/// none.
 bool cut_to_sampled(Calls& calls, const FrameWords& held, std::optional<size_t> loop_count) {
   size_t loops = std::count_if(calls.begin(), calls.end(), [](const Call& call) { return call.from_c; });
   for (size_t end = calls.size(); end > 0 && loops >= loop_count.value_or(0); loops -= calls[--end].from_c) {
@@ -56,7 +60,8 @@ bool cut_to_sampled(Calls& calls, const FrameWords& held, std::optional<size_t> 
     Call& call = calls[end - 1];
     // The stack may still hold a caller's place from before its call.
     const bool may_be_stale = end < calls.size() && !calls[end].from_c;
-    for (const uint64_t word : std::span(held.words).first(may_be_stale ? held.register_count : held.words.size())) {
+    for (const uint64_t word :
+         std::span(held.words).first(may_be_stale ? held.register_count : held.words.size())) {
       // It points at the next instruction.
       if (!call.code.bytecode.contains(word - 2)) continue;
       call.line = call.code.line_at(word - 2);
@@ -93,11 +98,13 @@ std::vector<size_t> PythonThread::find_loops(const AddressSpace& space, pid_t th
   return loops;
 }
 
-void PythonThread::complete_at_rest(const AddressSpace& space, pid_t thread, CallPath& path, bool keep_innermost) {
+void PythonThread::complete_at_rest(const AddressSpace& space, pid_t thread, CallPath& path,
+                                    bool keep_innermost) {
   const std::vector<size_t> loops = find_loops(space, thread, path);
   if (loops.empty()) return;
   const python::Interpreter& interpreter = interpreter_.value();
-  python::interleave(path, loops, reader_.read(interpreter, thread), interpreter, keep_innermost ? loops.front() : 0);
+  python::interleave(path, loops, reader_.read(interpreter, thread), interpreter,
+                     keep_innermost ? loops.front() : 0);
 }
 
 void PythonThread::complete_blocked(const AddressSpace& space, pid_t thread, CallPath& path) {
@@ -115,7 +122,8 @@ size_t PythonThread::count_lasting(const Calls& calls) {
   ages_.resize(calls.size());
   bool same = true;
   for (size_t i = 0; i < calls.size(); ++i) {
-    same = same && i < last_calls_.size() && calls[i].code.bytecode.start == last_calls_[i].code.bytecode.start;
+    same =
+        same && i < last_calls_.size() && calls[i].code.bytecode.start == last_calls_[i].code.bytecode.start;
     ages_[i] = same ? ages_[i] + step : 1;
     same = same && calls[i].line == last_calls_[i].line;
   }
@@ -123,7 +131,8 @@ size_t PythonThread::count_lasting(const Calls& calls) {
   return std::count_if(ages_.begin(), ages_.end(), [](uint32_t age) { return age >= lasting_age; });
 }
 
-bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, CallPath& path, const Sampled& sampled) {
+bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, CallPath& path,
+                                    const Sampled& sampled) {
   std::vector<size_t> loops = find_loops(space, thread, path);
   if (loops.empty()) return false;
   const python::Interpreter& interpreter = interpreter_.value();
@@ -137,7 +146,8 @@ bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, Cal
   const bool holds = (in_time && all_callees(is_own)) ||
                      cut_to_sampled(calls, words_of(loops.front(), space, thread, sampled),
                                     path.complete ? std::optional(loops.size()) : std::nullopt);
-  if (!holds && in_time && all_callees([&](const Frame& frame) { return is_own(frame) || serves_interpreter(frame); })) {
+  if (!holds && in_time &&
+      all_callees([&](const Frame& frame) { return is_own(frame) || serves_interpreter(frame); })) {
     path.frames.erase(path.frames.begin(), path.frames.begin() + std::ssize(callees));
     for (size_t& loop : loops) loop -= callees.size();
   } else if (!holds) {

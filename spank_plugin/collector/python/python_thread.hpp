@@ -1,8 +1,9 @@
 // Gives the call paths of one thread their Python functions.
 //
-// Those lie on the heap and not in a sample's copy of the stack, so they are read a moment after the sample. For a
-// sample in the interpreter itself, what is read then is as good a sample. Native callees must not come under a
-// function that never called them, so they need proof: the sampled loop points into the bytecode that it runs.
+// Those lie on the heap and not in a sample's copy of the stack, so they are read a moment after the sample.
+// For a sample in the interpreter itself, what is read then is as good a sample. Native callees must not come
+// under a function that never called them, so they need proof: the sampled loop points into the bytecode that
+// it runs.
 #pragma once
 
 #include "lib/sys/clock.hpp"

@@ -58,14 +58,16 @@ std::vector<StackReader::RawCall> StackReader::walk(const Layout& layout, Remote
     const auto has = [&](int32_t flag, int32_t value) { return memory.get<uint8_t>(frame + flag) == value; };
     const auto caller = memory.get(frame + layout.frame.caller);
     if (!caller) break;
-    const bool from_c = layout.frame.entry_flag == Layout::none || has(layout.frame.entry_flag, layout.frame.entry_value);
+    const bool from_c =
+        layout.frame.entry_flag == Layout::none || has(layout.frame.entry_flag, layout.frame.entry_value);
     if (!from_c || layout.minor_version < first_with_shims) {
       calls.push_back({memory.get(frame + layout.frame.code).value_or(0),
                        memory.get(frame + layout.frame.instruction).value_or(0), from_c});
     } else if (!calls.empty()) {
       calls.back().from_c = true;
     }
-    if (*caller == 0 && has(layout.frame.root_flag, layout.frame.root_value)) return {calls.rbegin(), calls.rend()};
+    if (*caller == 0 && has(layout.frame.root_flag, layout.frame.root_value))
+      return {calls.rbegin(), calls.rend()};
     frame = *caller;
   }
   return {};
@@ -74,7 +76,8 @@ std::vector<StackReader::RawCall> StackReader::walk(const Layout& layout, Remote
 Calls StackReader::attempt(const Interpreter& interpreter, pid_t thread) {
   const Layout& layout = *interpreter.layout();
   RemoteMemory first_look(thread);
-  if (first_look.get(state_ + layout.thread.pthread) != pthread_ || innermost_frame(state_, layout, first_look) == 0)
+  if (first_look.get(state_ + layout.thread.pthread) != pthread_ ||
+      innermost_frame(state_, layout, first_look) == 0)
     find_state(interpreter, thread, first_look);
   const std::vector<RawCall> before = walk(layout, first_look);
   RemoteMemory memory(thread);

@@ -122,6 +122,7 @@ void Recorder::fold_ended_threads() {
         process_sums.try_emplace({ended.rank, ended.launched, ended.program}, ended.id);
     if (is_first) return false;
     Process& total = processes_.at(folded_into[ended.id] = sum->second);
+    runtimes_.forget(ended.id);
     total.folded += ended.folded + 1;
     total.cpu_us += ended.cpu_us;
     total.peak_rss_bytes = std::max(total.peak_rss_bytes, ended.peak_rss_bytes);
@@ -159,6 +160,7 @@ Recording Recorder::take(Extent extent) {
   changed_processes_.clear();
   paths_.write(recording, extent);
   gpu_.write(recording, extent);
+  runtimes_.write(recording, extent);
   for (auto& [id, thread] : threads_) thread.write(recording, extent);
   for (auto& [rank, timeline] : timelines_) timeline.write(rank, recording, extent);
   return recording;

@@ -8,6 +8,7 @@
 #include "spank_plugin/collector/record/gpu_log.hpp"
 #include "spank_plugin/collector/record/parallel_regions.hpp"
 #include "spank_plugin/collector/record/rank_timeline.hpp"
+#include "spank_plugin/collector/record/runtime_log.hpp"
 #include "spank_plugin/collector/record/thread_log.hpp"
 
 namespace jobwake {
@@ -62,6 +63,9 @@ class Recorder {
     timelines_[rank].note_rss(offset_us(time), rss_kib);
   }
 
+  RuntimeLog& runtimes() { return runtimes_; }
+  uint32_t add_path(const CallPath& path) { return paths_.intern(path); }
+
   GpuLog& gpu() { return gpu_; }
   uint32_t launch_path(uint32_t process, const CallPath& path) {
     return regions_.place(paths_, process, path, paths_.intern(path));
@@ -83,6 +87,7 @@ class Recorder {
   PathTable paths_;
   ParallelRegions regions_;
   GpuLog gpu_;
+  RuntimeLog runtimes_;
   std::map<uint32_t, Process> processes_;
   std::set<uint32_t> changed_processes_;
   std::map<uint32_t, ThreadLog> threads_;

@@ -37,6 +37,7 @@ class Standstill {
     if (!kept_ || now_.until_us > kept_->until_us + longest_way_out_us) kept_ = now_;
   }
 
+  uint64_t length_us() const { return now_.until_us - now_.since_us; }
   /// For `Thread::standings`.
   std::vector<Standing> standings() const;
 

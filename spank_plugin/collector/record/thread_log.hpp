@@ -39,6 +39,7 @@ class ThreadLog {
   Thread& change() { return changed_ = true, record_; }
 
   Standstill& standstill() { return changed_ = true, standstill_; }
+  const Standstill& standstill() const { return standstill_; }
 
   void add_sample(uint32_t path) { samples_.add(path, 1), changed_ = true; }
   void add_blocked(uint32_t path, uint64_t time_us) { blocked_us_.add(path, time_us), changed_ = true; }

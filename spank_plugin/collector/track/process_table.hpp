@@ -24,6 +24,7 @@ struct LiveProcess {
   std::optional<Instant> cpu_clock_read;
   uint64_t rss_kib = 0;
   uint64_t code_kib = 0;
+  std::array<Instant, 2> inspected{Instant::min(), Instant::min()};  ///< See `Inspections`.
 };
 
 struct LiveThread {

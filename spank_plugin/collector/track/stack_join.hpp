@@ -18,7 +18,8 @@ void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder);
 /// Notes when the thread of a sample will have its next.
 void expect_next_sample(const Sample& sample, Duration period);
 
-/// When to come for the next sample of a thread that needs its live stack or runs Python; never, if none does.
+/// When to come for the next sample of a thread that needs its live stack or runs Python; never, if none
+/// does.
 Instant next_join(const ProcessTable& table, Instant now);
 
 }  // namespace jobwake

@@ -69,7 +69,7 @@ ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const Ad
 
   Registers registers;
   registers.set(Registers::pc, at->pc);
-  registers.set(Registers::sp, at->sp);
+  registers.set(Registers::sp, last_sp_ = at->sp);
   LiveStack stack(thread_);
   if (may_unwind_) {
     unwinder.unwind(space, thread_, registers, stack, path_);

@@ -1,9 +1,9 @@
 // Looks at one thread through /proc now and then, to learn its times and where it blocks.
 #pragma once
 
+#include "spank_plugin/collector/python/python_thread.hpp"
 #include "spank_plugin/collector/record/recorder.hpp"
 #include "spank_plugin/collector/track/proc_files.hpp"
-#include "spank_plugin/collector/python/python_thread.hpp"
 
 namespace jobwake {
 
@@ -19,7 +19,9 @@ class ThreadWatch {
   /// Records the last look; the address space must still exist. False if the thread was gone.
   bool record_look(Recorder& recorder, ThreadLog& log);
 
-  void note_sample(Duration period) { sampled_since_look_ += period; }
+  void note_sample(Duration period, uint64_t sp) { sampled_since_look_ += period, last_sp_ = sp; }
+  /// Its stack pointer at the latest sample or wait.
+  uint64_t last_sp() const { return last_sp_; }
   /// Adds to the exact CPU time that the kernel reports, in pieces, when the thread exits.
   void note_final_cpu_time(Duration time) { final_cpu_time_ += time; }
   /// Without perf, a thread's exit has no record. It may say that it is about to exit, with its CPU clock;
@@ -68,6 +70,7 @@ class ThreadWatch {
   Duration interval_{};
   bool has_run_ = true;
   uint64_t sleeps_ = 0;
+  uint64_t last_sp_ = 0;
   Duration sampled_since_look_{};
   Duration final_cpu_time_{};
   std::optional<std::pair<Instant, std::optional<Duration>>> leaving_;

@@ -39,8 +39,9 @@ FrameRule CodeModule::read_rule(uint64_t address) {
   }
   // Opening DWARF unpacks all its compressed sections, so do that only for a file that needs it.
   if (!debug_info_) {
-    debug_info_.emplace(
-        file_->section(".debug_frame") || file_->section(".zdebug_frame") ? dwarf_begin_elf(file_->handle(), DWARF_C_READ, nullptr) : nullptr);
+    debug_info_.emplace(file_->section(".debug_frame") || file_->section(".zdebug_frame")
+                            ? dwarf_begin_elf(file_->handle(), DWARF_C_READ, nullptr)
+                            : nullptr);
   }
   return FrameRule::at(dwarf_getcfi(debug_info_->get()), address);
 }

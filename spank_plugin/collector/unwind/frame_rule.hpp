@@ -26,7 +26,6 @@ class FrameRule {
   Kind kind() const { return kind_; }
   /// With the return address; 0 if that is not fixed.
   uint32_t frame_bytes() const { return base_register_ == Registers::sp ? base_offset_ : 0; }
-  
 
   /// The caller's stack pointer (DWARF's CFA). Empty if it rests on a register that is unknown.
   std::optional<uint64_t> frame_address(const Registers& registers, StackMemory& memory) const;

@@ -1,5 +1,5 @@
-// The functions of interpreted code that the job has been seen in. They stand in a call path as the frames of a
-// module without a file. Thread-safe.
+// The functions of interpreted code that the job has been seen in. They stand in a call path as the frames of
+// a module without a file. Thread-safe.
 #pragma once
 
 #include <map>
@@ -35,7 +35,9 @@ class ScriptModule {
   /// Stands for calls that could not be read in time.
   Known unseen() const { return unseen_; }
 
-  Frame frame(Known known, uint32_t line) { return {&module_, uint64_t{known.number} << line_bits | (line >> line_bits ? 0 : line)}; }
+  Frame frame(Known known, uint32_t line) {
+    return {&module_, uint64_t{known.number} << line_bits | (line >> line_bits ? 0 : line)};
+  }
   const ScriptFunction& function_of(const Frame& frame);
   static uint32_t line_of(const Frame& frame) { return frame.address & ((1U << line_bits) - 1); }
 

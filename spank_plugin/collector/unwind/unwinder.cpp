@@ -190,7 +190,8 @@ bool Unwinder::unwind_and_check(const AddressSpace& space, pid_t thread, Registe
   return path.complete = walk.follow(registers, false) && walk.live_calls_hold();
 }
 
-Registers Unwinder::registers_above(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack, size_t frames) {
+Registers Unwinder::registers_above(const AddressSpace& space, pid_t thread, Registers registers,
+                                    StackMemory& stack, size_t frames) {
   std::vector<Frame> callees;
   visited_.clear();
   Walk(*this, space, thread, stack, callees, frames).follow(registers, false);

@@ -38,8 +38,10 @@ class Unwinder {
   bool unwind_and_check(const AddressSpace& space, pid_t thread, Registers registers, CopiedStack& stack,
                         CallPath& path);
 
-  /// The registers of the frame that has called the innermost `frames`. None are known if it cannot be reached.
-  Registers registers_above(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack, size_t frames);
+  /// The registers of the frame that has called the innermost `frames`. None are known if it cannot be
+  /// reached.
+  Registers registers_above(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack,
+                            size_t frames);
 
   /// A hash of the registers and the nearest stack that belong to the callers of the innermost `frames`.
   /// Those cannot change while one call lasts, and a loop's counter is mostly among them. 0 if they cannot be

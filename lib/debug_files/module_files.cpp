@@ -1,7 +1,7 @@
-#include "analyzer/symbols/module_files.hpp"
+#include "lib/debug_files/module_files.hpp"
 
-#include "analyzer/symbols/unpacked_elf.hpp"
 #include "lib/binary/elf_file.hpp"
+#include "lib/debug_files/unpacked_elf.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
 

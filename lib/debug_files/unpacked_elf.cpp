@@ -1,4 +1,4 @@
-#include "analyzer/symbols/unpacked_elf.hpp"
+#include "lib/debug_files/unpacked_elf.hpp"
 
 #include <elf.h>
 #include <fcntl.h>

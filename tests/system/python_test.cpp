@@ -1,0 +1,79 @@
+// Python functions in place of the interpreter's frames, for each version.
+
+#include "tests/support/sandbox.hpp"
+
+namespace jobwake::test {
+
+class Python : public Sandbox, public testing::WithParamInterface<const char*> {
+ protected:
+  static fs::path interpreter(const std::string& version) {
+    return version == "debian" ? "/usr/bin/python3" : built("../python-3." + version + "/bin/python3");
+  }
+  void SetUp() override {
+    if (!fs::exists(interpreter(GetParam())))
+      GTEST_SKIP() << "needs " << interpreter(GetParam()) << ", which ./dev test installs";
+  }
+  static std::string profiled(const std::string& mode, const std::string& options = "--hz 499") {
+    return fmt::format("jobwake run {} -- {} {} {} {}", options, interpreter(GetParam()).native(),
+                       program_source("split.py").native(), mode,
+                       built("programs/libpython_callee.so").native());
+  }
+  void expect_known_split() const {
+    const Folded cpu = folded("last --metric cpu");
+    SCOPED_TRACE(cpu.text());
+    const double all = cpu.seconds("<module>;split");
+    EXPECT_NEAR(cpu.seconds("split;heavy;burn") / all, 0.6, 0.05);
+    EXPECT_NEAR(cpu.seconds("split;medium;burn") / all, 0.3, 0.05);
+    EXPECT_NEAR((cpu.seconds("split;light;burn") + cpu.seconds("split;Légère.light;burn")) / all, 0.1, 0.05);
+    EXPECT_GT(all, 0.9 * cpu.total_seconds());
+    EXPECT_THAT(cpu.text(), Not(HasSubstr("_PyEval_EvalFrameDefault")));
+    EXPECT_NEAR(folded().seconds("split;nap"), 0.3, 0.1);
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Of, Python, testing::Values("9", "10", "debian", "12", "13"), parameter_name);
+
+TEST_P(Python, HasItsSplitAndTheLineOfACrash) {
+  output(profiled("split"));
+  expect_known_split();
+  run(profiled("crash"));
+  const Diagnosed found = diagnosis();
+  EXPECT_EQ(found["culprits"][0]["place"]["line"], line_of("split.py", "# crash")) << found.headline();
+  EXPECT_THAT(found.headline(), HasSubstr("crash (split.py:"));
+}
+
+TEST_P(Python, HasItsSplitByTheSignalSource) {
+  output(profiled("split", "--hz 499 --source signal"));
+  expect_known_split();
+}
+
+TEST_P(Python, IsInterleavedWithNativeFramesInThreadsAndForks) {
+  output(profiled("mixed"));
+  const Folded cpu = folded("last --metric cpu");
+  SCOPED_TRACE(cpu.text());
+  EXPECT_THAT(cpu.text(), testing::ContainsRegex("<module>;mixed;[^ ]*call_back;[^ ]*called_back;burn"));
+  for (const char* function : {"called_back;burn", "in_thread;burn", "mixed;in_child;burn"})
+    EXPECT_NEAR(cpu.seconds(function), 0.3, 0.06) << function;
+  EXPECT_NEAR(cpu.seconds_with({"<module>;mixed", "left_work"}), 0.3, 0.06);
+}
+
+TEST_P(Python, InventsFewPathsWhenItsCallersChangeQuickly) {
+  output(profiled("changing"));
+  const Folded cpu = folded("last --metric cpu");
+  SCOPED_TRACE(cpu.text());
+  const double invented =
+      cpu.seconds_with({"left", "right_work"}) + cpu.seconds_with({"right", "left_work"}) +
+      cpu.seconds_with({"left_leaf", "left_work"}) + cpu.seconds_with({"right_leaf", "right_work"});
+  EXPECT_LT(invented / cpu.total_seconds(), 0.01);
+  EXPECT_GT(cpu.seconds("<module>;changing") / cpu.total_seconds(), 0.9);
+}
+
+using UnknownPython = Python;
+INSTANTIATE_TEST_SUITE_P(Of, UnknownPython, testing::Values("14"), parameter_name);
+
+TEST_P(UnknownPython, HasNativeFramesAndSaysSo) {
+  output(profiled("called_back"));
+  EXPECT_THAT(notes(), HasSubstr("Python 3.14 has native frames only"));
+  EXPECT_THAT(folded().text(), HasSubstr("PyEval_EvalCode"));
+}
+
+}  // namespace jobwake::test
