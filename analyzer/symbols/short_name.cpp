@@ -30,7 +30,7 @@ std::string without_parameters(std::string_view name) {
       clone == std::string::npos ? "" : name.substr(clone + 8, name.size() - clone - 9);
   const std::string_view plain = name.substr(0, clone);
   const size_t close = plain.rfind(')');
-  if (close == std::string::npos || plain.find_first_of(":>}", close) != std::string::npos)
+  if (close == std::string::npos || plain.find_first_of(":>}.", close) != std::string::npos)
     return std::string(name);
   int depth = 0;
   for (size_t at = close; at > 0; --at) {

@@ -20,10 +20,11 @@ struct Function {
   std::string wait;          ///< The system call, if this ends the path of a blocked thread.
   bool interpreted = false;  ///< Then `module` is its source.
 
-  /// Of Python's standard library or of an installed package.
+  /// Of Python's interpreter or standard library, or of an installed package.
   bool is_of_python_library() const {
     const auto has = [&](const char* part) { return module.find(part) != std::string::npos; };
-    return module.starts_with("<frozen ") || has("/lib/python3") || has("/lib64/python3") ||
+    const bool is_interpreter = !interpreted && (has("/bin/python") || has("/libpython3"));
+    return is_interpreter || module.starts_with("<frozen ") || has("/lib/python3") || has("/lib64/python3") ||
            has("/site-packages/");
   }
 };

@@ -1,6 +1,7 @@
 #include "spank_plugin/inspect/debug_types.hpp"
 
 #include <dwarf.h>
+#include <cstring>
 
 namespace jobwake {
 namespace {
@@ -70,14 +71,19 @@ std::optional<Dwarf_Die> DebugTypes::variable(std::string_view name) {
 
 std::optional<uint64_t> DebugTypes::address_of(Dwarf_Die variable) const {
   Dwarf_Attribute location;
+  Dwarf_Block block{};
+  Dwarf_Addr address = 0;
+  // libdw refuses to parse it in the form that Go gives it.
+  if (dwarf_formblock(dwarf_attr(&variable, DW_AT_location, &location), &block) != 0) return std::nullopt;
+  if (block.length == 1 + sizeof address && block.data[0] == DW_OP_addr) {
+    std::memcpy(&address, block.data + 1, sizeof address);
+    return address - files_.shift;
+  }
   Dwarf_Op* steps = nullptr;
   size_t count = 0;
-  if (dwarf_getlocation(dwarf_attr(&variable, DW_AT_location, &location), &steps, &count) != 0 || count != 1)
-    return std::nullopt;
-  Dwarf_Addr address = steps->number;
   Dwarf_Attribute indexed;
-  if (steps->atom != DW_OP_addr &&
-      (dwarf_getlocation_attr(&location, steps, &indexed) != 0 || dwarf_formaddr(&indexed, &address) != 0))
+  if (dwarf_getlocation(&location, &steps, &count) != 0 || count != 1 ||
+      dwarf_getlocation_attr(&location, steps, &indexed) != 0 || dwarf_formaddr(&indexed, &address) != 0)
     return std::nullopt;
   return address - files_.shift;
 }

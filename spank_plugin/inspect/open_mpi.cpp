@@ -66,7 +66,7 @@ void mend_open_mpi_operation(MpiImage& image, mqd::Operation& operation, Pending
     operation.status = mqd::pending;
   }
   const uint64_t communicator = target.read(request + offset_of(image, "mca_pml_base_request_t", "req_comm"));
-  if (operation.status != mqd::complete && operation.peer >= 0)
+  if (operation.status != mqd::complete && static_cast<int32_t>(operation.peer) >= 0)
     operation.world_peer = world_rank_of(image, communicator, operation.peer);
 }
 

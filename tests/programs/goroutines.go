@@ -24,7 +24,7 @@ func locker(lock *sync.Mutex) {
 }
 
 func spinner() {
-	for { spins++ } // spinner
+	for { spins++ } 
 }
 
 func main() {

@@ -80,7 +80,7 @@ TEST_P(QueuesOf, PairsThatNearlyMatchSayHowTheyDiffer) {
               testing::ContainsRegex("rank 1 +receives from rank 0 +tag 8 +MPI_COMM_WORLD +20 B"));
 }
 
-TEST_P(QueuesOf, AWildcardProveNoCycle) {
+TEST_P(QueuesOf, AWildcardProvesNoCycle) {
   Started job(in_context(command("wildcard")));
   const Diagnosed found = await_hang("1");
   EXPECT_EQ(found["wait_cycles"], Json::parse("[[2, 3]]"));

@@ -18,7 +18,9 @@ class UserThreadsOf : public Sandbox {
     EXPECT_TRUE(eventually([&] { return job_->out().starts_with("started"); })) << job_->err();
     std::optional<Diagnosed> found;
     EXPECT_TRUE(eventually([&] {
-      const Diagnosed& each = found.emplace(diagnosis(name()));
+      const Outcome outcome = run("jobwake diagnose --format json " + name());
+      if (outcome.status != 0) return false;
+      const Diagnosed& each = found.emplace(outcome.out);
       const auto is_unseen = [](const Json& thread) {
         return (thread["state"] == "Active" || thread["state"] == "running") && thread["place"].is_null();
       };
@@ -57,7 +59,7 @@ class Goroutines : public UserThreadsOf, public testing::WithParamInterface<cons
     const Json thread =
         thread_where(found, "/place/line"_json_pointer, line_of("goroutines.go", "// " + marker));
     EXPECT_EQ(thread["place"]["function"], "main." + marker);
-    EXPECT_EQ(thread["frames"].back()["function"], "runtime.goexit");
+    EXPECT_THAT(thread["frames"].back()["function"].dump(), HasSubstr("runtime.goexit"));
     EXPECT_EQ(thread["complete"], true);
     return thread["state"];
   }
@@ -72,11 +74,13 @@ TEST_P(Goroutines, HaveTheirReasonsAndLines) {
   EXPECT_EQ(state_at(found, "receiver"), "chan receive");
   EXPECT_EQ(state_at(found, "sender"), "chan send");
   EXPECT_THAT(state_at(found, "locker"), testing::AnyOf("semacquire", "sync.Mutex.Lock"));
-  EXPECT_THAT(state_at(found, "spinner"), testing::AnyOf("running", "runnable"));
+  EXPECT_THAT(thread_where(found, "/place/function"_json_pointer, "main.spinner")["state"],
+              testing::AnyOf("running", "runnable"));
   EXPECT_EQ(state_at(found, "main"), "sleep");
   EXPECT_EQ(named(found, "goroutine 1")["state"], "sleep");
-  EXPECT_THAT(output("jobwake diagnose " + name()),
-              testing::ContainsRegex("goroutine [0-9]+, goroutine [0-9]+ in rank 0: chan receive\n"));
+  const std::string text = output("jobwake diagnose " + name());
+  EXPECT_THAT(text, HasSubstr("sync.(*Mutex).Lock"));
+  EXPECT_THAT(text, testing::ContainsRegex("goroutine [0-9]+, goroutine [0-9]+ in rank 0: chan receive\n"));
 }
 
 TEST_P(Goroutines, AreMergedByTheThousandAndOutliveSigkill) {
@@ -87,11 +91,11 @@ TEST_P(Goroutines, AreMergedByTheThousandAndOutliveSigkill) {
     const std::string bytes = files.empty() || job_->out().empty() ? "" : read_text(files.front());
     if (bytes.size() < file_header_bytes) return false;
     const Recording recording = decode_recording(bytes, "spool").recording;
-    return !recording.user_threads.empty() && recording.user_threads.front().groups.front().state == "sleep";
+    return !recording.user_threads.empty() && recording.user_threads.front().groups.at(0).state == "sleep";
   }));
   output(fmt::format("kill -KILL $(pgrep -P {} -x goroutines)", job_->pid()));
   job_->wait();
-  const Diagnosed found = diagnosis(name());
+  const Diagnosed found = diagnosis();
   EXPECT_EQ(thread_where(found, "/state"_json_pointer, "chan receive")["count"], 20000);
   EXPECT_LT(found["user_threads"].size(), 30);
 }

@@ -2,6 +2,7 @@
 //
 // Many tests compare planted times with measured ones. The sampling clock runs on through stolen time, a
 // program's CPU clock does not, and the collector comes late, so such a run says nothing of the product.
+// Only those tests can be skipped for it; any other is tried again, and then fails.
 
 #include <fmt/format.h>
 
@@ -55,6 +56,7 @@ int main(int argc, char** argv) try {
     const int status = RUN_ALL_TESTS();
     const uint64_t percent = MachineTime::now().percent_stolen_since(start);
     if (status == 0 || percent == 0) return status;
+    if (tries == most_tries && environment_value("JOBWAKE_TEST_IS_TIMED") != "TRUE") return status;
     if (tries == most_tries) {
       fmt::print("[  SKIPPED ] a hypervisor took the CPUs in each of {} tries, last for {}% of the time\n",
                  tries, percent);

@@ -59,7 +59,6 @@ TEST_P(Python, IsInterleavedWithNativeFramesInThreadsAndForks) {
 TEST_P(Python, InventsFewPathsWhenItsCallersChangeQuickly) {
   output(profiled("changing"));
   const Folded cpu = folded("last --metric cpu");
-  SCOPED_TRACE(cpu.text());
   const double invented =
       cpu.seconds_with({"left", "right_work"}) + cpu.seconds_with({"right", "left_work"}) +
       cpu.seconds_with({"left_leaf", "left_work"}) + cpu.seconds_with({"right_leaf", "right_work"});

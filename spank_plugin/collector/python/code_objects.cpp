@@ -51,6 +51,11 @@ uint32_t Code::line_at(uint64_t instruction) const {
   return line ? line->number : 0;
 }
 
+bool CodeObjects::has_twin(const Code& code) const {
+  return std::distance(by_bytecode_.lower_bound({code.bytecode.start, 0}),
+                       by_bytecode_.lower_bound({code.bytecode.start + 1, 0})) > 1;
+}
+
 std::optional<Code> CodeObjects::at(uint64_t address, const Layout& layout, RemoteMemory& memory) {
   const auto word = [&](uint64_t offset) { return memory.get(address + offset).value_or(0); };
   const bool is_apart = layout.frame.instruction_scale != 0;
@@ -74,8 +79,10 @@ std::optional<Code> CodeObjects::at(uint64_t address, const Layout& layout, Remo
   const Code code{ScriptModule::instance().add(
                       {std::move(*name), std::move(*file),
                        decode_lines(layout.code.line_format, *table, static_cast<uint32_t>(first_line))}),
-                  {start, start + size}};
-  if (known_.size() >= most_codes_per_thread) known_.clear();
+                  {start, start + size},
+                  address};
+  if (known_.size() >= most_codes_per_thread) known_.clear(), by_bytecode_.clear();
+  by_bytecode_.emplace(start, address);
   known_[address] = {identity, code};
   return code;
 }

@@ -10,6 +10,7 @@ namespace jobwake::python {
 struct Code {
   ScriptModule::Known known;
   AddressRange bytecode;  ///< In the process.
+  uint64_t address = 0;
 
   uint32_t line_at(uint64_t instruction) const;
 };
@@ -18,12 +19,15 @@ class CodeObjects {
  public:
   /// Empty unless there is one at the address.
   std::optional<Code> at(uint64_t address, const Layout& layout, RemoteMemory& memory);
+  /// Before 3.11, functions that differ only in the names that they use can share their bytecode.
+  bool has_twin(const Code& code) const;
 
  private:
   /// Tells a code object from a later one in its place.
   using Identity = std::array<uint64_t, 5>;
 
   std::unordered_map<uint64_t, std::pair<Identity, Code>> known_;
+  std::set<std::pair<uint64_t, uint64_t>> by_bytecode_;  ///< Its start, and the code object.
 };
 
 }  // namespace jobwake::python

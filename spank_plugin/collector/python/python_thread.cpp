@@ -1,5 +1,6 @@
 #include "spank_plugin/collector/python/python_thread.hpp"
 
+#include <bit>
 #include "lib/recording/activity.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/collector/python/interleave.hpp"
@@ -11,8 +12,10 @@ using python::Call;
 using python::Calls;
 
 constexpr Duration longest_delay = 5ms;
-/// A call that was in this many readings in a row is taken to have lasted between them.
-constexpr uint32_t lasting_age = 4;
+
+/// A call is taken to have lasted between readings if it was in the latest few, at a depth that rarely
+/// changes.
+bool is_lasting(uint64_t changes) { return (changes & 0b111) == 0 && std::popcount(changes) <= 3; }
 
 /// What the interpreter calls for its own ends, such as malloc, pow or a module of the standard library.
 bool serves_interpreter(const Frame& frame) {
@@ -53,11 +56,14 @@ FrameWords words_of(size_t frame, const AddressSpace& space, pid_t thread,
 
 /// Ends the calls at the one whose bytecode the sampled loop was in, with its line then. False if there is
 /// none.
-bool cut_to_sampled(Calls& calls, const FrameWords& held, std::optional<size_t> loop_count) {
+bool cut_to_sampled(Calls& calls, const FrameWords& held, std::optional<size_t> loop_count,
+                    const python::CodeObjects& codes) {
   size_t loops = std::count_if(calls.begin(), calls.end(), [](const Call& call) { return call.from_c; });
   for (size_t end = calls.size(); end > 0 && loops >= loop_count.value_or(0); loops -= calls[--end].from_c) {
     if (loop_count && loops > *loop_count) continue;
     Call& call = calls[end - 1];
+    if (codes.has_twin(call.code) && std::count(held.words.begin(), held.words.end(), call.code.address) == 0)
+      continue;
     // The stack may still hold a caller's place from before its call.
     const bool may_be_stale = end < calls.size() && !calls[end].from_c;
     for (const uint64_t word :
@@ -119,16 +125,16 @@ size_t PythonThread::count_lasting(const Calls& calls) {
   // Samples that have waited together are one reading.
   const Instant now = Clock::now();
   const uint32_t step = now - std::exchange(last_reading_, now) > 400us;
-  ages_.resize(calls.size());
+  changes_.resize(std::max(changes_.size(), calls.size()), 1);
   bool same = true;
-  for (size_t i = 0; i < calls.size(); ++i) {
-    same =
-        same && i < last_calls_.size() && calls[i].code.bytecode.start == last_calls_[i].code.bytecode.start;
-    ages_[i] = same ? ages_[i] + step : 1;
+  for (size_t i = 0; i < changes_.size(); ++i) {
+    same = same && i < std::min(calls.size(), last_calls_.size()) &&
+           calls[i].code.address == last_calls_[i].code.address;
+    changes_[i] = changes_[i] << step | !same;
     same = same && calls[i].line == last_calls_[i].line;
   }
   last_calls_ = calls;
-  return std::count_if(ages_.begin(), ages_.end(), [](uint32_t age) { return age >= lasting_age; });
+  return std::find_if_not(changes_.begin(), changes_.end(), is_lasting) - changes_.begin();
 }
 
 bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, CallPath& path,
@@ -143,9 +149,10 @@ bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, Cal
   const auto all_callees = [&](const auto& are) { return std::all_of(callees.begin(), callees.end(), are); };
   const auto is_own = [&](const Frame& frame) { return interpreter.owns(frame); };
   const bool in_time = !calls.empty() && Clock::now() - sampled.time <= longest_delay;
-  const bool holds = (in_time && all_callees(is_own)) ||
-                     cut_to_sampled(calls, words_of(loops.front(), space, thread, sampled),
-                                    path.complete ? std::optional(loops.size()) : std::nullopt);
+  const bool holds =
+      (in_time && all_callees(is_own)) ||
+      cut_to_sampled(calls, words_of(loops.front(), space, thread, sampled),
+                     path.complete ? std::optional(loops.size()) : std::nullopt, reader_.codes());
   if (!holds && in_time &&
       all_callees([&](const Frame& frame) { return is_own(frame) || serves_interpreter(frame); })) {
     path.frames.erase(path.frames.begin(), path.frames.begin() + std::ssize(callees));

@@ -41,7 +41,7 @@ class PythonThread {
   std::optional<python::Interpreter> interpreter_;
   python::StackReader reader_;
   python::Calls last_calls_;
-  std::vector<uint32_t> ages_;  ///< In how many readings in a row each of them was.
+  std::vector<uint64_t> changes_;  ///< For each depth, a bit for each reading that had another call there.
   Instant last_reading_;
 };
 
