@@ -10,6 +10,15 @@ namespace jobwake {
 constexpr size_t max_toml_bytes = 1 << 20;
 
 inline toml::table parse_toml(std::string_view text, const std::string& file_name) {
+  // The library bounds the nesting of values, but recurses without bound over the parts of a key.
+  constexpr size_t max_key_parts = 256;
+  size_t line = 1;
+  size_t dots = 0;
+  for (const char letter : text) {
+    if (letter == '\n' || letter == ',') line += letter == '\n', dots = 0;
+    if (letter == '.' && ++dots > max_key_parts)
+      fail("{}:{}: a key has more than {} parts", file_name, line, max_key_parts);
+  }
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {

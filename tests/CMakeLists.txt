@@ -12,7 +12,7 @@ function(jobwake_tests name)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   target_link_libraries(${name} PRIVATE jobwake_test_support test_main ${ARG_USES})
   gtest_discover_tests(${name} NO_PRETTY_VALUES PROPERTIES TIMEOUT 600 RUN_SERIAL ${ARG_TIMED}
-    ENVIRONMENT JOBWAKE_TEST_IS_TIMED=${ARG_TIMED})
+    ENVIRONMENT TEST_IS_TIMED=${ARG_TIMED})
 endfunction()
 
 add_subdirectory(mocks)
@@ -22,6 +22,7 @@ string(REPLACE ${JOBWAKE_OPTIMIZE} "-O0" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FL
 jobwake_precompiled(test_headers <gmock/gmock.h> <nlohmann/json.hpp>)
 target_link_libraries(test_headers PRIVATE GTest::gmock)
 add_subdirectory(support)
+add_subdirectory(fuzz)
 add_subdirectory(unit)
 add_subdirectory(system)
 add_subdirectory(runtimes)

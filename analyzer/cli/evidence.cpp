@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
-#include <csignal>
-
 #include "analyzer/cli/on_nodes.hpp"
 #include "analyzer/diagnosis/slurm_word.hpp"
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/jobs/lookup.hpp"
+#include "analyzer/jobs/running_jobs.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
@@ -87,8 +86,7 @@ void add_local_state(const std::string& job, Evidence& evidence) {
   utsname system{};
   ::uname(&system);
   if (file && (!file->unfinished() || file->step.node != system.nodename)) return;
-  const pid_t launcher = parse_number<pid_t>(job.substr(job.find('-') + 1)).value_or(0);
-  evidence.over = launcher <= 0 || (::kill(launcher, 0) != 0 && errno == ESRCH);
+  evidence.over = !launcher_lives(job);
   if (!evidence.over) refresh(job, 0, file ? file->owner : ::geteuid(), {system.nodename}, evidence);
 }
 

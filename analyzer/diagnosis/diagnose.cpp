@@ -10,6 +10,7 @@
 #include "analyzer/diagnosis/runtimes.hpp"
 #include "analyzer/diagnosis/slurm_word.hpp"
 #include "analyzer/diagnosis/subject.hpp"
+#include "lib/sys/ahead.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/user.hpp"
 
@@ -53,7 +54,7 @@ class Diagnoser {
     if (all_exited_well()) forgive_failures();
     const bool lost_node = is_node_failure();
     if (lost_node) end_.first.clear();
-    for (const NodeRecording* file : subject_.files) read_node(*file);
+    read_nodes();
     add_unrecorded_ranks();
     std::sort(ranks_.begin(), ranks_.end(),
               [](const RankPosition& a, const RankPosition& b) { return a.rank < b.rank; });
@@ -180,16 +181,32 @@ class Diagnoser {
     return result_.still_running || end_.teardown_us || !end_.first.empty() || !silent_.empty();
   }
 
-  void read_node(const NodeRecording& file) {
-    const bool silent = silent_.contains(file.step.node);
+  PositionQuery query_for(const NodeRecording& file) const {
     PositionQuery query{.by_launcher = subject_.by_launcher};
-    if (const auto moment = moment_us(); moment && !silent) query.moment_us = clock_.local(file, *moment);
+    if (const auto moment = moment_us(); moment && !silent_.contains(file.step.node))
+      query.moment_us = clock_.local(file, *moment);
     for (const Cause& cause : end_.first) {
       if (cause.file == &file) query.causes.push_back(&cause);
     }
+    return query;
+  }
+
+  void read_nodes() {
+    const Files& files = subject_.files;
+    const Detail detail = moment_us() || !end_.first.empty() ? Detail::histories : Detail::core;
+    const NodeRecording* first_to_fail = end_.first.empty() ? nullptr : end_.first.front().file;
+    Ahead<ReadRecording> reads(files.size(), batch_of_files(*files.back()), [&](size_t i) {
+      return files[i]->read(files[i] == first_to_fail ? Detail::everything : detail);
+    });
+    for (const NodeRecording* file : files) read_node(*file, reads);
+  }
+
+  void read_node(const NodeRecording& file, Ahead<ReadRecording>& reads) {
+    const bool silent = silent_.contains(file.step.node);
+    const PositionQuery query = query_for(file);
     ReadRecording read;
     try {
-      read = file.read(query.moment_us || !query.causes.empty() ? Detail::everything : Detail::core);
+      read = reads.next();
     } catch (const std::runtime_error& error) {
       return result_.notes.emplace_back(error.what()), void();
     }

@@ -29,7 +29,7 @@ std::string spot_cells(const Profile& profile, const Spot& spot) {
 
 }  // namespace
 
-void write_csv(const Profile& profile, Metric metric, const ExportSink& sink) {
+void write_csv(const Profile& profile, Metric metric, const TextSink& sink) {
   sink("job,step,rank,node,seconds,activity,function,file,line,module,call_path\n");
   std::unordered_map<uint32_t, std::string> cells;
   for_each_spot(profile, metric, [&](const RankProfile& rank, uint32_t spot, uint64_t time_us) {

@@ -10,7 +10,7 @@ namespace {
 
 /// Calls of one function from several lines of their caller are one path here, so nodes go in groups.
 void add_paths(const Profile& profile, Metric metric, const std::vector<uint32_t>& callers, std::string& path,
-               const ExportSink& sink) {
+               const TextSink& sink) {
   std::map<std::string, std::vector<uint32_t>> callees_by_name;
   for (const uint32_t caller : callers) {
     for (const uint32_t callee : profile.nodes[caller].children) {
@@ -35,7 +35,7 @@ void add_paths(const Profile& profile, Metric metric, const std::vector<uint32_t
 
 }  // namespace
 
-void write_folded(const Profile& profile, Metric metric, const ExportSink& sink) {
+void write_folded(const Profile& profile, Metric metric, const TextSink& sink) {
   std::string path;
   add_paths(profile, metric, {root_node}, path, sink);
 }

@@ -4,23 +4,21 @@
 #include <functional>
 
 #include "analyzer/profile/profile.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 
 /// `wall` is all the time of all threads, the idle ones too.
 enum class Metric { wall, cpu };
 
-/// Takes the output piece by piece.
-using ExportSink = std::function<void(std::string_view)>;
-
-void write_folded(const Profile& profile, Metric metric, const ExportSink& sink);
+void write_folded(const Profile& profile, Metric metric, const TextSink& sink);
 
 // These need the ranks' `spot_times`.
-void write_pprof(const Profile& profile, Metric metric, const ExportSink& sink);
-void write_csv(const Profile& profile, Metric metric, const ExportSink& sink);
+void write_pprof(const Profile& profile, Metric metric, const TextSink& sink);
+void write_csv(const Profile& profile, Metric metric, const TextSink& sink);
 
 /// Chrome's trace events, which Perfetto reads. Needs the ranks' courses.
-void write_trace(const Profile& profile, Metric metric, const ExportSink& sink);
+void write_trace(const Profile& profile, Metric metric, const TextSink& sink);
 
 /// Calls `visit` with each rank, each of its spots, and its time there. The launchers come last, as
 /// `no_rank`.

@@ -19,7 +19,7 @@ using protozero::pbf_writer;
 
 class Gzip {
  public:
-  explicit Gzip(const ExportSink& sink) : sink_(sink) {
+  explicit Gzip(const TextSink& sink) : sink_(sink) {
     constexpr int with_gzip_header = 16;
     if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + with_gzip_header, 8,
                      Z_DEFAULT_STRATEGY) != Z_OK)
@@ -41,15 +41,13 @@ class Gzip {
   }
 
  private:
-  const ExportSink& sink_;
+  const TextSink& sink_;
   z_stream stream_{};
 };
 
 class PprofWriter {
  public:
-  PprofWriter(const Profile& profile, const ExportSink& sink) : profile_(profile), out_(sink) {
-    string_id("");
-  }
+  PprofWriter(const Profile& profile, const TextSink& sink) : profile_(profile), out_(sink) { string_id(""); }
 
   void write(Metric metric) {
     enum { sample_type = 1, mapping = 3, time_nanos = 9, duration_nanos = 10 };
@@ -132,7 +130,7 @@ class PprofWriter {
 
 }  // namespace
 
-void write_pprof(const Profile& profile, Metric metric, const ExportSink& sink) {
+void write_pprof(const Profile& profile, Metric metric, const TextSink& sink) {
   PprofWriter(profile, sink).write(metric);
 }
 

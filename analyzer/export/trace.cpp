@@ -19,7 +19,7 @@ std::string json_string(const std::string& text) {
 
 class RankTrace {
  public:
-  RankTrace(const Profile& profile, Metric metric, const RankProfile& rank, const ExportSink& sink)
+  RankTrace(const Profile& profile, Metric metric, const RankProfile& rank, const TextSink& sink)
       : profile_(profile), metric_(metric), rank_(rank), sink_(sink), id_(&rank - profile.ranks.data() + 1) {}
 
   void write() {
@@ -95,14 +95,14 @@ class RankTrace {
   const Profile& profile_;
   Metric metric_;
   const RankProfile& rank_;
-  const ExportSink& sink_;
+  const TextSink& sink_;
   ptrdiff_t id_;
   std::vector<uint32_t> open_;
 };
 
 }  // namespace
 
-void write_trace(const Profile& profile, Metric metric, const ExportSink& sink) {
+void write_trace(const Profile& profile, Metric metric, const TextSink& sink) {
   sink(fmt::format(
       R"({{"traceEvents":[{{"ph":"M","pid":0,"tid":0,"ts":0,"name":"process_name","args":{{"name":{}}}}})",
       json_string(fmt::format("job {} ({})", profile.job.job, profile.job.name))));

@@ -18,12 +18,12 @@ bool is_this_host(const std::string& node) {
   return node == system.nodename;
 }
 
+}  // namespace
+
 bool launcher_lives(const std::string& job) {
   const pid_t launcher = parse_number<pid_t>(job.substr(job.find('-') + 1)).value_or(0);
   return launcher > 0 && (::kill(launcher, 0) == 0 || errno != ESRCH);
 }
-
-}  // namespace
 
 RunTrace trace_of(const Run& run) {
   const JobOutline job = outline_of(run);

@@ -8,6 +8,9 @@
 
 namespace jobwake {
 
+/// For a job named run-PID that ran on this host.
+bool launcher_lives(const std::string& job);
+
 /// What the store shows of whether a run is over.
 struct RunTrace {
   uid_t owner = 0;

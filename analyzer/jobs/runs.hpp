@@ -31,6 +31,12 @@ struct NodeRecording {
   ReadRecording read(Detail detail) const;
 };
 
+/// How many files of this one's size are worth a thread; see `Ahead`.
+inline size_t batch_of_files(const NodeRecording& file) {
+  constexpr uint64_t batch_bytes = 400'000;
+  return batch_bytes / std::max<uint64_t>(1, file.size_bytes + file.fresh_bytes.size());
+}
+
 struct Run {
   std::vector<NodeRecording> files;     ///< By time of start; never empty.
   std::vector<std::string> unreadable;  ///< A message for each file beside them that is of no use.

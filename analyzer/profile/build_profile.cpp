@@ -12,6 +12,7 @@
 #include "analyzer/profile/members.hpp"
 #include "analyzer/profile/rankings.hpp"
 #include "analyzer/profile/thread_time.hpp"
+#include "lib/sys/ahead.hpp"
 
 namespace jobwake {
 namespace {
@@ -85,10 +86,13 @@ class ProfileBuilder {
     }
     CoreUse cores(whole_job);
     std::map<std::string, uint64_t> ranks_by_step;
+    Ahead<ReadRecording> reads(run.files.size(), batch_of_files(run.files.back()), [&](size_t i) {
+      return run.files[i].read(options_.courses ? Detail::everything : Detail::core);
+    });
     for (const NodeRecording& file : run.files) {
       if (options_.on_progress) options_.on_progress(files_done_++, file_count_);
       cores.add_node(file.step);
-      ranks_by_step[file.step.id] += add_file(file, steps_of_ranks.contains(file.step.id), cores);
+      ranks_by_step[file.step.id] += add_file(file, reads, steps_of_ranks.contains(file.step.id), cores);
     }
     cores.finish(job.elapsed_us, profile_.allocation);
     for (const std::string& message : run.unreadable) ledger_.add_gap(message);
@@ -101,10 +105,11 @@ class ProfileBuilder {
   }
 
   /// Gives the number of its ranks.
-  uint64_t add_file(const NodeRecording& file, bool tasks_are_ranks, CoreUse& cores) {
+  uint64_t add_file(const NodeRecording& file, Ahead<ReadRecording>& reads, bool tasks_are_ranks,
+                    CoreUse& cores) {
     ReadRecording read;
     try {
-      read = file.read(options_.courses ? Detail::everything : Detail::core);
+      read = reads.next();
     } catch (const std::runtime_error& error) {
       return ledger_.add_gap(error.what()), 0;
     }

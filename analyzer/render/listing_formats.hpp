@@ -4,12 +4,11 @@
 #include <functional>
 
 #include "analyzer/gpu/listing.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 
-using Sink = std::function<void(std::string_view)>;
-
-void write_listing_text(const Listing& listing, const Sink& sink);
-void write_listing_json(const Listing& listing, const Sink& sink);
+void write_listing_text(const Listing& listing, const TextSink& sink);
+void write_listing_json(const Listing& listing, const TextSink& sink);
 
 }  // namespace jobwake

@@ -42,7 +42,7 @@ std::string_view list_key(GpuCodeKind kind) {
 
 }  // namespace
 
-void write_listing_json(const Listing& listing, const Sink& sink) {
+void write_listing_json(const Listing& listing, const TextSink& sink) {
   sink(fmt::format("{{\n \"schema\": {},\n", json_schema));
   for (const std::string_view key : {"cubins", "ptx", "other"}) {
     sink(fmt::format(" \"{}\": [", key));

@@ -80,7 +80,7 @@ std::string kernel_table(const std::vector<Kernel>& kernels) {
 
 }  // namespace
 
-void write_listing_text(const Listing& listing, const Sink& sink) {
+void write_listing_text(const Listing& listing, const TextSink& sink) {
   sink(listing_sentence(listing));
   for (const std::string& note : listing.notes) sink("Note: " + printable(note) + ".\n");
   if (!listing.modules.empty()) sink("\n" + inventory_table(listing.modules));

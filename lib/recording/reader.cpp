@@ -8,16 +8,21 @@
 namespace jobwake {
 namespace {
 
-constexpr size_t max_decoded_bytes = size_t{1} << 30;
 constexpr size_t head_bytes = 16384;
 
-void read_frames(FrameReader& frames, Detail detail, ReadRecording& result) {
-  wire::Decoder decoder(max_decoded_bytes);
+/// Real recordings grow some twentyfold. A small file that would fill the memory is refused sooner than a
+/// large one.
+size_t decoding_limit(size_t file_bytes) {
+  return std::min(size_t{1} << 30, (size_t{32} << 20) + 1000 * file_bytes);
+}
+
+void read_frames(FrameReader& frames, Detail detail, size_t limit_bytes, ReadRecording& result) {
+  const uint64_t skipped = (detail < Detail::everything ? 1U << Recording::timelines_field : 0) |
+                           (detail < Detail::histories ? 1U << Recording::sightings_field : 0);
+  wire::Decoder decoder(limit_bytes);
   while (frames.next()) {
     try {
-      append_part(result.recording, detail == Detail::everything
-                                        ? decoder.decode<Recording>(frames.content())
-                                        : Recording{decoder.decode<RecordingCore>(frames.content())});
+      append_part(result.recording, decoder.decode<Recording>(frames.content(), skipped));
     } catch (const std::length_error&) {
       throw;
     } catch (const std::exception&) {
@@ -30,7 +35,7 @@ std::optional<Recording> decode_first_frame(std::string_view bytes) {
   try {
     FrameReader frames(bytes.substr(file_header_bytes));
     if (!frames.next()) return std::nullopt;
-    return wire::Decoder(max_decoded_bytes).decode<Recording>(frames.content());
+    return wire::Decoder(decoding_limit(bytes.size())).decode<Recording>(frames.content());
   } catch (const std::exception&) {
     return std::nullopt;
   }
@@ -43,9 +48,10 @@ ReadRecording decode_recording(std::string_view bytes, const std::string& name, 
   ReadRecording result;
   FrameReader frames(bytes.substr(file_header_bytes));
   try {
-    read_frames(frames, detail, result);
+    read_frames(frames, detail, decoding_limit(bytes.size()), result);
   } catch (const std::length_error&) {
-    fail("{} unpacks to more than the limit of {} MiB", name, max_decoded_bytes >> 20);
+    fail("{} unpacks to more than the limit of {} MiB for a file of its size", name,
+         decoding_limit(bytes.size()) >> 20);
   }
   result.damaged_bytes += frames.damaged_bytes();
   result.cut_off = frames.torn() || (!result.recording.sealed && result.damaged_bytes == 0);

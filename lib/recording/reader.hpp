@@ -11,7 +11,8 @@ namespace jobwake {
 
 constexpr size_t max_recording_bytes = size_t{256} << 20;
 
-enum class Detail { core, everything };
+/// `histories` adds the threads' sightings to the core, and `everything` the timelines too.
+enum class Detail { core, histories, everything };
 
 struct ReadRecording {
   Recording recording;  ///< Settled; see merge.hpp.

@@ -54,9 +54,11 @@ struct Recording : RecordingCore {
   std::vector<Sighting> sightings;
   std::vector<Timeline> timelines;
 
+  static constexpr uint32_t sightings_field = 13;
+  static constexpr uint32_t timelines_field = 14;
   static void fields(auto& self, auto&& field) {
     RecordingCore::fields(self, field);
-    field(13, self.sightings), field(14, self.timelines);
+    field(sightings_field, self.sightings), field(timelines_field, self.timelines);
   }
 };
 

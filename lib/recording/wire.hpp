@@ -71,12 +71,13 @@ class Decoder {
  public:
   explicit Decoder(size_t budget_bytes) : budget_bytes_(budget_bytes) {}
 
+  /// `skipped` has a bit for each of the message's own fields below 64 that is of no interest.
   template <class Message>
-  Message decode(std::string_view bytes) {
+  Message decode(std::string_view bytes, uint64_t skipped = 0) {
     Message message{};
     protozero::pbf_reader in(bytes.data(), bytes.size());
     while (in.next()) {
-      const uint32_t tag = in.tag();
+      const uint32_t tag = in.tag() < 64 && (skipped >> in.tag() & 1) ? 0 : in.tag();
       bool known = false;
       Message::fields(message, [&](uint32_t own_tag, auto& member) {
         if (own_tag != tag) return;

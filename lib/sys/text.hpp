@@ -3,6 +3,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,9 @@ std::optional<Number> parse_number(std::string_view text, int base = 10) {
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return number;
 }
+
+/// Takes output piece by piece.
+using TextSink = std::function<void(std::string_view)>;
 
 std::string_view trim(std::string_view text);
 

@@ -42,16 +42,16 @@ int fetch(Host* host, uint64_t address, int size, void* into) {
   return mqd::no_information;
 }
 
-const mqd::BasicCallbacks basic_callbacks{allocate_ones,
-                                          std::free,
-                                          [](const char*) {},
-                                          [](int) { return "the debugger has no such information"; },
-                                          [](Host* host, void* data) { host->image_data = data; },
-                                          [](Host* host) { return host->image_data; },
-                                          [](Host* host, void* data) { host->process_data = data; },
-                                          [](Host* host) { return host->process_data; }};
+constexpr mqd::BasicCallbacks basic_callbacks{allocate_ones,
+                                              std::free,
+                                              [](const char*) {},
+                                              [](int) { return "the debugger has no such information"; },
+                                              [](Host* host, void* data) { host->image_data = data; },
+                                              [](Host* host) { return host->image_data; },
+                                              [](Host* host, void* data) { host->process_data = data; },
+                                              [](Host* host) { return host->process_data; }};
 
-const mqd::ImageCallbacks image_callbacks{
+constexpr mqd::ImageCallbacks image_callbacks{
     [](Host*, mqd::TypeSizes* sizes) {
       sizes->of_short = sizeof(short), sizes->of_int = sizeof(int);
       sizes->of_long = sizes->of_long_long = sizes->of_pointer = sizeof(uint64_t);
@@ -64,7 +64,7 @@ const mqd::ImageCallbacks image_callbacks{
     },
     [](void* type) { return dwarf_bytesize(static_cast<Dwarf_Die*>(type)); }};
 
-const mqd::ProcessCallbacks process_callbacks{
+constexpr mqd::ProcessCallbacks process_callbacks{
     [](Host*) { return -1; }, [](Host* host) { return host; }, fetch,
     [](Host*, const void* from, void* into, int size) { std::memcpy(into, from, size); }};
 

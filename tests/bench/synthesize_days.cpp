@@ -44,6 +44,7 @@ void write_copy(Job job, const fs::path& store, uint32_t id, uint32_t user, uint
       completed ? 1 + random_numbers() % (7'200'000'000 / job.front().progress->recorded_until_us) : 1;
   const auto first_node = static_cast<uint32_t>(1000 + random_numbers() % 500);
   std::vector<std::string> nodes;
+  nodes.reserve(job.front().step->node_count);
   for (uint32_t index = 0; index < job.front().step->node_count; ++index)
     nodes.push_back(fmt::format("c{}", first_node + index));
   const uint64_t real_start_us = job.front().step->started_unix_us;

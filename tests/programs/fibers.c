@@ -110,7 +110,7 @@ static struct thread$* create(int cluster, const char* name, int state, int pree
   struct thread$* thread = calloc(1, sizeof *thread + stack_words * sizeof(void*));
   void** top = (void**)((uintptr_t)((void**)(thread + 1) + stack_words - 4) & ~(uintptr_t)15);
   *top = (void*)__cfactx_invoke_thread;
-  thread->context.SP = top - 5;
+  thread->context.SP = (void*)(top - 5);
   thread->self_cor.name = name;
   NEXT_THREAD(thread) = FIRST_THREAD(clusters[cluster]);
   FIRST_THREAD(clusters[cluster]) = current = thread;

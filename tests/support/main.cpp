@@ -56,7 +56,7 @@ int main(int argc, char** argv) try {
     const int status = RUN_ALL_TESTS();
     const uint64_t percent = MachineTime::now().percent_stolen_since(start);
     if (status == 0 || percent == 0) return status;
-    if (tries == most_tries && environment_value("JOBWAKE_TEST_IS_TIMED") != "TRUE") return status;
+    if (tries == most_tries && environment_value("TEST_IS_TIMED") != "TRUE") return status;
     if (tries == most_tries) {
       fmt::print("[  SKIPPED ] a hypervisor took the CPUs in each of {} tries, last for {}% of the time\n",
                  tries, percent);

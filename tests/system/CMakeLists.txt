@@ -10,4 +10,4 @@ jobwake_tests(diagnosis_tests
   SOURCES crash_test.cpp ending_test.cpp failure_test.cpp hang_test.cpp hold_test.cpp)
 
 jobwake_tests(launch_tests
-  SOURCES debug_files_test.cpp launch_test.cpp policy_test.cpp)
+  SOURCES debug_files_test.cpp launch_test.cpp limits_test.cpp policy_test.cpp)

@@ -1,10 +1,13 @@
 jobwake_tests(unit_tests
-  SOURCES findings_test.cpp jobs_test.cpp memory_guard_test.cpp naming_test.cpp recorder_test.cpp recording_test.cpp settings_test.cpp standstill_test.cpp
-          store_test.cpp
-          text_test.cpp time_split_test.cpp worker_pool_test.cpp
-  USES jobwake_collector jobwake_findings jobwake_launch jobwake_render)
+  SOURCES findings_test.cpp jobs_test.cpp naming_test.cpp property_test.cpp recording_test.cpp settings_test.cpp
+          store_test.cpp text_test.cpp wait_graph_test.cpp
+  USES jobwake_fuzz_targets jobwake_launch)
 
 # Optimised, to give the unwinder real frames; apart, because libunwind replaces the compiler's unwinder.
 jobwake_tests(unwinder_tests SOURCES unwinder_test.cpp USES PkgConfig::UNWIND)
 target_compile_options(unwinder_tests PRIVATE -O2 -fno-optimize-sibling-calls)
 set_target_properties(unwinder_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+
+jobwake_tests(collector_tests
+  SOURCES memory_guard_test.cpp recorder_test.cpp standstill_test.cpp time_split_test.cpp worker_pool_test.cpp
+  USES jobwake_collector)

@@ -5,6 +5,7 @@
 #include <libunwind.h>
 
 #include <csignal>
+#include <random>
 #include <thread>
 
 #include "tests/support/own_stack.hpp"
@@ -36,7 +37,9 @@ __attribute__((noinline)) void compare_here() {
   bytes = bytes.first(std::min(bytes.size(), comparison.copied_bytes));
   CopiedStack stack(registers[Registers::sp], {bytes.first(64), bytes.subspan(64)});
   CallPath path;
-  Unwinder().unwind(space, ::getpid(), registers, stack, path);
+  // Its cache lasts from one stack to the next.
+  static Unwinder unwinder;
+  unwinder.unwind(space, ::getpid(), registers, stack, path);
   comparison.complete = path.complete;
   for (const Frame& frame : std::span(path.frames).subspan(1))
     comparison.ours.emplace_back(frame.module, frame.address);
@@ -68,6 +71,21 @@ __attribute__((noinline)) void descend(int depth, void (*bottom)()) {
   }
 }
 
+std::mt19937 choices(1);
+int steps_left = 0;
+
+/// Goes on through frames of a kind that is chosen anew at each step, libc's and the kernel's among them.
+void wander() {
+  if (steps_left-- == 0) return compare_here();
+  int pair[2] = {};
+  switch (choices() % 4) {
+    case 0: ::qsort(pair, 2, sizeof(int), [](const void*, const void*) { return wander(), 0; }); break;
+    case 1: ::raise(SIGUSR2); break;
+    default: descend(static_cast<int>(choices() % 8), wander);
+  }
+  unoptimisable = 0;
+}
+
 }  // namespace
 
 class Unwinding : public testing::Test {
@@ -90,6 +108,19 @@ TEST_F(Unwinding, AgreesInAThreadAndThroughASignalFrame) {
            [](int) { descend(5, compare_here); });  // NOLINT(bugprone-signal-handler): raised synchronously
   std::thread([] { descend(10, [] { ::raise(SIGUSR1); }); }).join();
   expect_agreement();
+}
+
+TEST_F(Unwinding, AgreesOnRandomStacksWithItsCacheInUse) {
+  struct sigaction action {};
+  action.sa_handler = [](int) { wander(); };
+  action.sa_flags = SA_NODEFER;
+  ::sigaction(SIGUSR2, &action, nullptr);
+  for (int round = 0; round < 200 && !HasFailure(); ++round) {
+    comparison = {};
+    steps_left = 1 + round % 12;
+    wander();
+    expect_agreement();
+  }
 }
 
 TEST_F(Unwinding, StopsWhereTheCopyEndsAndSaysSo) {

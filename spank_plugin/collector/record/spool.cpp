@@ -17,7 +17,7 @@ void Spool::write(Recorder& recorder, Extent at_least) {
     journal_room_ = room - std::min(room, entry.size());
     return;
   }
-  constexpr size_t least_journal_bytes = 32768;
+  constexpr size_t least_journal_bytes = 4096;
   const std::string snapshot = encode_snapshot(recorder.take(Extent::everything));
   file_ = directory_.replace(name_, snapshot, OwnedDirectory::Durability::cached);
   journal_room_ = std::max(least_journal_bytes, 2 * snapshot.size());

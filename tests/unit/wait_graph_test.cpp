@@ -67,6 +67,7 @@ TEST(WaitGraph, HasACycleThroughAnyOneRequestOfWaitall) {
 TEST(WaitGraph, TakesARingOfManyRanks) {
   constexpr uint32_t count = 100'000;
   std::vector<std::pair<const char*, std::vector<PendingMessage>>> ranks;
+  ranks.reserve(count);
   for (uint32_t rank = 0; rank < count; ++rank) ranks.push_back({"MPI_Recv", {from((rank + 1) % count)}});
   EXPECT_EQ(cycles_of(ranks).at(0).size(), count);
   ranks.back().first = "";

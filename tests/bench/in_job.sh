@@ -1,0 +1,106 @@
+# shellcheck shell=bash disable=SC2154
+# What profiling costs a job, beside perf and gperftools. run.sh reads this file.
+
+bench_work=$build/tests/programs/bench_work
+profiler=$(gcc -print-file-name=libprofiler.so.0)
+collector="^$build/stage/lib/jobwake/jobwake-collector collect"
+
+# cpu_rate PATTERN SECONDS: microseconds of CPU time a second that the matching processes take from now on; 0 if there is none.
+cpu_rate() {
+  local pid files=(/dev/null) before start=$EPOCHREALTIME
+  for pid in $(pgrep -f "$1"); do files+=("/proc/$pid"/task/*/schedstat); done
+  before=$(awk '{ sum += $1 } END { printf "%.0f", sum }' "${files[@]}")
+  sleep "$2"
+  calculate %.0f "($(awk '{ sum += $1 } END { printf "%.0f", sum }' "${files[@]}") - $before) / 1000 / ($EPOCHREALTIME - $start)"
+}
+
+unwinding() {
+  echo "== Unwinding one stack"
+  "$build/tests/bench/unwind_bench" 2>/dev/null
+}
+
+per_sample() {
+  # gperftools cannot sample faster than the kernel's tick.
+  local hz=250 depth round tool helper
+  local -A launchers=([plain]=env [gperftools]="env LD_PRELOAD=$profiler CPUPROFILE=cpu.prof CPUPROFILE_FREQUENCY=$hz"
+    [perf]="perf record -q -e task-clock -F $hz --call-graph dwarf -o $work/perf.data --" [jobwake]="jobwake run --hz $hz --")
+  echo "== Microseconds for a sample at $hz Hz: the program's pauses above the plain run's, and the CPU time of the tool's own process"
+  for depth in 30 100; do
+    for round in 1 2 3; do
+      for tool in plain gperftools perf jobwake; do
+        ${launchers[$tool]} "$bench_work" deep $depth 4 >pauses 2>/dev/null &
+        sleep 2.2
+        helper=$(cpu_rate "$collector|^perf record .* -o $work/" 3.5)
+        wait $!
+        echo "$tool $(cat pauses) $helper $round"
+      done
+    done | awk -v hz=$hz -v depth=$depth '
+      $1 == "plain" { plain = $2 }
+      { pause = ($1 == "plain" ? $2 : $2 - plain) / hz; sum[$1] += pause + $3 / hz; each[$1] = each[$1] sprintf(" %.1f+%.1f", pause, $3 / hz) }
+      END { for (tool in sum) printf "depth %d, %s: %.1f, 1/%.1f of gperftools; rounds%s\n", depth, tool, sum[tool] / 3, sum["gperftools"] / sum[tool], each[tool] }'
+  done
+}
+
+lammps() {
+  local lmp=(lmp -in in.melt -log none) steady
+  melt 'timer timeout 30 every 10\nrun 1000000'
+  echo "== LAMMPS on two ranks for 30 s, at 101 Hz"
+  speed() { sed -n "s/^Performance:.* \([0-9.]* timesteps.s\).*/$1: \1/p"; }
+  mpirun -n 2 "${lmp[@]}" | speed plain
+  jobwake run -- mpirun -n 2 "${lmp[@]}" 2>/dev/null | speed jobwake &
+  sleep 10
+  steady=$(cpu_rate "$collector" 18)
+  wait $!
+  perf record -q -e task-clock -F 101 --call-graph dwarf -o perf.data -- mpirun -n 2 "${lmp[@]}" | speed perf
+  # shellcheck disable=SC2016
+  mpirun -n 2 bash -c 'LD_PRELOAD=$0 CPUPROFILE=lammps.prof CPUPROFILE_FREQUENCY=101 exec "$@"' "$profiler" "${lmp[@]}" 2>/dev/null | speed gperftools
+  mpirun -n 2 "${lmp[@]}" | speed "plain again"
+  calculate "The collector in its steady state: %.3f%% of the job's CPU time" "$steady / 2e4"
+  jobwake report last | grep -E 'complete paths|Cost'
+  calculate "perf.data has $(stat -c %s perf.data) bytes, %.0f times the recording" "$(stat -c %s perf.data) / $(report_value recording_bytes)"
+  echo "== Reports of those, with lines and inlined frames; google-pprof reads one rank"
+  local profiles=(lammps.prof*)
+  hyperfine --style basic --warmup 1 --runs 3 'jobwake report last' 'perf report --stdio --inline' "google-pprof --text --lines $(command -v lmp) ${profiles[0]}"
+}
+
+crowd() {
+  echo "== 128 computing ranks with 1,024 mostly blocked threads on one node"
+  slurm srun -N1 -n128 -O --profile-calls "$bench_work" crowd 40 2>/dev/null &
+  sleep 20
+  calculate "The collector in its steady state: %.2f%% of one core" "$(cpu_rate "$collector" 15) / 1e4"
+  wait $!
+  jobwake report last | grep -E 'complete paths|Cost'
+}
+
+start_and_end() {
+  echo "== Starting and ending a step"
+  compare 'srun true' 'srun --profile-calls true'
+}
+
+growth() {
+  local seconds spool size
+  echo "== A run ten times as long"
+  for seconds in 15 150; do
+    jobwake run -- "$bench_work" deep 30 $((seconds - 2)) &>/dev/null &
+    spool=0
+    while kill -0 $! 2>/dev/null; do
+      size=$(find spool -name '*.jwk' -printf '%s\n' 2>/dev/null | sed -n 1p || true)
+      spool=$((${size:-0} > spool ? size : spool))
+      sleep 0.2
+    done
+    echo "$seconds s: recording $(report_value recording_bytes), spool $spool, memory $(report_value collector_peak_rss_bytes) bytes"
+  done
+}
+
+large_frames() {
+  echo "== Frames larger than the stack copy, and Python"
+  gfortran -O2 -g -fno-inline -o forecast "$tests/programs/automatic_arrays.f90"
+  jobwake run -- ./forecast 2>/dev/null
+  jobwake report last | grep -E 'winds|tides|complete paths|Cost'
+  jobwake run -- /usr/bin/python3 -c 'import time
+end = time.time() + 12
+while time.time() < end: sum(i * i for i in range(200))' 2>/dev/null &
+  sleep 4
+  calculate "The collector in its steady state, for one Python thread: %.2f%% of one core" "$(cpu_rate "$collector" 7) / 1e4"
+  wait $!
+}

@@ -1,0 +1,12 @@
+jobwake_folder(jobwake_fuzz_targets
+  SOURCES targets.cpp
+  USES jobwake_findings jobwake_render)
+
+if(JOBWAKE_SANITIZE MATCHES fuzzer)
+  add_executable(fuzzer fuzzer.cpp)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+  # Not built; it puts the source in compile_commands.json for the linter.
+  add_library(fuzzer OBJECT EXCLUDE_FROM_ALL fuzzer.cpp)
+endif()
+target_link_libraries(fuzzer PRIVATE jobwake_fuzz_targets)
