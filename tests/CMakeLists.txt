@@ -17,12 +17,12 @@ endfunction()
 
 add_subdirectory(mocks)
 add_subdirectory(programs)
+add_subdirectory(fuzz)
 # Test code compiles several times faster unoptimised.
 string(REPLACE ${JOBWAKE_OPTIMIZE} "-O0" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 jobwake_precompiled(test_headers <gmock/gmock.h> <nlohmann/json.hpp>)
 target_link_libraries(test_headers PRIVATE GTest::gmock)
 add_subdirectory(support)
-add_subdirectory(fuzz)
 add_subdirectory(unit)
 add_subdirectory(system)
 add_subdirectory(runtimes)

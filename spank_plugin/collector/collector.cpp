@@ -14,9 +14,14 @@ namespace {
 
 /// With the longest pause between rounds, this keeps the spool less than a second behind.
 constexpr Duration write_interval = 450ms;
-constexpr Duration longest_pause = 100ms;
+constexpr Duration longest_pause = 240ms;
+/// The board's slots and posts wake no one.
+constexpr Duration longest_pause_with_board = 100ms;
 constexpr Duration shortest_pause = 5ms;
-constexpr Duration longest_survey_interval = 450ms;
+constexpr Duration usual_survey_interval = 450ms;
+constexpr Duration longest_survey_interval = 3s;
+/// Surveys may take one part in this many of the time of the step's CPUs.
+constexpr int survey_budget = 700;
 constexpr Duration first_checkpoint = 10s;
 /// `jobwake diagnose` and a failing rank wait a little longer.
 constexpr Duration longest_wait_for_inspection = 900ms;
@@ -82,6 +87,7 @@ void Collector::start(const Sampling& sampling) {
   choose_source(sampling);
   std::set<uint32_t> cpus;
   for (const Task& task : recorder_.tasks()) cpus.insert(task.cpus.begin(), task.cpus.end());
+  cpu_count_ = std::max<size_t>(1, cpus.size());
   unwinders_.resize(pool_.emplace(std::vector(cpus.begin(), cpus.end()), settings_.cpus_per_worker).size());
 
   started_ = last_round_ = Clock::now();
@@ -106,9 +112,13 @@ void Collector::guard_memory(Instant now) {
 
 Instant Collector::next_round() const {
   // Programs start their threads and load their libraries early, so the first rounds come quickly.
-  Instant next = last_round_ + std::clamp((last_round_ - started_) / 4, shortest_pause, longest_pause);
+  const Duration age = last_round_ - started_;
+  const bool needs_board = by_signal_ || holds_ || recorder_.progress().traces_gpu;
+  const Duration longest =
+      needs_board ? longest_pause_with_board : std::clamp(age / 10, longest_pause_with_board, longest_pause);
+  Instant next = last_round_ + std::clamp(age / 4, shortest_pause, longest);
   for (const auto& thread : table_.threads()) {
-    if (!thread->ended) next = std::min(next, std::max(thread->watch.next_look(), next_looks_));
+    if (!thread->ended) next = std::min(next, std::max(thread->watch.next_look(), earliest_look(*thread)));
   }
   return std::max(next, last_round_ + shortest_pause);
 }
@@ -116,7 +126,8 @@ Instant Collector::next_round() const {
 void Collector::run_until_readable(const Fd& control) {
   // Looks at even intervals would keep step with a program's own timers.
   const auto plan_round = [&] {
-    return std::min(last_round_ + jittered(next_round() - last_round_), next_join(table_, Clock::now()));
+    return std::min(last_round_ + jittered(next_round() - last_round_),
+                    next_join(table_, Clock::now(), random_));
   };
   for (Instant due = plan_round();;) {
     std::vector<pollfd> fds{{control.get(), POLLIN}, {bell_ ? bell_->fd().get() : -1, POLLIN}};
@@ -159,17 +170,21 @@ void Collector::inspect_now() {
   inspections_.start_all(Clock::now());
   // Another node may have the step killed meanwhile.
   if (inspections_.under_way()) save(Clock::now());
-  while (inspections_.collect(Clock::now() + longest_pause / 2),
-         inspections_.under_way() && Clock::now() < deadline)
+  while (inspections_.collect(Clock::now() + 50ms), inspections_.under_way() && Clock::now() < deadline)
     round(false);
 }
 
 void Collector::run_survey(Instant now) {
   constexpr uint64_t notable_growth_kib = 16384;
+  const Duration cpu_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
   const uint64_t before_kib = std::exchange(rss_kib_, survey(table_, recorder_, by_signal_));
   // A job that grows fast may not live to see the next survey.
   const bool growing = rss_kib_ > before_kib + std::max(notable_growth_kib, before_kib / 16);
-  next_survey_ = growing ? now : now + std::min((now - started_) / 4, longest_survey_interval);
+  const Duration affordable =
+      (read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before) * survey_budget / static_cast<int>(cpu_count_);
+  next_survey_ = growing ? now
+                         : now + std::min((now - started_) / 4, std::clamp(affordable, usual_survey_interval,
+                                                                           longest_survey_interval));
 }
 
 void Collector::keep_books(Instant now) {

@@ -51,6 +51,7 @@ class Collector {
   void save(Instant now);
   void keep_modules(Instant now);
   Instant next_round() const;
+  Instant earliest_look(const LiveThread& thread) const;
   Duration jittered(Duration time);
 
   Settings settings_;
@@ -74,6 +75,7 @@ class Collector {
   std::vector<Sample> samples_;
   std::minstd_rand random_;
 
+  size_t cpu_count_ = 1;
   uint64_t rss_kib_ = 0;
   bool by_signal_ = false;
 

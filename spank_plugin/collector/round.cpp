@@ -8,10 +8,20 @@ namespace jobwake {
 namespace {
 
 /// Looks at threads may take one part in this many of a worker's time; with very many threads they get rarer.
+/// Each costs about as much again to record and write.
 constexpr int look_budget = 100;
-constexpr Duration longest_look_pause = 450ms;
+constexpr int crowds_look_budget = 300;
+constexpr size_t crowd = 64;
+constexpr Duration longest_look_pause = 3s;
 
 }  // namespace
+
+Instant Collector::earliest_look(const LiveThread& thread) const {
+  constexpr Duration longest_pause_of_a_main_thread = 450ms;
+  return thread.tid == thread.process->pid
+             ? std::min(next_looks_, thread.watch.last_look() + longest_pause_of_a_main_thread)
+             : next_looks_;
+}
 
 void Collector::note_sigterm() {
   const uint64_t time_ns = board_ ? (*board_)->terminated_ns.load() : 0;
@@ -74,7 +84,8 @@ void Collector::round(bool look_at_all) {
   std::vector<LiveThread*> due;
   for (const auto& thread : table_.threads()) {
     // Taking those that are nearly due keeps the rounds few.
-    const bool is_due = now >= next_looks_ && thread->watch.next_look() <= now + thread->watch.interval() / 3;
+    const bool is_due =
+        now >= earliest_look(*thread) && thread->watch.next_look() <= now + thread->watch.interval() / 3;
     if (thread->ended || !(is_due || look_at_all)) continue;
     thread->watch.allow_unwinding(!table_.is_left_alone(*thread->process));
     due.push_back(thread.get());
@@ -108,11 +119,14 @@ void Collector::unwind_and_look(size_t worker, const std::vector<LiveThread*>& d
   const Duration cpu_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
   for (size_t i = worker; i < due.size(); i += pool_->size())
     due[i]->watch.look(*due[i]->process->space, unwinder);
-  if (worker == 0) {
+  // Main threads are looked at whatever the budget, and would otherwise keep the others waiting for ever.
+  if (worker == 0 && last_round_ >= next_looks_) {
     const Duration cost = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     // Time saved up earlier pays for a burst, such as the first look at a library's symbols.
-    next_looks_ = std::min(std::max(next_looks_, last_round_ - 1s) + cost * look_budget,
-                           last_round_ + longest_look_pause);
+    next_looks_ = std::min(
+        std::max(next_looks_, last_round_ - 1s) +
+            cost * (table_.threads().size() > crowd * pool_->size() ? crowds_look_budget : look_budget),
+        last_round_ + longest_look_pause);
   }
 }
 

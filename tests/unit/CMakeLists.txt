@@ -10,4 +10,4 @@ set_target_properties(unwinder_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 jobwake_tests(collector_tests
   SOURCES memory_guard_test.cpp recorder_test.cpp standstill_test.cpp time_split_test.cpp worker_pool_test.cpp
-  USES jobwake_collector)
+  USES jobwake_collector jobwake_launch)

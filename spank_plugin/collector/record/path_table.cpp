@@ -8,6 +8,10 @@ namespace {
 /// Addresses in a module have at most 47 bits.
 uint64_t address_key(uint32_t module, uint64_t address) { return uint64_t{module} << 48 ^ address; }
 
+uint64_t key_of(const Frame& frame) {
+  return frame.module ? address_key(frame.module->record().id, frame.address) : 0;
+}
+
 template <class T>
 std::vector<T> rows_from(const std::vector<T>& rows, size_t first) {
   return {rows.begin() + static_cast<ptrdiff_t>(first), rows.end()};
@@ -29,7 +33,15 @@ uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room roo
   constexpr uint32_t reserve = 16 * max_path_depth;
   const uint32_t limit = max_paths_ + (room == Room::always ? reserve : 0);
   uint32_t id = path.complete ? complete_root : incomplete_root;
-  for (auto frame = path.frames.rbegin(); frame != path.frames.rend(); ++frame) {
+  auto frame = path.frames.rbegin();
+  // Most of a path is as in the one before.
+  size_t depth = 0;
+  const size_t most_shared = std::min<size_t>({latest_.size(), path.frames.size(), frames_kept_at_each_end});
+  for (; depth < most_shared && latest_[depth].parent == id && latest_[depth].key == key_of(*frame);
+       ++depth, ++frame)
+    id = latest_[depth].path;
+  latest_.resize(depth);
+  for (; frame != path.frames.rend(); ++frame) {
     if (path.frames.size() > max_path_frames && frame - path.frames.rbegin() == frames_kept_at_each_end) {
       id = child(id, site_of_wait(omitted_frames_marker));
       frame = path.frames.rend() - frames_kept_at_each_end;
@@ -40,7 +52,8 @@ uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room roo
       id = child(incomplete_root, site_of(path.frames.front(), limit));
       break;
     }
-    id = child(id, site);
+    const uint32_t parent = std::exchange(id, child(id, site));
+    if (site != unknown_site) latest_.push_back({key_of(*frame), parent, id});
   }
   if (!wait.empty()) return child(id, site_of_wait(wait));
   return id < first_path ? child(incomplete_root, unknown_site) : id;
@@ -58,7 +71,7 @@ uint32_t PathTable::child(uint32_t parent, uint32_t site) {
 uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
   if (!frame.module) return unknown_site;
   const Module& module = frame.module->record();
-  const uint64_t key = address_key(module.id, frame.address);
+  const uint64_t key = key_of(frame);
   if (sites_.size() >= limit) return site_ids_.find(key).value_or(unknown_site);
   return site_ids_.intern(key, [&] {
     if (module.id == script_module) return add_script_site(frame);

@@ -61,6 +61,12 @@ class PathTable {
     uint32_t paths = 0;
   };
 
+  struct Descent {
+    uint64_t key = 0;
+    uint32_t parent = 0;
+    uint32_t path = 0;
+  };
+
   uint32_t site_of(const Frame& frame, uint32_t limit);
   uint32_t add_script_site(const Frame& frame);
   uint32_t site_of_wait(std::string_view wait);
@@ -83,6 +89,7 @@ class PathTable {
   std::vector<bool> passes_openmp_{false, false};
   IdMap site_ids_;
   IdMap path_ids_;
+  std::vector<Descent> latest_;
   std::map<std::string, uint32_t, std::less<>> wait_sites_;
   std::set<uint32_t> noted_modules_;
   std::set<uint64_t> noted_functions_;

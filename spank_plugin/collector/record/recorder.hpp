@@ -21,6 +21,7 @@ class Recorder {
   const std::vector<Task>& tasks() const { return head_.tasks; }
   const std::vector<TaskExit>& exits() const { return head_.exits; }
   Progress& progress() { return *head_.progress; }
+  const Progress& progress() const { return *head_.progress; }
   Instant origin() const { return origin_; }
   uint64_t offset_us(Instant time) const { return to_us(time - origin_); }
 

@@ -71,7 +71,7 @@ void expect_next_sample(const Sample& sample, Duration period) {
   sample.thread->next_sample = sample.time + period;
 }
 
-Instant next_join(const ProcessTable& table, Instant now) {
+Instant next_join(const ProcessTable& table, Instant now, std::minstd_rand& random) {
   Instant next = Instant::max();
   bool any_joins = false;
   int count = 0;
@@ -84,8 +84,10 @@ Instant next_join(const ProcessTable& table, Instant now) {
     next = std::min(
         next, overdue < 0ns ? thread->next_sample : now + std::clamp<Duration>(overdue / 4, 200us, 2ms));
   }
-  // Python's frames can wait for a round that serves several threads.
-  return std::max(next, now + (any_joins ? 200us : std::clamp(count * 100us, 200us, 1000us)));
+  if (any_joins || count == 0) return std::max(next, now + 200us);
+  // Python's frames can wait for a round that serves several threads. A fixed delay could keep step with a
+  // loop.
+  return std::max(next, now + std::clamp(count * 100us, 200us, 1000us)) + 1us * (random() % 300);
 }
 
 }  // namespace jobwake

@@ -6,6 +6,7 @@
 // from a thread whose callers change too slowly to have changed meanwhile.
 #pragma once
 
+#include <random>
 #include <span>
 
 #include "spank_plugin/collector/track/sample.hpp"
@@ -20,6 +21,6 @@ void expect_next_sample(const Sample& sample, Duration period);
 
 /// When to come for the next sample of a thread that needs its live stack or runs Python; never, if none
 /// does.
-Instant next_join(const ProcessTable& table, Instant now);
+Instant next_join(const ProcessTable& table, Instant now, std::minstd_rand& random);
 
 }  // namespace jobwake

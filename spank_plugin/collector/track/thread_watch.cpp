@@ -7,7 +7,10 @@ namespace {
 
 /// A thread that keeps changing between running and blocked is looked at often, a steady one rarely.
 constexpr Duration shortest_interval = 10ms;
-constexpr Duration longest_interval = 100ms;
+constexpr Duration usual_interval = 100ms;
+constexpr Duration steady_interval = 240ms;
+/// For one that is not its process's first, and has long been asleep.
+constexpr Duration dormant_interval = 2s;
 
 }  // namespace
 
@@ -17,6 +20,7 @@ ThreadWatch::ThreadWatch(pid_t process, pid_t thread, Instant start, SchedulerTi
       files_(process, thread),
       split_(start, baseline),
       steady_since_(start),
+      woke_(start),
       looked_(start) {}
 
 std::optional<SchedulerTimes> ThreadWatch::read_times() {
@@ -146,7 +150,12 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
 
   // An interval that grew after every quiet look would favour the longer of two alternating waits.
   if (changed_) steady_since_ = looked_;
-  interval_ = std::clamp((looked_ - steady_since_) / 5, shortest_interval, longest_interval);
+  if (glance_.woke) woke_ = looked_;
+  const Duration steady = looked_ - steady_since_;
+  interval_ =
+      std::clamp(steady / 5, shortest_interval, std::clamp(steady / 10, usual_interval, steady_interval));
+  if (state_ == State::still_blocked && thread_ != process_)
+    interval_ = std::clamp((looked_ - woke_) / 4, interval_, dormant_interval);
   return true;
 }
 

@@ -11,6 +11,7 @@ class ThreadWatch {
  public:
   ThreadWatch(pid_t process, pid_t thread, Instant start, SchedulerTimes baseline);
 
+  Instant last_look() const { return looked_; }
   Instant next_look() const { return looked_ + interval_; }
   Duration interval() const { return interval_; }
 
@@ -19,7 +20,11 @@ class ThreadWatch {
   /// Records the last look; the address space must still exist. False if the thread was gone.
   bool record_look(Recorder& recorder, ThreadLog& log);
 
-  void note_sample(Duration period, uint64_t sp) { sampled_since_look_ += period, last_sp_ = sp; }
+  void note_sample(Duration period, uint64_t sp) {
+    sampled_since_look_ += period;
+    last_sp_ = sp;
+    if (state_ == State::still_blocked) interval_ = 0ns;
+  }
   /// Its stack pointer at the latest sample or wait.
   uint64_t last_sp() const { return last_sp_; }
   /// Adds to the exact CPU time that the kernel reports, in pieces, when the thread exits.
@@ -67,6 +72,7 @@ class ThreadWatch {
   TimeSplit split_;
   PythonThread python_;
   Instant steady_since_;
+  Instant woke_;
   Duration interval_{};
   bool has_run_ = true;
   uint64_t sleeps_ = 0;

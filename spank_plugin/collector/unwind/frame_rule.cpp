@@ -55,34 +55,19 @@ void FrameRule::learn_register(Dwarf_Frame* frame, uint8_t number) {
   }
 }
 
-std::optional<uint64_t> FrameRule::frame_address(const Registers& registers, StackMemory& memory) const {
-  if (registers.has(base_register_)) return registers[base_register_] + base_offset_;
-  return evaluate(frame_expression_, registers, 0, memory);
+uint64_t FrameRule::computed_frame_address(const Registers& registers, StackMemory& memory) const {
+  return evaluate(frame_expression_, registers, 0, memory).value_or(0);
 }
 
-void FrameRule::restore(Registers& registers, uint64_t frame_address, StackMemory& memory) const {
-  std::optional<Registers> callee;
-  if (!computed_.empty()) callee = registers;
-  const uint64_t callee_sp = registers[Registers::sp];
-
-  uint32_t keep = unchanged_;
-  for (const SavedInFrame& saved : std::span(saved_).first(saved_count_)) {
-    const uint64_t slot = frame_address + saved.offset;
-    if (const auto value = memory.word_at(slot)) {
-      registers.set(saved.number, *value);
-      keep |= 1U << saved.number;
-    } else if (slot < callee_sp && saved.number != Registers::pc) {
-      // An epilogue has popped it, and compilers do not tell the tables.
-      keep |= 1U << saved.number;
-    }
-  }
-  registers.keep_only(keep);
+void FrameRule::restore_with_computed(Registers& registers, uint64_t frame_address,
+                                      StackMemory& memory) const {
+  const Registers callee = registers;
+  restore_saved(registers, frame_address, memory);
   for (const Computed& computed : computed_) {
-    auto value = evaluate(computed.expression, *callee, frame_address, memory);
+    auto value = evaluate(computed.expression, callee, frame_address, memory);
     if (value && computed.is_address) value = memory.word_at(*value);
     if (value) registers.set(computed.number, *value);
   }
-  registers.set(Registers::sp, frame_address);
 }
 
 }  // namespace jobwake

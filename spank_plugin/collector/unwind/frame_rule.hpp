@@ -27,11 +27,17 @@ class FrameRule {
   /// With the return address; 0 if that is not fixed.
   uint32_t frame_bytes() const { return base_register_ == Registers::sp ? base_offset_ : 0; }
 
-  /// The caller's stack pointer (DWARF's CFA). Empty if it rests on a register that is unknown.
-  std::optional<uint64_t> frame_address(const Registers& registers, StackMemory& memory) const;
+  /// The caller's stack pointer (DWARF's CFA). 0 if it rests on a register that is unknown.
+  uint64_t frame_address(const Registers& registers, StackMemory& memory) const {
+    return registers.has(base_register_) ? registers[base_register_] + base_offset_
+                                         : computed_frame_address(registers, memory);
+  }
 
   /// Turns the registers into the caller's. Those that cannot be read become unknown.
-  void restore(Registers& registers, uint64_t frame_address, StackMemory& memory) const;
+  void restore(Registers& registers, uint64_t frame_address, StackMemory& memory) const {
+    computed_.empty() ? restore_saved(registers, frame_address, memory)
+                      : restore_with_computed(registers, frame_address, memory);
+  }
 
  private:
   struct SavedInFrame {
@@ -45,6 +51,24 @@ class FrameRule {
   };
 
   void learn_register(Dwarf_Frame* frame, uint8_t number);
+  uint64_t computed_frame_address(const Registers& registers, StackMemory& memory) const;
+  void restore_with_computed(Registers& registers, uint64_t frame_address, StackMemory& memory) const;
+
+  void restore_saved(Registers& registers, uint64_t frame_address, StackMemory& memory) const {
+    uint32_t keep = unchanged_;
+    for (const SavedInFrame& saved : std::span(saved_).first(saved_count_)) {
+      const uint64_t slot = frame_address + saved.offset;
+      if (uint64_t value = 0; memory.read_word(slot, value)) {
+        registers.set(saved.number, value);
+        keep |= 1U << saved.number;
+      } else if (slot < registers[Registers::sp] && saved.number != Registers::pc) {
+        // An epilogue has popped it, and compilers do not tell the tables.
+        keep |= 1U << saved.number;
+      }
+    }
+    registers.keep_only(keep);
+    registers.set(Registers::sp, frame_address);
+  }
 
   Kind kind_;
   uint8_t base_register_ = Registers::count;

@@ -19,10 +19,14 @@ class StackMemory {
   virtual ~StackMemory() = default;
 
   std::optional<uint64_t> word_at(uint64_t address) {
-    if (!in_window(address) && !(move_window(address), in_window(address))) return std::nullopt;
     uint64_t word = 0;
+    return read_word(address, word) ? std::optional(word) : std::nullopt;
+  }
+  /// For the innermost loop, where GCC passes an optional through memory.
+  bool read_word(uint64_t address, uint64_t& word) {
+    if (!in_window(address) && !(move_window(address), in_window(address))) return false;
     std::memcpy(&word, &window_[address - window_start_], sizeof word);
-    return word;
+    return true;
   }
 
   /// Whether a read has gone beyond the end of a copy.

@@ -32,13 +32,13 @@ class Unwinder::Walk {
       if (!rule) return false;
       outermost_sp_ = registers[Registers::sp];
       if (rule->kind() == FrameRule::Kind::outermost) return true;
-      const auto frame_address = rule->frame_address(registers, stack_);
-      if (!frame_address) return search_for_caller(registers, *rule);
+      const uint64_t frame_address = rule->frame_address(registers, stack_);
+      if (frame_address == 0) return search_for_caller(registers, *rule);
 
       // Only a signal frame may lead down the stack, from an alternate one.
       is_return_address = rule->kind() == FrameRule::Kind::call;
-      if (is_return_address && *frame_address < registers[Registers::sp]) return false;
-      rule->restore(registers, *frame_address, stack_);
+      if (is_return_address && frame_address < registers[Registers::sp]) return false;
+      rule->restore(registers, frame_address, stack_);
       if (!registers.has(Registers::pc)) return false;
       if (!stack_.left_copy()) last_copied_frame_ = frames_.size();
     }
@@ -55,18 +55,18 @@ class Unwinder::Walk {
     if (!mapping_ || address < mapping_->start || address >= mapping_->end) mapping_ = space_.find(address);
     if (!mapping_) {
       // Code without a file is a frame only where the thread was seen in it; elsewhere it may be garbage.
-      if (!is_return_address) push({}, {pc, false});
+      if (!is_return_address) push(nullptr, 0, pc, false);
       return nullptr;
     }
-    const Frame frame{mapping_->module.get(), address - mapping_->bias};
-    const FrameRule& rule = unwinder_.rule_at(*frame.module, frame.address);
-    push(frame, {pc, is_return_address && rule.kind() != FrameRule::Kind::signal});
+    const FrameRule& rule = unwinder_.rule_at(*mapping_->module, address - mapping_->bias);
+    push(mapping_->module.get(), address - mapping_->bias, pc,
+         is_return_address && rule.kind() != FrameRule::Kind::signal);
     return &rule;
   }
 
-  void push(Frame frame, Visited visited) {
-    frames_.push_back(frame);
-    unwinder_.visited_.push_back(visited);
+  void push(CodeModule* module, uint64_t address, uint64_t pc, bool is_return_address) {
+    frames_.emplace_back(module, address);
+    unwinder_.visited_.emplace_back(pc, is_return_address);
   }
 
   /// A frame's unset locals hold the return addresses of earlier calls, often in whole chains. A call through
@@ -178,6 +178,7 @@ class Unwinder::Walk {
 void Unwinder::unwind(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack,
                       CallPath& path, size_t max_frames) {
   path.frames.clear();
+  path.frames.reserve(visited_.size() + 8);
   visited_.clear();
   path.complete = Walk(*this, space, thread, stack, path.frames, max_frames).follow(registers, false);
 }
