@@ -53,11 +53,16 @@ bool is_startup(const Profile& profile, const CallNode& node) {
   return by_name || (unnamed && (function.role == FrameRole::system || calls_libc));
 }
 
+std::vector<uint32_t> call_sites_above(const Profile& profile, uint32_t node) {
+  std::vector<uint32_t> sites;
+  for (; profile.nodes[node].call_site != no_location; node = profile.nodes[node].parent)
+    sites.push_back(profile.nodes[node].call_site);
+  return sites;
+}
+
 std::vector<uint32_t> path_of(const Profile& profile, const Spot& spot) {
-  std::vector<uint32_t> path{spot.location};
-  for (const CallNode* node = &profile.nodes[spot.node]; node->call_site != no_location;
-       node = &profile.nodes[node->parent])
-    path.push_back(node->call_site);
+  std::vector<uint32_t> path = call_sites_above(profile, spot.node);
+  path.insert(path.begin(), spot.location);
   return path;
 }
 

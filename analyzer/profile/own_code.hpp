@@ -15,6 +15,9 @@ uint32_t program_line_at(const Profile& profile, const CallNode& node, uint32_t 
 /// The C library's frames before main or a thread's start routine, which tell a reader nothing.
 bool is_startup(const Profile& profile, const CallNode& node);
 
+/// The lines that lead to a node, innermost first.
+std::vector<uint32_t> call_sites_above(const Profile& profile, uint32_t node);
+
 /// The lines of a spot's path, innermost first.
 std::vector<uint32_t> path_of(const Profile& profile, const Spot& spot);
 

@@ -1,3 +1,4 @@
+#include "analyzer/profile/own_code.hpp"
 #include "analyzer/render/gpu_report.hpp"
 #include "analyzer/render/gpu_words.hpp"
 #include "analyzer/symbols/demangle.hpp"
@@ -48,9 +49,8 @@ void add_launches(Json& object, const GpuOperation& each, const Profile& profile
     Json& entry = launches.emplace_back();
     add_amounts(entry, launch.amounts, profile.gpu.traced, is_copy);
     Json& frames = entry["frames"] = Json::array();
-    for (const CallNode* node = &profile.nodes[launch.node]; node->call_site != no_location;
-         node = &profile.nodes[node->parent])
-      frames.push_back(frame_json(profile.names, node->call_site));
+    for (const uint32_t site : call_sites_above(profile, launch.node))
+      frames.push_back(frame_json(profile.names, site));
   }
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analyzer/profile/own_code.hpp"
 #include "analyzer/profile/wording.hpp"
 #include "analyzer/render/gpu_report.hpp"
 #include "analyzer/render/gpu_words.hpp"
@@ -46,13 +47,11 @@ std::string gpu_table(const std::vector<GpuUse>& gpus) {
 std::string launcher_text(const Profile& profile, uint32_t node) {
   constexpr size_t most_frames = 3;
   std::vector<std::string> frames;
-  for (; frames.size() < most_frames && profile.nodes[node].call_site != no_location;
-       node = profile.nodes[node].parent) {
-    const uint32_t site = profile.nodes[node].call_site;
+  for (const uint32_t site : call_sites_above(profile, node)) {
     const Function& caller = profile.function_at(site);
     if (!frames.empty() && caller.role == FrameRole::system) break;
     frames.push_back(function_and_line(profile.names, site));
-    if (caller.name == "main") break;
+    if (caller.name == "main" || frames.size() == most_frames) break;
   }
   return "  from " + (frames.empty() ? "[unknown]" : join(frames, " < "));
 }

@@ -1,5 +1,12 @@
 jobwake_folder(jobwake_sys
-  SOURCES cgroup.cpp cpus.cpp file.cpp fmt_library.cpp installation.cpp process.cpp ranges.cpp text.cpp user.cpp
+  SOURCES cgroup.cpp cpus.cpp file.cpp installation.cpp process.cpp ranges.cpp text.cpp user.cpp
   USES headers::FMT ${CMAKE_DL_LIBS})
-set_source_files_properties(fmt_library.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -fkeep-inline-functions)
+
+# Only GCC can be made to emit inline functions that nothing calls; the linter emits no code.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU OR JOBWAKE_FOR_LINTER)
+  target_sources(jobwake_sys PRIVATE fmt_library.cpp)
+  set_source_files_properties(fmt_library.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -fkeep-inline-functions)
+else()
+  target_compile_definitions(headers::FMT INTERFACE FMT_HEADER_ONLY)
+endif()

@@ -20,24 +20,29 @@ unwinding() {
 }
 
 per_sample() {
-  # gperftools cannot sample faster than the kernel's tick.
-  local hz=250 depth round tool helper
-  local -A launchers=([plain]=env [gperftools]="env LD_PRELOAD=$profiler CPUPROFILE=cpu.prof CPUPROFILE_FREQUENCY=$hz"
+  # At a lower rate the tick's own cost drowns the samples'. gperftools gets above the tick only with its real-time timer.
+  # `interrupt` is the kernel's least: perf's timer, with no registers and no stack.
+  local hz=1000 depth tool helper
+  local -A launchers=([plain]=env [gperftools]="env LD_PRELOAD=$profiler CPUPROFILE=cpu.prof CPUPROFILE_REALTIME=1 CPUPROFILE_FREQUENCY=$hz"
+    [interrupt]="perf record -q -e task-clock -F $hz -o $work/perf.data --"
     [perf]="perf record -q -e task-clock -F $hz --call-graph dwarf -o $work/perf.data --" [jobwake]="jobwake run --hz $hz --")
   echo "== Microseconds for a sample at $hz Hz: the program's pauses above the plain run's, and the CPU time of the tool's own process"
   for depth in 30 100; do
-    for round in 1 2 3; do
-      for tool in plain gperftools perf jobwake; do
-        ${launchers[$tool]} "$bench_work" deep $depth 4 >pauses 2>/dev/null &
+    for _ in 1 2 3 4 5; do
+      for tool in plain interrupt gperftools perf jobwake; do
+        ${launchers[$tool]} "$bench_work" deep $depth 3 >pauses 2>/dev/null &
         sleep 2.2
-        helper=$(cpu_rate "$collector|^perf record .* -o $work/" 3.5)
+        helper=$(cpu_rate "$collector|^perf record .* -o $work/" 2.5)
         wait $!
-        echo "$tool $(cat pauses) $helper $round"
+        echo "$tool $(cat pauses) $helper"
       done
-    done | awk -v hz=$hz -v depth=$depth '
+    done | awk -v hz=$hz '
       $1 == "plain" { plain = $2 }
-      { pause = ($1 == "plain" ? $2 : $2 - plain) / hz; sum[$1] += pause + $3 / hz; each[$1] = each[$1] sprintf(" %.1f+%.1f", pause, $3 / hz) }
-      END { for (tool in sum) printf "depth %d, %s: %.1f, 1/%.1f of gperftools; rounds%s\n", depth, tool, sum[tool] / 3, sum["gperftools"] / sum[tool], each[tool] }'
+      { print $1, ($1 == "plain" ? $2 : $2 - plain) / hz + $3 / hz, $3 / hz }' | sort -k1,1 -k2n | awk -v depth=$depth '
+      { each[$1] = each[$1] sprintf(" %.1f", $2) }
+      ++rounds[$1] == 3 { median[$1] = $2; own[$1] = $3 }
+      END { for (tool in each) printf "depth %d, %s: %.1f, of which its own process %.1f; %.2f of gperftools; rounds%s\n",
+        depth, tool, median[tool], own[tool], median[tool] / median["gperftools"], each[tool] }'
   done
 }
 

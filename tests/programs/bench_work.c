@@ -18,17 +18,24 @@ static double now(void) {
   return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-/* A longer gap is another process's or the hypervisor's. */
+static int by_size(const void* a, const void* b) {
+  return (*(const double*)a > *(const double*)b) - (*(const double*)a < *(const double*)b);
+}
+
+/* A quiet window, the first decile, leaves out what other processes and the hypervisor take now and then. */
 KEEP static void spin(void) {
-  const double shortest_gap = 1e-6;
-  const double longest_gap = 600e-6;
+  enum { most_windows = 100000 };
+  static double lost[most_windows];
+  const double shortest_gap = 0.5e-6;
+  const double window = 0.02;
+  const size_t windows = (size_t)(seconds / window) % most_windows;
   const double start = now() + 2;
-  double lost = 0;
-  for (double last = now(), next = 0; last < start + seconds; last = next) {
+  for (double last = now(), next = 0; last < start + (double)windows * window; last = next) {
     next = now();
-    if (last > start && next - last > shortest_gap && next - last < longest_gap) lost += next - last;
+    if (last > start && next - last > shortest_gap) lost[(size_t)((last - start) / window)] += next - last;
   }
-  printf("%.0f\n", lost / seconds * 1e6);
+  qsort(lost, windows, sizeof *lost, by_size);
+  printf("%.0f\n", lost[windows / 10] / window * 1e6);
 }
 
 /* Ten functions in turn, since an unwinder has less to look up in a recursion of one. */

@@ -52,7 +52,8 @@ class AnyRecording : public testing::Test {
     recording.sites = {};
     recording.paths = {};
     for (uint32_t row = 0; row < 8; ++row) {
-      recording.sites.add(below(4), below(8), below(2));
+      const uint32_t address = below(8);
+      recording.sites.add(below(4), address, address % 2);
       recording.paths.add(row < first_path ? row : below(row), below(8));
     }
     for (ThreadWeights& weights : recording.weights) {
