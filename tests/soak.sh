@@ -70,7 +70,7 @@ while [[ -n $(slurm squeue -h) ]]; do sleep 1; done
 left=$(pgrep -af "^$work/prefix/") && fault "processes are left: $left"
 left=$(find spool -type f -ls | grep .) && fault "spool files are left: $left"
 (($(ipcs -m | wc -l) <= segments_before)) || fault "shared memory is left: $(ipcs -m)"
-for job in store/*/*/[0-9]*; do
+for job in store/*/????-??-??/*; do
   for command in report diagnose; do
     if ! text=$(slurm jobwake $command "$job" 2>&1) || [[ $text == *damaged* ]]; then
       fault "$job is unreadable: $text"
