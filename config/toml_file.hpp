@@ -1,14 +1,7 @@
 // Parses TOML, with errors that name their place.
 #pragma once
 
-// The library asserts things that bad input makes false, as that a key follows `[`, and under NDEBUG lets the
-// compiler assume them. This turns off both.
-#pragma push_macro("NDEBUG")
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_assert(true)
-#include <toml++/toml.h>
-#pragma pop_macro("NDEBUG")
-
+#include "config/toml_library.hpp"
 #include "lib/sys/error.hpp"
 
 namespace jobwake {

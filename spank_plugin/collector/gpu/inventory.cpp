@@ -97,7 +97,7 @@ std::vector<std::string> take_inventory(std::string_view file, GpuModule& record
                              entry.source.substr(0, max_source_bytes), bytes.size(), entry.debug});
   }
   // One line says enough; `jobwake cubins FILE` has them all.
-  found.problems.resize(std::min<size_t>(found.problems.size(), 1));
+  if (!found.problems.empty()) found.problems.erase(found.problems.begin() + 1, found.problems.end());
   if (left_out > 0)
     found.problems.push_back(
         fmt::format("{} of its cubins are not kept, because of [store] max_cubin_mib", left_out));
