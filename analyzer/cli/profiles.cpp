@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/cli/output.hpp"
+#include "analyzer/diagnosis/diagnose.hpp"
 #include "analyzer/findings/findings.hpp"
 #include "config/settings_file.hpp"
 #include "lib/sys/error.hpp"
@@ -12,13 +13,24 @@ namespace jobwake {
 namespace {
 
 /// A recording that was found without the settings can be read without them.
-Thresholds thresholds_of(const SiteArguments& site) {
+Settings settings_of(const SiteArguments& site) {
   try {
-    return load_settings(site.settings_file()).findings;
+    return load_settings(site.settings_file());
   } catch (const std::runtime_error& error) {
     if (!site.config.empty()) throw;
-    return warn(fmt::format("{}; the findings have their default thresholds", error.what())), Thresholds();
+    return warn(fmt::format("{}; the findings have their default thresholds", error.what())), Settings();
   }
+}
+
+/// Ranks that wait for ever are in MPI too, and fewer messages would not help them.
+void drop_communication_of_a_hang(Profile& profile, const FoundJob& job, Duration hang_time) {
+  const auto finding = std::find_if(profile.findings.begin(), profile.findings.end(),
+                                    [](const Finding& each) { return each.id == "communication_bound"; });
+  const bool runs_on = profile.job.ending.state == Ending::State::unfinished;
+  if (finding == profile.findings.end() || !(runs_on || ended_badly(profile, job))) return;
+  const auto hang = diagnose({.run = job.run, .over = !runs_on, .read_dwarf = false}, hang_time).hang;
+  if (hang && static_cast<double>(hang->duration_us * profile.ranks.size()) > finding->stake_us / 2)
+    profile.findings.erase(finding);
 }
 
 }  // namespace
@@ -28,7 +40,7 @@ FoundJob job_of(const Arguments& arguments) {
 }
 
 Profile profile_of(const Arguments& arguments, const FoundJob& job, ProfileOptions options) {
-  const Thresholds thresholds = thresholds_of(arguments.site);
+  const Settings settings = settings_of(arguments.site);
   ProgressLine progress;
   options.on_progress = [&](size_t done, size_t all) { progress.show(done, all); };
   if (arguments.ranks) options.ranks = parse_ranges(*arguments.ranks);
@@ -37,7 +49,8 @@ Profile profile_of(const Arguments& arguments, const FoundJob& job, ProfileOptio
     fail("none of the ranks {} was recorded; job {} has ranks 0-{}", *arguments.ranks, profile.job.job,
          profile.job.task_count - 1);
   }
-  profile.findings = find_findings(profile, thresholds);
+  profile.findings = find_findings(profile, settings.findings);
+  drop_communication_of_a_hang(profile, job, std::chrono::seconds(settings.hang_seconds));
   return profile;
 }
 

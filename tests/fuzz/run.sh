@@ -12,14 +12,14 @@ parsers=("${@:4}")
 source=$(realpath "$(dirname "$0")/../..")
 
 sow() {
-  local text file count=0
+  local text file
   mkdir -p recording fatbin cubin descriptor option job_id
   cp "$source"/tests/fixtures/format-*/*.jwk recording
   for text in "$programs/fibers crash" "$programs/crashes segv" "timeout 3 mpirun --oversubscribe -n 4 $programs/messages_openmpi mismatch"; do
     # shellcheck disable=SC2086
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 JOBWAKE_STORE=$PWD/store "$jobwake" run -- $text &>/dev/null || true
   done
-  for file in store/*/*/*/*.jwk recording/*.jwk; do zstd -dcq "$file" >"recording/$((++count))"; done
+  for file in store/*/*/*/*.jwk recording/*.jwk; do zstd -dcq "$file" >"$(mktemp -p recording)"; done
   if [[ -e $programs/spin.cubin ]]; then
     cp "$programs/spin.cubin" cubin
     "$jobwake" cubins --extract cubin "$programs/kernels" >/dev/null
@@ -31,8 +31,8 @@ sow() {
   fi
   printf '__CLANG_OFFLOAD_BUNDLE__\1\0\0\0\0\0\0\0' >fatbin/bundle
   cp "$source"/share/runtimes/*.toml "$source/config/jobwake.example.toml" descriptor
-  for text in off hz=500,gpu source=signal,inject=off hold=start,hold-ranks=0-3,7,hold-timeout=60 hold=abort; do printf %s $text >"option/$((++count))"; done
-  for text in 123 123.0 123.batch 123_4 123+1.2 run-77 last 'n[01-04,7],gpu[1-2]x[3-4]'; do printf %s "$text" >"job_id/$((++count))"; done
+  for text in off hz=500,gpu source=signal,inject=off hold=start,hold-ranks=0-3,7,hold-timeout=60 hold=abort; do printf %s $text >"$(mktemp -p option)"; done
+  for text in 123 123.0 123.batch 123_4 123+1.2 run-77 last 'n[01-04,7],gpu[1-2]x[3-4]'; do printf %s "$text" >"$(mktemp -p job_id)"; done
   rm -r store
 }
 

@@ -65,6 +65,9 @@ TEST_P(QueuesOf, ARingOfSendsAreACycleAfterSigkill) {
   EXPECT_THAT(found.headline(),
               HasSubstr("cycle 0 -> 3 -> 2 -> 1 -> 0: rank 0 waits to send to rank 3 (tag 11, backwards)"));
   EXPECT_EQ(found["hang"]["suspected"], false);
+  write_text(work() / "eager.toml", "[findings]\nmin_samples = 1\ncommunication_percent = 5\n");
+  EXPECT_THAT(report("1 --config eager.toml --store " + store().native())["findings"].dump(),
+              Not(HasSubstr("communication_bound")));
 }
 
 TEST_P(QueuesOf, PairsThatNearlyMatchSayHowTheyDiffer) {
