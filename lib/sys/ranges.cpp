@@ -9,6 +9,9 @@
 namespace jobwake {
 namespace {
 
+constexpr size_t max_nodes = 500'000;
+constexpr size_t max_name_bytes = 255;
+
 struct PaddedNumber {
   uint32_t value;
   size_t digits;
@@ -45,19 +48,23 @@ std::string padded_ranges(std::vector<uint32_t> numbers, size_t digits) {
 
 /// Expands one name of a node list, which may hold several brackets, and removes it from `list`.
 std::vector<std::string> take_node_pattern(std::string_view& list) {
-  constexpr size_t max_name_bytes = 255;
   std::vector<std::string> names{""};
+  const auto make_room = [&](size_t more_bytes) {
+    if (names.back().size() + more_bytes > max_name_bytes)
+      fail("a node name is longer than {} bytes", max_name_bytes);
+  };
   while (!list.empty() && list.front() != ',') {
-    if (names.back().size() > max_name_bytes) fail("a node name is longer than {} bytes", max_name_bytes);
-    if (list.front() != '[') {
-      for (std::string& name : names) name += list.front();
-      list.remove_prefix(1);
+    if (const std::string_view text = list.substr(0, list.find_first_of("[,")); !text.empty()) {
+      make_room(text.size());
+      for (std::string& name : names) name += text;
+      list.remove_prefix(text.size());
       continue;
     }
     const size_t close = list.find(']');
     if (close == std::string::npos) fail("the node list '{}' lacks a ']'", list);
     const auto numbers = expand_ranges(list.substr(1, close - 1));
-    if (names.size() * numbers.size() > max_range_members) fail("the node list '{}' is too long", list);
+    if (names.size() * numbers.size() > max_nodes) fail("the node list '{}' is too long", list);
+    for (const auto& number : numbers) make_room(number.digits);
     std::vector<std::string> longer;
     for (const std::string& name : names) {
       for (const auto& number : numbers)
@@ -87,7 +94,7 @@ std::vector<std::string> expand_node_list(std::string_view list) {
   std::vector<std::string> nodes;
   while (!list.empty()) {
     for (std::string& node : take_node_pattern(list)) nodes.push_back(std::move(node));
-    if (nodes.size() > max_range_members) fail("a node list has more than {} members", max_range_members);
+    if (nodes.size() > max_nodes) fail("a node list has more than {} members", max_nodes);
     if (!list.empty()) list.remove_prefix(1);
   }
   return nodes;

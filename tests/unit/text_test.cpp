@@ -27,6 +27,9 @@ TEST(NodeLists, ExpandAndContract) {
   EXPECT_EQ(format_node_list({"n09", "login", "n10", "n08", "gpu7", "n08"}), "login,gpu7,n[08-10]");
   EXPECT_THAT(failure_of([] { expand_node_list("n[1-4"); }), HasSubstr("lacks a ']'"));
   EXPECT_THAT(failure_of([] { expand_node_list("a[0-9999]b[0-9999]"); }), HasSubstr("too long"));
+  EXPECT_THAT(failure_of([] { expand_node_list("n[0-3999999]"); }), HasSubstr("too long"));
+  EXPECT_THAT(failure_of([] { expand_node_list("n[" + std::string(300, '0') + "-9]"); }),
+              HasSubstr("longer than 255"));
 }
 
 TEST(Text, ControlCharactersBecomeVisible) {
