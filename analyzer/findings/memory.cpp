@@ -73,7 +73,8 @@ std::optional<Finding> memory_growing(const StepView& step) {
   constexpr size_t parts = 4;
   constexpr uint32_t least_part_percent = 15;
   constexpr uint32_t least_growth_percent = 20;
-  const RankProfile& rank = largest_of(step.all());
+  const auto ranks = step.all();
+  const RankProfile& rank = largest_of(ranks);
   const std::vector<Course::Bucket>& buckets = rank.course.buckets;
   // The highest by the end of each quarter. The first is for setting up.
   std::array<double, parts> peaks{};
