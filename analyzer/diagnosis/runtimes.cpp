@@ -20,9 +20,11 @@ const auto* record_of(const auto& records, const RankPosition& rank) {
 /// Queues change with every call, so they must have been read at the moment, or in the same standstill.
 bool still_hold(const MessageQueues& queues, const RankPosition& rank, uint64_t earliest_us,
                 uint64_t latest_us) {
-  if (queues.time_us >= earliest_us && queues.time_us <= latest_us) return true;
-  return !rank.threads.empty() && queues.time_us >= rank.threads.front().since_us &&
-         queues.time_us <= rank.threads.front().until_us;
+  if (!rank.threads.empty()) {
+    earliest_us = std::min(earliest_us, rank.threads.front().since_us);
+    latest_us = std::max(latest_us, rank.threads.front().until_us);
+  }
+  return queues.time_us >= earliest_us && queues.time_us <= latest_us;
 }
 
 void add_queue(const MessageQueues& queues, uint32_t rank, Diagnosis& diagnosis) {

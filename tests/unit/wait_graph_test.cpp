@@ -1,6 +1,7 @@
 // What the queues prove, and what they do not.
 
 #include "analyzer/diagnosis/wait_graph.hpp"
+#include "analyzer/diagnosis/runtimes.hpp"
 #include "tests/support/shell.hpp"
 
 namespace jobwake::test {
@@ -72,6 +73,24 @@ TEST(WaitGraph, TakesARingOfManyRanks) {
   EXPECT_EQ(cycles_of(ranks).at(0).size(), count);
   ranks.back().first = "";
   EXPECT_EQ(cycles_of(ranks), Cycles());
+}
+
+TEST(QueuesOfARank, CountIfTheyWereReadAtAnyTimeOfItsStandstill) {
+  const auto count_if_read_at = [](uint64_t time_us) {
+    Recording recording;
+    recording.progress.emplace().recorded_until_us = 9'000'000;
+    MessageQueues& queues = recording.message_queues.emplace_back();
+    queues.time_us = time_us, queues.pending = {to(1)};
+    const RankPosition rank{.threads = {{.since_us = 1'000'000, .until_us = 2'800'000}}};
+    StackTable stacks;
+    Diagnosis diagnosis;
+    read_runtimes(recording, {rank}, 3'000'000, stacks, diagnosis);
+    return !diagnosis.queues.empty();
+  };
+  EXPECT_FALSE(count_if_read_at(900'000));
+  EXPECT_TRUE(count_if_read_at(2'000'000));
+  EXPECT_TRUE(count_if_read_at(2'900'000)) << "after the last look at the rank, and before the teardown";
+  EXPECT_FALSE(count_if_read_at(5'000'000));
 }
 
 }  // namespace jobwake::test

@@ -56,6 +56,12 @@ bool CodeObjects::has_twin(const Code& code) const {
                        by_bytecode_.lower_bound({code.bytecode.start + 1, 0})) > 1;
 }
 
+bool CodeObjects::is_bytecode(uint64_t address) const {
+  const auto above = by_bytecode_.lower_bound({address + 1, 0});
+  return above != by_bytecode_.begin() &&
+         known_.at(std::prev(above)->second).second.bytecode.contains(address);
+}
+
 std::optional<Code> CodeObjects::at(uint64_t address, const Layout& layout, RemoteMemory& memory) {
   const auto word = [&](uint64_t offset) { return memory.get(address + offset).value_or(0); };
   const bool is_apart = layout.frame.instruction_scale != 0;

@@ -58,16 +58,18 @@ FrameWords words_of(size_t frame, const AddressSpace& space, pid_t thread,
 /// none.
 bool cut_to_sampled(Calls& calls, const FrameWords& held, std::optional<size_t> loop_count,
                     const python::CodeObjects& codes) {
+  const auto registers = std::span(held.words).first(held.register_count);
+  const bool in_register = std::any_of(registers.begin(), registers.end(),
+                                       [&](uint64_t word) { return codes.is_bytecode(word - 2); });
   size_t loops = std::count_if(calls.begin(), calls.end(), [](const Call& call) { return call.from_c; });
   for (size_t end = calls.size(); end > 0 && loops >= loop_count.value_or(0); loops -= calls[--end].from_c) {
     if (loop_count && loops > *loop_count) continue;
     Call& call = calls[end - 1];
     if (codes.has_twin(call.code) && std::count(held.words.begin(), held.words.end(), call.code.address) == 0)
       continue;
-    // The stack may still hold a caller's place from before its call.
-    const bool may_be_stale = end < calls.size() && !calls[end].from_c;
-    for (const uint64_t word :
-         std::span(held.words).first(may_be_stale ? held.register_count : held.words.size())) {
+    // The stack may still hold a caller's place from before its call, or that of a call that has returned.
+    const bool may_be_stale = in_register || (end < calls.size() && !calls[end].from_c);
+    for (const uint64_t word : may_be_stale ? registers : std::span(held.words)) {
       // It points at the next instruction.
       if (!call.code.bytecode.contains(word - 2)) continue;
       call.line = call.code.line_at(word - 2);
