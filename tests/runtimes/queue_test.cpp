@@ -43,6 +43,8 @@ class Queues : public Mishap {
 class QueuesOf : public Queues, public testing::WithParamInterface<const char*> {
  protected:
   void SetUp() override {
+    if (GetParam() == std::string("openmpi4") && own_open_mpi_lacks_queues())
+      GTEST_SKIP() << "this machine's Open MPI has no types for its queues";
     if (GetParam() == std::string("openmpi4")) return program("messages_openmpi"), Queues::SetUp();
     const fs::path home = built("../openmpi-5");
     if (!fs::exists(home))
@@ -65,7 +67,8 @@ TEST_P(QueuesOf, ARingOfSendsAreACycleAfterSigkill) {
   EXPECT_THAT(found.headline(),
               HasSubstr("cycle 0 -> 3 -> 2 -> 1 -> 0: rank 0 waits to send to rank 3 (tag 11, backwards)"));
   EXPECT_EQ(found["hang"]["suspected"], false);
-  write_text(work() / "eager.toml", "[findings]\nmin_samples = 1\ncommunication_percent = 5\n");
+  write_text(work() / "eager.toml",
+             "[diagnosis]\nhang_seconds = 4\n[findings]\nmin_samples = 1\ncommunication_percent = 5\n");
   EXPECT_THAT(report("1 --config eager.toml --store " + store().native())["findings"].dump(),
               Not(HasSubstr("communication_bound")));
 }
@@ -95,6 +98,7 @@ TEST_P(QueuesOf, AWildcardProvesNoCycle) {
 }
 
 TEST_F(Queues, AreReadAtACrash) {
+  if (own_open_mpi_lacks_queues()) GTEST_SKIP() << "this machine's Open MPI has no types for its queues";
   run("srun -N1 -n2 -O --mpi=pmix --profile-calls -K " + program("messages_openmpi") + " crash");
   const Diagnosed found = diagnosis("1");
   EXPECT_EQ(found["verdict"], "crash");

@@ -12,6 +12,12 @@ class Mishap : public Cluster {
   /// A hang is then suspected after a second, and certain after four.
   Mishap() { write_settings("[diagnosis]\nhang_seconds = 4"); }
 
+  /// Debian's Open MPI 5 is stripped, and its headers are too few to give the types.
+  bool own_open_mpi_lacks_queues() const {
+    return fs::is_empty(built("../stage/lib/jobwake/mpi-types")) &&
+           output("mpirun.openmpi --version").find("(Open MPI) 4.") == std::string::npos;
+  }
+
   virtual std::string mpi() const { return "openmpi"; }
   std::string srun(const std::string& options = "") const {
     return fmt::format("srun -N4 --mpi={} --profile-calls {} ", mpi() == "mpich" ? "pmi2" : "pmix", options);

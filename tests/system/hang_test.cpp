@@ -41,6 +41,10 @@ TEST_P(Hang, OfTwoRanksThatBothReceiveNamesThoseTwo) {
                   testing::ContainsRegex("no message queues: libmpich[^ ]* names no library"));
       return;
     }
+    if (own_open_mpi_lacks_queues()) {
+      EXPECT_THAT(found["coverage"].dump(), HasSubstr("no message queues: libmpi.so"));
+      return;
+    }
     EXPECT_EQ(found["wait_cycles"], Json::parse("[[0, 3]]"));
     EXPECT_THAT(found.headline(), HasSubstr("rank 3 waits to receive from rank 0 (tag 3, MPI_COMM_WORLD)"));
   };
