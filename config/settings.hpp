@@ -66,6 +66,8 @@ struct Settings {
   uint32_t baseline_days = 7;
   Thresholds findings;
 
+  uint64_t max_cubin_bytes() const { return uint64_t{max_cubin_mib.value_or(0)} << 20; }
+
   /// For the message to the collector, in which a zero would give way to the default.
   static void fields(auto& self, auto&& field) {
     field(1, self.store_path), field(2, self.spool_path), field(3, self.checkpoint_seconds),

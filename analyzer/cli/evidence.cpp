@@ -1,13 +1,13 @@
 #include "analyzer/cli/evidence.hpp"
 
 #include <fmt/format.h>
-#include <sys/utsname.h>
 
 #include "analyzer/cli/on_nodes.hpp"
 #include "analyzer/diagnosis/slurm_word.hpp"
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/jobs/lookup.hpp"
 #include "analyzer/jobs/running_jobs.hpp"
+#include "lib/sys/process.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
@@ -83,11 +83,9 @@ void refresh(const std::string& job, uint32_t job_id, uid_t owner, const std::ve
 
 void add_local_state(const std::string& job, Evidence& evidence) {
   const NodeRecording* file = evidence.run.files.empty() ? nullptr : &evidence.run.files.front();
-  utsname system{};
-  ::uname(&system);
-  if (file && (!file->unfinished() || file->step.node != system.nodename)) return;
+  if (file && (!file->unfinished() || file->step.node != host_name())) return;
   evidence.over = !launcher_lives(job);
-  if (!evidence.over) refresh(job, 0, file ? file->owner : ::geteuid(), {system.nodename}, evidence);
+  if (!evidence.over) refresh(job, 0, file ? file->owner : ::geteuid(), {host_name()}, evidence);
 }
 
 /// `by_id`: the user has named the id, and no particular run of it.
@@ -122,11 +120,7 @@ Evidence gather_evidence(const Arguments& arguments) {
   try {
     FoundJob found = find_job({name ? name->job : arguments.job, arguments.run},
                               [&] { return arguments.site.store_path(); });
-    if (found.run_count > 1) {
-      evidence.notes.push_back(
-          fmt::format("this is run {} of {} under that name; choose another with --run N", found.run_number,
-                      found.run_count));
-    }
+    if (found.run_count > 1) evidence.notes.push_back(found.note_on_run());
     if (!found.array_tasks.empty()) evidence.notes.push_back(note_on_array(found.array_tasks));
     is_latest = found.run_number == found.run_count;
     evidence.run = std::move(found.run);

@@ -6,15 +6,13 @@
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/profile/wording.hpp"
 #include "config/policy.hpp"
+#include "lib/slurm/account.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 #include "lib/sys/user.hpp"
 
 namespace jobwake {
 namespace {
-
-/// Between a node's clock and slurmctld's. munge refuses a node that is further off.
-constexpr uint64_t clocks_apart_s = 300;
 
 struct Booking {
   BookedJob job;  ///< With the CPUs of all its components.
@@ -60,7 +58,7 @@ Booking* booking_of(const RunTrace& run, Bookings& bookings) {
     return std::pair(each.job.user != run.owner, each.distance_s(run));
   };
   for (Booking& each : runs->second) {
-    if (each.job.cluster == run.cluster && each.distance_s(run) <= clocks_apart_s &&
+    if (each.job.cluster == run.cluster && each.distance_s(run) <= clock_slack_s &&
         (!nearest || order(each) < order(*nearest)))
       nearest = &each;
   }
@@ -73,7 +71,7 @@ std::string contradiction(const JobSummary& job, const Booking& booking) {
     return fmt::format("Slurm has job {} as {}'s", job.run.job, user_name(booking.job.user));
   // Slurm may count a core where a node counts its hardware threads.
   constexpr double most_threads_per_core = 8;
-  return to_hours(job.core_us) > most_threads_per_core * booking.core_hours(clocks_apart_s)
+  return to_hours(job.core_us) > most_threads_per_core * booking.core_hours(clock_slack_s)
              ? "it claims far more core-hours than Slurm gave it"
              : "";
 }

@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "analyzer/profile/wording.hpp"
+#include "lib/sys/clock.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
 
@@ -10,13 +11,6 @@ namespace jobwake {
 namespace {
 
 constexpr uint64_t latest_unix_s = 100'000'000'000;
-
-tm local_parts(uint64_t unix_s) {
-  const auto seconds = static_cast<time_t>(unix_s);
-  tm parts{};
-  ::localtime_r(&seconds, &parts);
-  return parts;
-}
 
 uint64_t from_local(tm parts) {
   parts.tm_isdst = -1;

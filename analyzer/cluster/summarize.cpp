@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/cluster/signature.hpp"
+#include "analyzer/cluster/span.hpp"
 #include "analyzer/diagnosis/diagnose.hpp"
 #include "analyzer/findings/findings.hpp"
 #include "analyzer/jobs/job_name.hpp"
@@ -18,7 +19,7 @@
 namespace jobwake {
 namespace {
 
-constexpr uint64_t day_us = 86'400'000'000;
+constexpr uint64_t day_us = day_s * 1'000'000;
 constexpr uint64_t longest_job_us = 366 * day_us;
 constexpr uint64_t most_cpus_of_a_node = 65'536;
 constexpr uint64_t most_core_us = 1'000'000'000ULL * 3'600'000'000;
@@ -38,8 +39,7 @@ std::string sign_of_forgery(const NodeRecording& file, const JobFolder& folder) 
   }
   if (!is_filed_rightly(file.step, file.path.parent_path()) || !parse_job_name(file.step.job))
     return "it claims another job or date than its directory has";
-  uint64_t elapsed_us = file.progress.recorded_until_us;
-  for (const TaskExit& exit : file.exits) elapsed_us = std::max(elapsed_us, exit.time_us);
+  const uint64_t elapsed_us = file.elapsed_us();
   if (elapsed_us > longest_job_us || file.step.allocated_cpus > most_cpus_of_a_node)
     return "it claims more than a year, or more CPUs than a node can have";
   return file.step.started_unix_us + elapsed_us > unix_now_us() + day_us ? "it claims to end in the future"

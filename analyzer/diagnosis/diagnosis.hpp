@@ -177,9 +177,7 @@ struct Diagnosis {
   uint64_t memory_limit_bytes = 0;
   std::vector<std::string> notes;
 
-  const Function& function_at(uint32_t location) const {
-    return names.functions[names.locations[location].function];
-  }
+  const Function& function_at(uint32_t location) const { return names.function_at(location); }
 };
 
 }  // namespace jobwake

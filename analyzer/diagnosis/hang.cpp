@@ -1,5 +1,7 @@
 #include "analyzer/diagnosis/hang.hpp"
+
 #include "analyzer/diagnosis/wait_graph.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
@@ -11,26 +13,21 @@ bool waits_in_mpi(const RankPosition& rank, const StackTable& stacks) {
   return stacks[rank.stack()].mpi_call && !is_stopped(rank);
 }
 
-bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](auto part) { return text.find(part) != std::string::npos; });
-}
-
 /// How a rank outside of MPI waits, by the least hopeless of the program's threads.
 enum class Wait { on_lock, on_input, may_end, sleep, progress };
 
 Wait wait_of(const ThreadPosition& thread, const Stack& stack) {
   if (thread.state == ThreadState::stopped) return Wait::on_lock;
-  if (has_any(stack.wait, {"nanosleep", "restart_syscall"})) return Wait::sleep;
+  if (contains_any(stack.wait, {"nanosleep", "restart_syscall"})) return Wait::sleep;
   // One long read or write counts its bytes only at its end, but wakes for each piece.
   const bool transfers =
-      role_of_wait(stack.wait) == FrameRole::io_wait || has_any(stack.wait, {"recv", "send"});
+      role_of_wait(stack.wait) == FrameRole::io_wait || contains_any(stack.wait, {"recv", "send"});
   if (thread.wakes) return transfers ? Wait::progress : Wait::may_end;
   if (thread.state == ThreadState::in_device_wait ||
-      has_any(stack.wait, {"poll", "select", "sync", "unknown"}))
+      contains_any(stack.wait, {"poll", "select", "sync", "unknown"}))
     return Wait::may_end;
-  return stack.wait.empty() || has_any(stack.wait, {"futex", "pause", "sigsuspend"}) ? Wait::on_lock
-                                                                                     : Wait::on_input;
+  return stack.wait.empty() || contains_any(stack.wait, {"futex", "pause", "sigsuspend"}) ? Wait::on_lock
+                                                                                          : Wait::on_input;
 }
 
 Wait wait_of(const RankPosition& rank, const StackTable& stacks) {
@@ -41,18 +38,16 @@ Wait wait_of(const RankPosition& rank, const StackTable& stacks) {
     const Stack& stack = stacks[thread.stack];
     if (!stack.mpi_call && (thread.main || stack.own_frame)) wait = std::max(wait, wait_of(thread, stack));
     // The child's own wait is not looked at.
-    if (thread.main && has_any(stack.wait, {"wait4", "waitid"})) wait = std::max(wait, Wait::may_end);
+    if (thread.main && contains_any(stack.wait, {"wait4", "waitid"})) wait = std::max(wait, Wait::may_end);
   }
   return wait;
 }
 
 /// A rank in a collective call waits for those that are not.
 bool is_collective(const Function& call) {
-  std::string name = call.name;
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return has_any(name,
-                 {"reduce", "barrier", "bcast", "gather", "scatter", "alltoall", "scan", "finalize", "_init",
-                  "comm_", "cart_", "graph_", "fence", "win_create", "win_allocate", "win_free", "file_"});
+  return contains_any(lower_case(call.name), {"reduce", "barrier", "bcast", "gather", "scatter", "alltoall",
+                                              "scan", "finalize", "_init", "comm_", "cart_", "graph_",
+                                              "fence", "win_create", "win_allocate", "win_free", "file_"});
 }
 
 /// A call that all ranks are in can end, so this is also what a loop of nothing but that call looks like.
@@ -60,7 +55,7 @@ bool all_in_one_exchange(const std::vector<RankPosition>& ranks, const StackTabl
   const Stack& stack = stacks[ranks.front().stack()];
   if (!stack.mpi_call) return false;
   const Function& call = stacks.function_at(stack.frames.front());
-  return (is_collective(call) || has_any(call.name, {"Sendrecv"})) &&
+  return (is_collective(call) || contains_any(call.name, {"Sendrecv"})) &&
          std::all_of(ranks.begin(), ranks.end(), [&](const RankPosition& rank) {
            return is_alive(rank) && waits_in_mpi(rank, stacks) && rank.stack() == ranks.front().stack();
          });
@@ -153,7 +148,7 @@ void judge_waits(const std::vector<RankPosition>& ranks, const StackTable& stack
     return stacks.function_at(stacks[rank.stack()].frames.front()).name;
   };
   // Nodes are read at different moments, so a loop of nothing but this call can look like a cycle.
-  const auto may_loop = [&](const RankPosition& rank) { return has_any(call_of(rank), {"Sendrecv"}); };
+  const auto may_loop = [&](const RankPosition& rank) { return contains_any(call_of(rank), {"Sendrecv"}); };
   std::vector<Waiter> waiters;
   for (const RankQueue& queue : diagnosis.queues) {
     const RankPosition& rank = rank_at(queue.rank);

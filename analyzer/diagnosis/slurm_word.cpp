@@ -6,9 +6,6 @@
 namespace jobwake {
 namespace {
 
-/// Between a node's clock and slurmctld's. munge refuses a node that is further off.
-constexpr uint64_t clock_slack_s = 300;
-
 uint64_t end_unix_s(const NodeRecording& file) {
   return (file.step.started_unix_us + last_time_us(file)) / 1'000'000;
 }

@@ -9,13 +9,11 @@ namespace jobwake {
 namespace {
 
 bool is_language_runtime(const Function& function) {
-  const std::string_view file = base_name(function.module);
-  for (const char* start :
-       {"libgfortran", "libstdc++", "libgcc_s", "libc++", "libifcore", "libflang", "libnvf", "libm.so",
-        "libm-2", "ld-musl", "libjobwake", "libevent", "libucs", "libuct", "libucp", "libfabric"}) {
-    if (file.starts_with(start)) return true;
-  }
-  return function.module.empty() || function.name == "_start";
+  return function.module.empty() || function.name == "_start" ||
+         starts_with_any(
+             base_name(function.module),
+             {"libgfortran", "libstdc++", "libgcc_s", "libc++", "libifcore", "libflang", "libnvf", "libm.so",
+              "libm-2", "ld-musl", "libjobwake", "libevent", "libucs", "libuct", "libucp", "libfabric"});
 }
 
 bool is_system_header(const std::string& file) {
@@ -27,11 +25,6 @@ bool is_system_header(const std::string& file) {
 void StackTable::use(const Recording& recording) {
   recording_ = &recording;
   sampled_ = IdMap();
-}
-
-const Function& StackTable::function_at(uint32_t location) const {
-  const Names& names = symbolizer_.names();
-  return names.functions[names.locations[location].function];
 }
 
 bool StackTable::passes_through(StackId id, std::string_view name) const {

@@ -19,7 +19,7 @@ class StackTable {
   StackId within_runtime(StackId id, const UserThreads& runtime);
 
   const Stack& operator[](StackId id) const { return stacks_[id]; }
-  const Function& function_at(uint32_t location) const;
+  const Function& function_at(uint32_t location) const { return symbolizer_.names().function_at(location); }
   /// Whether one of its functions has a name that starts so.
   bool passes_through(StackId id, std::string_view name) const;
 

@@ -1,5 +1,7 @@
 #include "analyzer/diagnosis/wait_graph.hpp"
 
+#include "lib/sys/text.hpp"
+
 namespace jobwake {
 namespace {
 
@@ -41,8 +43,7 @@ struct Needs {
 };
 
 Needs needs_of(const Waiter& waiter) {
-  std::string call(waiter.call);
-  for (char& c : call) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string call = lower_case(waiter.call);
   const auto has = [&](const char* part) { return call.find(part) != std::string::npos; };
   const bool waits = has("mpi_wait");
   const std::vector<PendingMessage>& pending = waiter.queue->pending;

@@ -15,11 +15,7 @@ std::string call_name(const Profile& profile, uint32_t node) {
   return short_function_name(profile.function_at(profile.nodes[node].location).name);
 }
 
-bool names_any(std::string name, std::initializer_list<std::string_view> words) {
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return std::any_of(words.begin(), words.end(),
-                     [&](std::string_view word) { return name.find(word) != std::string::npos; });
-}
+bool names_any(std::string_view name, Texts words) { return contains_any(lower_case(name), words); }
 
 std::string communication_advice(const std::string& call, const std::string& place) {
   if (names_any(call, {"barrier"}))

@@ -105,6 +105,11 @@ FoundRuns runs_at(const std::string& text) {
 
 }  // namespace
 
+std::string FoundJob::note_on_run() const {
+  return fmt::format("this is run {} of {} under that name; choose another with --run N", run_number,
+                     run_count);
+}
+
 void keep_step(Run& run, const JobName& name) {
   std::vector<std::string> steps;
   for (const NodeRecording& file : run.files) {

@@ -27,6 +27,9 @@ struct FoundJob {
   /// last.
   std::vector<Run> array_tasks;
   bool whole_job = true;  ///< No step was named.
+
+  /// For a job with several runs.
+  std::string note_on_run() const;
 };
 
 /// Prefers the caller's own jobs. `store` is called only if the job is not given by its path.

@@ -25,13 +25,9 @@ void combine(Ending& all, const Ending& more) {
 }
 
 void add_node(StepOutline& step, const NodeRecording& file) {
-  uint64_t until_us = file.progress.recorded_until_us;
-  for (const TaskExit& exit : file.exits) {
-    until_us = std::max(until_us, exit.time_us);
-    combine(step.ending, Ending::of_wait_status(exit.wait_status));
-  }
+  for (const TaskExit& exit : file.exits) combine(step.ending, Ending::of_wait_status(exit.wait_status));
   if (file.unfinished()) combine(step.ending, {Ending::State::unfinished});
-  step.elapsed_us = std::max(step.elapsed_us, until_us);
+  step.elapsed_us = std::max(step.elapsed_us, file.elapsed_us());
   step.has_launched_ranks |= file.progress.has_launched_ranks;
   step.launched_rank_count = std::max(step.launched_rank_count, file.progress.launched_rank_count);
 }

@@ -1,24 +1,14 @@
 #include "analyzer/jobs/running_jobs.hpp"
 
-#include <sys/utsname.h>
-
 #include <csignal>
 
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/jobs/outline.hpp"
 #include "lib/slurm/query.hpp"
+#include "lib/sys/process.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
-namespace {
-
-bool is_this_host(const std::string& node) {
-  utsname system{};
-  ::uname(&system);
-  return node == system.nodename;
-}
-
-}  // namespace
 
 bool launcher_lives(const std::string& job) {
   const pid_t launcher = parse_number<pid_t>(job.substr(job.find('-') + 1)).value_or(0);
@@ -58,7 +48,7 @@ RunningJobs::RunningJobs(Duration longest_silence) : longest_silence_(longest_si
 bool RunningJobs::includes(const RunTrace& run) const {
   // Between a node's clock and this machine's.
   constexpr uint64_t slack_us = 1'000'000;
-  if (run.local && is_this_host(run.first_node)) return run.unfinished && launcher_lives(run.job);
+  if (run.local && run.first_node == host_name()) return run.unfinished && launcher_lives(run.job);
   if (!cluster_.empty() && run.cluster == cluster_) {
     // A job may be between two steps; a run that ended before the job's start is an earlier one.
     const auto start = starts_unix_s_.find({run.owner, run.job});

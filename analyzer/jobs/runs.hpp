@@ -27,6 +27,12 @@ struct NodeRecording {
   std::string fresh_bytes;           ///< Straight from a running node, and then in no file.
 
   bool unfinished() const { return exits.size() < std::max<size_t>(1, task_count); }
+  uint64_t elapsed_us() const {
+    uint64_t until_us = progress.recorded_until_us;
+    for (const TaskExit& exit : exits) until_us = std::max(until_us, exit.time_us);
+    return until_us;
+  }
+
   /// Throws if it can no longer be read.
   ReadRecording read(Detail detail) const;
 };

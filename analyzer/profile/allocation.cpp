@@ -23,13 +23,12 @@ std::vector<uint32_t> counts_by_node(std::string_view text, size_t node_count) {
 }  // namespace
 
 void CoreUse::add_jobs_nodes(const Step& step) {
-  const std::string variables = join(step.environment, "\n");
-  const std::string list(field_text(variables, "SLURM_JOB_NODELIST="));
+  const std::string list = variable_of(step, "SLURM_JOB_NODELIST");
   if (step.job_id == 0 || !seen_node_lists_.insert(list).second) return;
   try {
     const std::vector<std::string> names = expand_node_list(list);
     const std::vector<uint32_t> counts =
-        counts_by_node(field_text(variables, "SLURM_JOB_CPUS_PER_NODE="), names.size());
+        counts_by_node(variable_of(step, "SLURM_JOB_CPUS_PER_NODE"), names.size());
     for (size_t i = 0; i < counts.size(); ++i)
       nodes_[names[i]].cpus = std::max<uint64_t>(nodes_[names[i]].cpus, counts[i]);
   } catch (const std::runtime_error&) {

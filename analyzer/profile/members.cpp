@@ -23,10 +23,9 @@ std::set<uint32_t> launching_processes(const Recording& recording) {
   std::set<uint32_t> launching;
   // Children come after their parents.
   for (auto process = recording.processes.rbegin(); process != recording.processes.rend(); ++process) {
-    const std::string_view name = base_name(process->program);
-    for (const char* start : {"srun", "mpirun", "mpiexec", "orterun", "orted", "prte", "hydra_", "jobwake"}) {
-      if (name.starts_with(start)) launching.insert(process->id);
-    }
+    if (starts_with_any(base_name(process->program),
+                        {"srun", "mpirun", "mpiexec", "orterun", "orted", "prte", "hydra_", "jobwake"}))
+      launching.insert(process->id);
     if (process->launched) launching.erase(process->id);
     if (process->launched || launching.contains(process->id)) launching.insert(process->parent);
   }

@@ -201,9 +201,7 @@ struct Profile {
   uint64_t rank_time_us() const { return nodes[root_node].total_us.total; }
   double share(uint64_t time_us) const { return ratio(time_us, rank_time_us()); }
   const Spread& time_in(Activity activity) const { return activity_us[static_cast<size_t>(activity)]; }
-  const Function& function_at(uint32_t location) const {
-    return names.functions[names.locations[location].function];
-  }
+  const Function& function_at(uint32_t location) const { return names.function_at(location); }
 };
 
 }  // namespace jobwake

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <ctime>
 
+#include "lib/sys/clock.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -47,10 +48,9 @@ std::string count_of(uint64_t count, std::string_view noun) {
 }
 
 std::string local_time_text(uint64_t unix_us) {
-  const auto seconds = static_cast<time_t>(unix_us / 1'000'000);
-  tm parts{};
+  const tm parts = local_parts(unix_us / 1'000'000);
   char text[64] = "";
-  if (::localtime_r(&seconds, &parts)) std::strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", &parts);
+  std::strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", &parts);
   return text;
 }
 
@@ -62,8 +62,7 @@ std::string line_text(const Names& names, uint32_t location) {
 
 std::string function_and_line(const Names& names, uint32_t location) {
   const std::string line = line_text(names, location);
-  return short_function_name(names.functions[names.locations[location].function].name) +
-         (line.empty() ? "" : " (" + line + ")");
+  return short_function_name(names.function_at(location).name) + (line.empty() ? "" : " (" + line + ")");
 }
 
 std::string place_text(const Profile& profile, uint32_t location) {

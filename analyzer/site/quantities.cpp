@@ -17,9 +17,8 @@ std::optional<uint64_t> parse_quantity(std::string_view text, Units units) {
   const auto [end, error] =
       std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
   if (error != std::errc() || !(number >= 0)) return std::nullopt;
-  std::string unit(trim(text.substr(end - text.data())));
+  const std::string unit = lower_case(trim(text.substr(end - text.data())));
   if (unit.empty() && number == 0) return 0;
-  for (char& c : unit) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   for (const auto& [spellings, factor] : units) {
     const std::vector<std::string_view> names = split(spellings, ' ');
     if (std::find(names.begin(), names.end(), unit) != names.end() && number * factor < 0x1p62)

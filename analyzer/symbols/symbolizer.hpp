@@ -41,6 +41,8 @@ struct Names {
   std::vector<Function> functions;
   std::vector<std::string> files{""};
   std::vector<Location> locations;
+
+  const Function& function_at(uint32_t location) const { return functions[locations[location].function]; }
 };
 
 class Symbolizer {

@@ -8,6 +8,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "lib/sys/text.hpp"
+
 namespace jobwake {
 
 inline bool has_room(std::string_view bytes, uint64_t offset, uint64_t size) {
@@ -26,8 +28,6 @@ T load(std::string_view bytes, uint64_t offset) {
 inline std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size) {
   return has_room(bytes, offset, size) ? bytes.substr(offset, size) : std::string_view();
 }
-
-inline std::string_view until_zero(std::string_view text) { return text.substr(0, text.find('\0')); }
 
 /// Where the header tables of an ELF image end, which is where a cubin ends. 0 for what is no such image.
 inline uint64_t elf_extent(std::string_view image) {

@@ -2,21 +2,14 @@
 
 #include <algorithm>
 #include <cctype>
-#include <initializer_list>
 
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
 
-using Words = std::initializer_list<std::string_view>;
-
-bool is_any(std::string_view text, Words words) {
+bool is_any(std::string_view text, Texts words) {
   return std::find(words.begin(), words.end(), text) != words.end();
-}
-
-bool starts_with_any(std::string_view text, Words prefixes) {
-  return std::any_of(prefixes.begin(), prefixes.end(), [&](auto prefix) { return text.starts_with(prefix); });
 }
 
 bool is_io_system_call(std::string_view name) {

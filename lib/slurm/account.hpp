@@ -11,6 +11,9 @@
 
 namespace jobwake {
 
+/// Between a node's clock and slurmctld's. munge refuses a node that is further off.
+constexpr uint64_t clock_slack_s = 300;
+
 struct SlurmAccount {
   std::string job;  ///< As squeue prints it.
   uint32_t job_id = 0;

@@ -9,10 +9,9 @@ namespace jobwake {
 namespace {
 
 std::string sacct_time(uint64_t unix_s) {
-  const auto seconds = static_cast<time_t>(unix_s);
-  tm parts{};
+  const tm parts = local_parts(unix_s);
   char text[32] = "";
-  std::strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", ::localtime_r(&seconds, &parts));
+  std::strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &parts);
   return text;
 }
 

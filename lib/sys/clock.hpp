@@ -17,7 +17,17 @@ using Instant = Clock::time_point;
 /// A negative duration gives zero.
 inline uint64_t to_us(Duration duration) { return std::max<int64_t>(0, duration / 1us); }
 
+/// As the ranks and the kernel give it.
+inline uint64_t monotonic_now_ns() { return Clock::now().time_since_epoch() / 1ns; }
+
 inline uint64_t unix_now_us() { return to_us(std::chrono::system_clock::now().time_since_epoch()); }
+
+inline tm local_parts(uint64_t unix_s) {
+  const auto seconds = static_cast<time_t>(unix_s);
+  tm parts{};
+  ::localtime_r(&seconds, &parts);
+  return parts;
+}
 
 inline Duration read_clock(clockid_t clock) {
   timespec time{};

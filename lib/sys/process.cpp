@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -23,6 +24,12 @@ Words own_variables(bool (*wanted)(std::string_view)) {
     if (wanted(*variable)) variables.emplace_back(*variable);
   }
   return variables;
+}
+
+std::string host_name() {
+  utsname system{};
+  ::uname(&system);
+  return system.nodename;
 }
 
 void become(Words words) {

@@ -23,6 +23,8 @@ std::vector<char*> argument_pointers(Words& words);
 /// This process's variables as NAME=value, if `wanted` takes that text.
 Words own_variables(bool (*wanted)(std::string_view));
 
+std::string host_name();
+
 /// Replaces this process. Throws if the program cannot be started.
 [[noreturn]] void become(Words words);
 

@@ -31,6 +31,21 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return text;
 }
 
+bool starts_with_any(std::string_view text, Texts starts) {
+  return std::any_of(starts.begin(), starts.end(), [&](auto start) { return text.starts_with(start); });
+}
+
+bool contains_any(std::string_view text, Texts parts) {
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](auto part) { return text.find(part) != std::string::npos; });
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
 std::string_view field_text(std::string_view text, std::string_view key) {
   for (size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1)) {
     if (at > 0 && text[at - 1] != '\n') continue;

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,14 @@ std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+
+using Texts = std::initializer_list<std::string_view>;
+bool starts_with_any(std::string_view text, Texts starts);
+bool contains_any(std::string_view text, Texts parts);
+
+std::string lower_case(std::string_view text);
+
+inline std::string_view until_zero(std::string_view text) { return text.substr(0, text.find('\0')); }
 
 /// The rest of the line that starts with `key`, in a file such as /proc's `status`.
 std::string_view field_text(std::string_view text, std::string_view key);

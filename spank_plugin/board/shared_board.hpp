@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lib/sys/handles.hpp"
+#include "lib/sys/text.hpp"
 #include "spank_plugin/board/board.hpp"
 
 namespace jobwake {
@@ -48,8 +49,7 @@ class SharedBoard {
 /// The text of a field that a rank may have left without its final zero.
 template <size_t size>
 std::string text_of(const char (&field)[size]) {
-  const std::string_view all(field, size);
-  return std::string(all.substr(0, all.find('\0')));
+  return std::string(until_zero({field, size}));
 }
 
 }  // namespace jobwake

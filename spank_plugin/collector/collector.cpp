@@ -228,7 +228,7 @@ void Collector::write_spool(Instant now, Extent extent) {
   progress.recorded_until_us = recorder_.offset_us(last_round_);
   progress.collector_cpu_us = to_us(read_clock(CLOCK_PROCESS_CPUTIME_ID) + Inspections::cpu_time());
   // getrusage would count the launcher, which this process was a copy of before its exec.
-  const std::string_view status = ProcFile(::getpid(), ::getpid(), "status").read().value_or("");
+  const std::string_view status = read_status(::getpid(), ::getpid());
   progress.collector_peak_rss_bytes = field_number(status, "VmHWM:") * 1024;
   own_memory_bytes_ = (field_number(status, "RssAnon:") + field_number(status, "RssShmem:")) * 1024;
   spool_.write(recorder_, extent);

@@ -4,9 +4,9 @@
 
 #include <csignal>
 
-#include "lib/recording/wire.hpp"
 #include "lib/sys/installation.hpp"
 #include "spank_plugin/collector/track/runtime_signs.hpp"
+#include "spank_plugin/protocol/sized.hpp"
 
 namespace jobwake {
 namespace {
@@ -24,13 +24,7 @@ constexpr size_t max_answer_bytes = size_t{32} << 20;
 
 /// Takes the first off the text.
 std::optional<Inspection> next_inspection(std::string_view& answer) try {
-  uint32_t size = 0;
-  if (answer.copy(reinterpret_cast<char*>(&size), sizeof size) < sizeof size ||
-      answer.size() - sizeof size < size)
-    return std::nullopt;
-  const std::string_view bytes = answer.substr(sizeof size, size);
-  answer.remove_prefix(sizeof size + size);
-  return wire::Decoder(max_answer_bytes).decode<Inspection>(bytes);
+  return take_sized<Inspection>(answer, max_answer_bytes);
 } catch (const std::exception&) {
   return std::nullopt;
 }
@@ -140,10 +134,7 @@ void Inspections::finish(Subject subject, const std::string& failure) {
   std::string_view answer = run.child ? std::string_view(run.child->out()) : "";
   for (const auto& process : std::exchange(run.processes, {})) {
     std::optional<Inspection> found = next_inspection(answer);
-    if (!found)
-      found = {static_cast<uint64_t>(Clock::now().time_since_epoch() / 1ns),
-               {.problem = failure},
-               {.problem = failure}};
+    if (!found) found = {monotonic_now_ns(), {.problem = failure}, {.problem = failure}};
     if (found->time_ns != 0) record(subject, *process, std::move(*found));
   }
   run.child.reset();
@@ -164,10 +155,8 @@ void Inspections::record(Subject subject, LiveProcess& process, Inspection found
   for (size_t i = 0; i < found.stacks.size(); ++i) {
     UserThreadGroup& group = found.threads.groups[i];
     CallPath path{.complete = found.stacks[i].complete};
-    for (const uint64_t address : found.stacks[i].addresses) {
-      const Mapping* mapping = process.space->find(address);
-      path.frames.push_back(mapping ? Frame{mapping->module.get(), address - mapping->bias} : Frame());
-    }
+    for (const uint64_t address : found.stacks[i].addresses)
+      path.frames.push_back(frame_at(*process.space, address));
     group.path = path.frames.empty() ? incomplete_root : recorder_.add_path(path);
     if (group.running) group.tid = os_thread_of(process, group.tid, found.stacks[i].saved_sp);
   }

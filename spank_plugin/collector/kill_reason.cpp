@@ -19,9 +19,7 @@ bool was_killed(const TaskExit& exit) {
 
 std::string ask_why_killed(const Assignment& assignment, const Recording& recording) {
   const Step& step = assignment.step;
-  const bool knows_limit =
-      std::any_of(step.environment.begin(), step.environment.end(),
-                  [](const std::string& each) { return each.starts_with("SLURM_JOB_END_TIME="); });
+  const bool knows_limit = !variable_of(step, "SLURM_JOB_END_TIME").empty();
   const bool killed = (recording.progress && recording.progress->terminated_us != 0) ||
                       std::any_of(recording.exits.begin(), recording.exits.end(), was_killed);
   if (step.job_id == 0 || step.node_index != 0 || knows_limit || !killed) return "";

@@ -3,9 +3,9 @@
 #include <cerrno>
 
 #include "config/pattern.hpp"
-#include "lib/recording/wire.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/board/bell.hpp"
+#include "spank_plugin/protocol/sized.hpp"
 
 namespace jobwake {
 
@@ -29,9 +29,7 @@ bool Outbox::is_heard() const {
 
 void Outbox::add(const TraceMessage& message) {
   if (unsent_.empty()) last_progress_ = Clock::now();
-  const std::string bytes = wire::encode(message);
-  const auto size = static_cast<uint32_t>(bytes.size());
-  unsent_.append(reinterpret_cast<const char*>(&size), sizeof size).append(bytes);
+  append_sized(unsent_, message);
 }
 
 bool Outbox::send() {

@@ -8,12 +8,12 @@
 #include <csignal>
 #include <cstdio>
 
-#include "lib/recording/wire.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/collector/track/proc_files.hpp"
 #include "spank_plugin/inspect/message_queues.hpp"
 #include "spank_plugin/inspect/user_threads.hpp"
+#include "spank_plugin/protocol/sized.hpp"
 
 namespace jobwake {
 namespace {
@@ -46,11 +46,10 @@ void inspect(const std::vector<std::string>& words) {
     Inspection found = of_queues ? Inspection{.queues = read_message_queues(target)}
                                  : read_user_threads(target, runtimes.sound);
     // What a process that is ending has lost is no finding.
-    if (!read_program_path(target.pid()).empty()) found.time_ns = Clock::now().time_since_epoch() / 1ns;
-    const std::string bytes = wire::encode(found);
-    const auto size = static_cast<uint32_t>(bytes.size());
-    write_all(output, std::string(reinterpret_cast<const char*>(&size), sizeof size) + bytes,
-              "the collector's pipe");
+    if (!read_program_path(target.pid()).empty()) found.time_ns = monotonic_now_ns();
+    std::string bytes;
+    append_sized(bytes, found);
+    write_all(output, bytes, "the collector's pipe");
   }
 }
 

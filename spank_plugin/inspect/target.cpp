@@ -7,8 +7,7 @@
 namespace jobwake {
 
 Target::Target(pid_t pid, SharedFiles& files)
-    : pid_(pid), files_(files), program_(read_program_path(pid)), memory_(pid) {
-  if (program_.ends_with(" (deleted)")) program_.resize(program_.rfind(' '));
+    : pid_(pid), files_(files), program_(without_deleted_mark(read_program_path(pid))), memory_(pid) {
   for (const MappedFile& mapped : read_executable_mappings(pid)) {
     Mapping mapping = files.modules.resolve(pid, mapped);
     const CodeModule* module = mapping.module.get();

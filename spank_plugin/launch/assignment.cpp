@@ -84,7 +84,7 @@ Assignment make_assignment(Step step, Settings settings, const char* const* comm
   step.writer_version = JOBWAKE_VERSION;
   return {std::move(step),
           std::move(settings),
-          static_cast<uint64_t>(Clock::now().time_since_epoch() / 1ns),
+          monotonic_now_ns(),
           environment.value("XDG_STATE_HOME"),
           environment.value("HOME"),
           std::nullopt,

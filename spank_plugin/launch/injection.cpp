@@ -99,7 +99,7 @@ Injection::Injection(const Assignment& assignment, const Options& options, const
   for (size_t i = 0; i < left_alone.size(); ++i) set_text(board_->left_alone[i], left_alone[i]);
   board_->left_alone_count = static_cast<uint32_t>(left_alone.size());
   board_->job_id = step.job_id;
-  board_->max_cubin_bytes = uint64_t{assignment.settings.max_cubin_mib.value_or(0)} << 20;
+  board_->max_cubin_bytes = assignment.settings.max_cubin_bytes();
   board_->launcher_pid = ::getpid();
 
   if (!options.holds()) return;

@@ -1,4 +1,4 @@
-// What jobwake-inspect tells the collector of each process: a 32-bit size, then an `Inspection`.
+// What jobwake-inspect tells the collector of each process, in the form of sized.hpp.
 #pragma once
 
 #include "lib/recording/runtime_records.hpp"

@@ -1,5 +1,5 @@
-// What a process's GPU tracer tells the collector, through the board's parcels. Each message follows its size
-// as four bytes. Paths and names are numbered from 1, in the order in which they are first told.
+// What a process's GPU tracer tells the collector, through the board's parcels and in the form of sized.hpp.
+// Paths and names are numbered from 1, in the order in which they are first told.
 #pragma once
 
 #include "lib/recording/gpu_records.hpp"

@@ -1,8 +1,6 @@
 // jobwake-run SETTINGS_FILE STORE OPTIONS COMMAND...
 // What `jobwake run` becomes once it has checked its arguments: slurmstepd's and srun's part, for one task.
 
-#include <sys/utsname.h>
-
 #include <cstdio>
 #include <cstring>
 
@@ -12,6 +10,7 @@
 #include "config/store_location.hpp"
 #include "lib/sys/cpus.hpp"
 #include "lib/sys/error.hpp"
+#include "lib/sys/process.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/launch/assignment.hpp"
 #include "spank_plugin/launch/closing_lines.hpp"
@@ -24,13 +23,11 @@ namespace {
 void say(const std::string& line) { std::fprintf(stderr, "jobwake: %s\n", printable(line).c_str()); }
 
 Step local_step(const char* program) {
-  utsname system{};
-  ::uname(&system);
   Step step;
   step.job = fmt::format("run-{}", ::getpid());
   step.id = "0";
   step.job_name = base_name(program);
-  step.node = step.node_list = system.nodename;
+  step.node = step.node_list = host_name();
   step.node_count = step.task_count = 1;
   step.allocated_cpus = static_cast<uint32_t>(allowed_cpus(0).size());
   return step;

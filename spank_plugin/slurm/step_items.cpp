@@ -9,6 +9,13 @@
 namespace jobwake {
 namespace {
 
+char** command_of(spank_t spank) {
+  int word_count = 0;
+  char** command = nullptr;
+  spank_get_item(spank, S_JOB_ARGV, &word_count, &command);
+  return command;
+}
+
 std::string job_label(uint32_t job_id, const Environment& environment) {
   if (const std::string task = environment.value("SLURM_ARRAY_TASK_ID"); !task.empty()) {
     return fmt::format("{}_{}", environment.number("SLURM_ARRAY_JOB_ID"),
@@ -53,9 +60,7 @@ std::optional<std::string> options_lost_in_export(spank_t spank) {
 
 StepFacts step_facts(spank_t spank) {
   const Environment environment(item<char**>(spank, S_JOB_ENV));
-  int word_count = 0;
-  char** command = nullptr;
-  spank_get_item(spank, S_JOB_ARGV, &word_count, &command);
+  char** command = command_of(spank);
   return {environment.value("SLURM_JOB_PARTITION"), environment.value("SLURM_JOB_ACCOUNT"),
           command && *command ? *command : ""};
 }
@@ -102,10 +107,7 @@ Assignment assignment_for(spank_t spank, Settings settings) {
     if (step.heterogeneous) step.launch = environment.value("SLURM_SRUN_COMM_HOST");
   }
 
-  int word_count = 0;
-  char** command = nullptr;
-  spank_get_item(spank, S_JOB_ARGV, &word_count, &command);
-  return make_assignment(std::move(step), std::move(settings), command, environment);
+  return make_assignment(std::move(step), std::move(settings), command_of(spank), environment);
 }
 
 }  // namespace jobwake

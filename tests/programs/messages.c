@@ -40,7 +40,7 @@ static void wildcard(void) {
   MPI_Irecv(values[0], 1, MPI_INT, 1, 4, across, &requests[0]);
   MPI_Irecv(values[1], 1, MPI_INT, MPI_ANY_SOURCE, 5, across, &requests[1]);
   MPI_Isend(values[1] + 1, 1, MPI_INT, 0, 6, across, &requests[2]);
-  MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
+  MPI_Waitall(3, requests, (MPI_Status[3]){0});
 }
 
 static void crash(void) {

@@ -2,6 +2,7 @@
 
 #include "lib/recording/framing.hpp"
 #include "lib/recording/reader.hpp"
+#include "lib/recording/relay.hpp"
 #include "lib/recording/wire.hpp"
 #include "lib/recording/writer.hpp"
 #include "tests/support/shell.hpp"
@@ -124,6 +125,21 @@ TEST(Format, DecodingStopsAtItsBudget) {
   crowd.threads.resize(1000);
   EXPECT_THAT(failure_of([&] { wire::Decoder(10000).decode<Recording>(wire::encode(crowd)); }),
               HasSubstr("larger than the limit"));
+}
+
+TEST(Relay, KeepsMixedAnswersApartAndDropsAnUnfinishedOne) {
+  std::string bytes;
+  for (int i = 0; i < 3000; ++i) bytes += static_cast<char>(i * 7);
+  const auto first = lines_of(relay_lines("n1", {bytes, "second"}));
+  const auto other = lines_of(relay_lines("n2", {bytes + bytes}));
+  std::string output = "a warning of srun's\n";
+  RelayReader reader;
+  for (size_t i = 0; i < first.size(); ++i) {
+    reader.read(output += first[i].substr(0, 5));
+    reader.read(output += first[i].substr(5) + "\n" + other.at(i) + "\n");
+  }
+  ASSERT_EQ(reader.answers().size(), 1);
+  EXPECT_THAT(reader.answers().at("n1"), ElementsAre(bytes, "second"));
 }
 
 }  // namespace jobwake::test

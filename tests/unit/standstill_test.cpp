@@ -1,8 +1,6 @@
-// What counts as a thread's progress, and how a node's answer and its out-of-memory count are read.
+// What counts as a thread's progress.
 
 #include "spank_plugin/collector/record/standstill.hpp"
-#include "lib/recording/relay.hpp"
-#include "spank_plugin/launch/oom_count.hpp"
 #include "tests/support/shell.hpp"
 
 namespace jobwake::test {
@@ -43,31 +41,6 @@ TEST_F(Standing10s, WithOneOddMarkIsStillNoProgress) {
 
 TEST_F(Standing10s, OnACpuWithoutSamplesIsProgress) {
   EXPECT_EQ(still_ms([](uint64_t) { return 1; }, false), 0);
-}
-
-TEST(Relay, KeepsMixedAnswersApartAndDropsAnUnfinishedOne) {
-  std::string bytes;
-  for (int i = 0; i < 3000; ++i) bytes += static_cast<char>(i * 7);
-  const auto first = lines_of(relay_lines("n1", {bytes, "second"}));
-  const auto other = lines_of(relay_lines("n2", {bytes + bytes}));
-  std::string output = "a warning of srun's\n";
-  RelayReader reader;
-  for (size_t i = 0; i < first.size(); ++i) {
-    reader.read(output += first[i].substr(0, 5));
-    reader.read(output += first[i].substr(5) + "\n" + other.at(i) + "\n");
-  }
-  ASSERT_EQ(reader.answers().size(), 1);
-  EXPECT_THAT(reader.answers().at("n1"), ElementsAre(bytes, "second"));
-}
-
-TEST(MockCgroupV2, KillsCountFromTheStepsStartInAllItsTasks) {
-  const Scratch root;
-  fs::create_directories(root / "job_1/step_0/user/task_0");
-  write_text(root / "job_1/step_0/memory.events", "oom 4\noom_kill 2\noom_group_kill 0\n");
-  const OomCount count("0::/job_1/step_0/user/task_0\n", root.path());
-  EXPECT_EQ(count.since_start(), 0);
-  write_text(root / "job_1/step_0/memory.events", "oom 9\noom_kill 3\noom_group_kill 0\n");
-  EXPECT_EQ(count.since_start(), 1);
 }
 
 }  // namespace jobwake::test

@@ -3,22 +3,15 @@
 #include "spank_plugin/collector/gpu/inventory.hpp"
 
 namespace jobwake {
-namespace {
-
-uint64_t max_cubin_bytes(const Settings& settings) {
-  return uint64_t{settings.max_cubin_mib.value_or(0)} << 20;
-}
-
-}  // namespace
 
 GpuWatch::GpuWatch(const Settings& settings, const fs::path& store, const std::optional<SharedBoard>& board,
                    ProcessTable& table, Recorder& recorder)
     : table_(table),
       recorder_(recorder),
-      code_(store, max_cubin_bytes(settings), recorder),
+      code_(store, settings.max_cubin_bytes(), recorder),
       devices_(settings.nvml_library.value_or(""), recorder) {
   if (board && board->parcel_count() > 0)
-    inbox_.emplace(*board, max_cubin_bytes(settings), table, recorder, code_);
+    inbox_.emplace(*board, settings.max_cubin_bytes(), table, recorder, code_);
 }
 
 void GpuWatch::consider(const std::shared_ptr<CodeModule>& module) {

@@ -1,9 +1,8 @@
 #include "spank_plugin/collector/gpu/trace_inbox.hpp"
 
-#include "lib/gpu_code/bytes.hpp"
-#include "lib/recording/wire.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
+#include "spank_plugin/protocol/sized.hpp"
 
 namespace jobwake {
 namespace {
@@ -29,8 +28,7 @@ uint32_t TraceInbox::path_id(LiveProcess& process, const TracedPath& traced) {
   CallPath path{.complete = traced.complete && traced.return_addresses.size() <= max_path_frames};
   for (const uint64_t address :
        std::span(traced.return_addresses).first(std::min(traced.return_addresses.size(), max_path_frames))) {
-    const Mapping* mapping = process.space->find(address - 1);
-    path.frames.push_back(mapping ? Frame{mapping->module.get(), address - 1 - mapping->bias} : Frame());
+    path.frames.push_back(frame_at(*process.space, address - 1));
   }
   path.frames.erase(path.frames.begin(),
                     std::find_if_not(path.frames.begin(), path.frames.end(), is_of_the_tracer));
@@ -62,15 +60,10 @@ void TraceInbox::record(Sender& sender, TraceMessage message) {
 }
 
 void TraceInbox::read_messages(Sender& sender) {
-  size_t at = 0;
-  for (uint32_t size = 0; has_room(sender.unread, at, sizeof size); at += sizeof size + size) {
-    size = load<uint32_t>(sender.unread, at);
-    if (size > max_message_bytes_) fail("a message is too long");
-    if (!has_room(sender.unread, at + sizeof size, size)) break;
-    record(sender, wire::Decoder(4 * max_message_bytes_)
-                       .decode<TraceMessage>(slice(sender.unread, at + sizeof size, size)));
-  }
-  if (at > 0) sender.unread.erase(0, at), sender.unread.shrink_to_fit();
+  std::string_view rest = sender.unread;
+  while (auto message = take_sized<TraceMessage>(rest, max_message_bytes_))
+    record(sender, std::move(*message));
+  if (rest.size() < sender.unread.size()) std::string(rest).swap(sender.unread);
 }
 
 bool TraceInbox::take(const board::Parcel& parcel) {

@@ -58,7 +58,7 @@ struct Record {
   std::string text() const {
     std::string padded(header.size - sizeof header - sizeof(FixedPart) - sizeof(Stamp), '\0');
     ring->copy(body + sizeof(FixedPart), std::as_writable_bytes(std::span(padded)));
-    return padded.substr(0, padded.find('\0'));
+    return std::string(until_zero(padded));
   }
 };
 

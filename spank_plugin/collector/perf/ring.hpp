@@ -13,9 +13,8 @@ class Ring {
   /// `data_bytes` is a power of two. Empty, with errno set, if the kernel refuses.
   static std::optional<Ring> map(const Fd& event, size_t data_bytes);
 
-  /// Positions count bytes since the start and never wrap. Records lie between the tail and the head.
+  /// Positions count bytes since the start and never wrap. Records end at the head.
   uint64_t head() const;
-  uint64_t tail() const { return control().data_tail; }
   /// Lets the kernel reuse everything before `position`.
   void release(uint64_t position);
 

@@ -21,7 +21,7 @@ uint32_t ParallelRegions::place(PathTable& paths, uint32_t process, const CallPa
   const std::vector<uint32_t> chain = paths.chain(id);
   // A full table has kept only the innermost frame.
   if (chain.size() < path.frames.size()) return id;
-  const auto frame_at = [&](size_t depth) { return path.frames[path.frames.size() - 1 - depth]; };
+  const auto from_root = [&](size_t depth) { return path.frames[path.frames.size() - 1 - depth]; };
   size_t runtime = 0;
   while (paths.role(chain[runtime]) != FrameRole::openmp) ++runtime;
   size_t inner = runtime;
@@ -29,8 +29,8 @@ uint32_t ParallelRegions::place(PathTable& paths, uint32_t process, const CallPa
 
   std::optional<Body> body;
   if (inner < path.frames.size() && paths.role(chain[inner]) == FrameRole::program &&
-      frame_at(inner).module) {
-    const Frame frame = frame_at(inner);
+      from_root(inner).module) {
+    const Frame frame = from_root(inner);
     if (const auto function = frame.module->function_at(frame.address))
       body = {frame.module->record().id, function->range.start};
   }
@@ -44,9 +44,9 @@ uint32_t ParallelRegions::place(PathTable& paths, uint32_t process, const CallPa
   }
   if (body) {
     openings[*body] = chain[inner - 1];
-  } else if (runtime > 0 && frame_at(runtime - 1).module) {
+  } else if (runtime > 0 && from_root(runtime - 1).module) {
     // It waits for its workers, and may have had no share of the work.
-    const Frame caller = frame_at(runtime - 1);
+    const Frame caller = from_root(runtime - 1);
     if (const auto address = body_named_by(caller)) {
       const auto [opening, is_new] =
           openings.try_emplace({caller.module->record().id, *address}, chain[runtime]);

@@ -6,8 +6,7 @@ void EpochMappings::refresh(ProcessTable& table, LiveProcess& process, board::Bo
                             bool check_size) {
   const uint32_t epoch = shared.epoch_of(process.pid);
   if (epoch == current_epoch_ && !check_size) return;
-  const uint64_t code_kib =
-      field_number(ProcFile(process.pid, process.pid, "status").read().value_or(""), "VmLib:");
+  const uint64_t code_kib = field_number(read_status(process.pid, process.pid), "VmLib:");
   if (epoch == current_epoch_ && code_kib == code_kib_) return;
 
   if (!table.reread_mappings(process)) return;

@@ -28,6 +28,11 @@ class ProcFile {
   Fd fd_;
 };
 
+/// Valid as long as what `ProcFile` reads. Empty if the thread is gone.
+inline std::string_view read_status(pid_t process, pid_t thread) {
+  return ProcFile(process, thread, "status").read().value_or("");
+}
+
 std::optional<SchedulerTimes> parse_schedstat(std::string_view text);
 
 struct BlockedAt {

@@ -6,8 +6,6 @@
 namespace jobwake {
 namespace {
 
-std::string_view status_of(pid_t process) { return ProcFile(process, process, "status").read().value_or(""); }
-
 std::optional<SchedulerTimes> scheduler_times(pid_t process, pid_t thread) {
   return parse_schedstat(ProcFile(process, thread, "schedstat").read().value_or(""));
 }
@@ -151,7 +149,7 @@ bool ProcessTable::reread_mappings(LiveProcess& process) {
   process.program_unnamed = false;
   process.space = resolve(process, mappings);
   const std::string program = read_program_path(process.pid);
-  if (!program.empty() && !program.ends_with(" (deleted)"))
+  if (!program.empty() && program == without_deleted_mark(program))
     recorder_.change_process(process.id).program = program;
   for (const auto& thread : threads_) {
     if (thread->process.get() == &process) thread->watch.doubt_path();
@@ -195,7 +193,7 @@ void ProcessTable::adopt_thread(const std::shared_ptr<LiveProcess>& process, pid
 }
 
 void ProcessTable::adopt_child(const LiveProcess& parent, pid_t child) {
-  if (find(child) || note_if_setuid(status_of(child)) || read_program_path(child).empty()) return;
+  if (find(child) || note_if_setuid(read_status(child, child)) || read_program_path(child).empty()) return;
   const auto process = add_child(parent, child);
   reread_mappings(*process);
   add_found_thread(process, child, {});
@@ -205,7 +203,7 @@ void ProcessTable::adopt_started_tasks() {
   std::erase_if(expected_, [&](const auto& entry) {
     const pid_t pid = entry.first;
     const ExpectedTask& task = entry.second;
-    if (note_if_setuid(status_of(pid))) return true;
+    if (note_if_setuid(read_status(pid, pid))) return true;
     const std::string program = read_program_path(pid);
     if (program.empty() || program == task.launcher) return false;
     const auto process = add_process(pid, {.task = task.id, .rank = task.id});
@@ -228,7 +226,7 @@ void ProcessTable::retire_ended(Instant by) {
     }
     // perf reports the exec of a setuid program as an exit.
     if (thread->log.record().main)
-      note_if_setuid(status_of(thread->tid)), recorder_.end_program(thread->process->id);
+      note_if_setuid(read_status(thread->tid, thread->tid)), recorder_.end_program(thread->process->id);
     if (find(thread->tid) == thread.get()) by_tid_.erase(thread->tid);
     return true;
   });

@@ -15,8 +15,7 @@ struct Members {
 void survey_process(const Members& members, ProcessTable& table, Recorder& recorder,
                     bool unreported_changes) {
   LiveProcess& process = *members.process;
-  const std::string_view status =
-      ProcFile(process.pid, members.active.front()->tid, "status").read().value_or("");
+  const std::string_view status = read_status(process.pid, members.active.front()->tid);
   table.note_if_setuid(status);
   // Without perf, nothing else tells of a new library, or of the exec of a static program.
   const uint64_t code_kib = field_number(status, "VmExe:") + field_number(status, "VmLib:");

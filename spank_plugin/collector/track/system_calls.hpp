@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "lib/sys/text.hpp"
+
 namespace jobwake {
 
 /// "system call N" for one that rarely blocks.
@@ -11,12 +13,9 @@ std::string system_call_name(int64_t number);
 
 /// Whether its first argument is the descriptor that it waits for.
 inline bool takes_descriptor(std::string_view name) {
-  for (const std::string_view start :
-       {"read", "pread", "write", "pwrite", "recv", "send", "accept", "connect", "fsync", "fdatasync",
-        "flock", "fcntl", "ioctl", "fallocate", "ftruncate", "getdents"}) {
-    if (name.starts_with(start)) return true;
-  }
-  return false;
+  return starts_with_any(
+      name, {"read", "pread", "write", "pwrite", "recv", "send", "accept", "connect", "fsync", "fdatasync",
+             "flock", "fcntl", "ioctl", "fallocate", "ftruncate", "getdents"});
 }
 
 }  // namespace jobwake

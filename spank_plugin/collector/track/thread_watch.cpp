@@ -28,14 +28,12 @@ std::optional<SchedulerTimes> ThreadWatch::read_times() {
 }
 
 char ThreadWatch::read_state_letter() const {
-  const std::string_view state =
-      field_text(ProcFile(process_, thread_, "status").read().value_or(""), "State:");
+  const std::string_view state = field_text(read_status(process_, thread_), "State:");
   return state.empty() ? 'X' : state.front();
 }
 
 bool ThreadWatch::slept_lately() {
-  const uint64_t sleeps =
-      field_number(ProcFile(process_, thread_, "status").read().value_or(""), "voluntary_ctxt_switches:");
+  const uint64_t sleeps = field_number(read_status(process_, thread_), "voluntary_ctxt_switches:");
   return std::exchange(sleeps_, sleeps) != sleeps;
 }
 

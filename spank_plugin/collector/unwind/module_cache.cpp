@@ -72,9 +72,7 @@ std::shared_ptr<CodeModule> ModuleCache::module_for(Module record, uint64_t inod
 }
 
 Mapping ModuleCache::resolve(pid_t process, const MappedFile& mapped) {
-  constexpr std::string_view deleted = " (deleted)";
-  const std::string path =
-      mapped.path.substr(0, mapped.path.size() - (mapped.path.ends_with(deleted) ? deleted.size() : 0));
+  const std::string path(without_deleted_mark(mapped.path));
   Mapping mapping{mapped.start, mapped.end, mapped.start - mapped.offset};
   if (path == "[vdso]") {
     mapping.module = module_for({.path = path}, 0, ElfFile::vdso);

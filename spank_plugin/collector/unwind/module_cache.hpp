@@ -21,6 +21,12 @@ struct MappedFile {
   Instant time;  ///< When it was known to be mapped.
 };
 
+/// A file's path without what /proc adds once the file has been removed.
+inline std::string_view without_deleted_mark(std::string_view path) {
+  constexpr std::string_view mark = " (deleted)";
+  return path.substr(0, path.size() - (path.ends_with(mark) ? mark.size() : 0));
+}
+
 class ModuleCache {
  public:
   Mapping resolve(pid_t process, const MappedFile& mapped);

@@ -14,6 +14,11 @@ struct Frame {
   bool operator==(const Frame&) const = default;
 };
 
+inline Frame frame_at(const AddressSpace& space, uint64_t address) {
+  const Mapping* mapping = space.find(address);
+  return mapping ? Frame{mapping->module.get(), address - mapping->bias} : Frame();
+}
+
 /// Valid as long as the address space that it was unwound in.
 struct CallPath {
   std::vector<Frame> frames;  ///< Innermost first.
