@@ -126,8 +126,9 @@ Instant Collector::next_round() const {
 void Collector::run_until_readable(const Fd& control) {
   // Looks at even intervals would keep step with a program's own timers.
   const auto plan_round = [&] {
+    const Cadence cadence{Duration(recorder_.progress().sample_period_ns), source_->tick()};
     return std::min(last_round_ + jittered(next_round() - last_round_),
-                    next_join(table_, Clock::now(), random_));
+                    next_join(table_, cadence, Clock::now(), random_));
   };
   for (Instant due = plan_round();;) {
     std::vector<pollfd> fds{{control.get(), POLLIN}, {bell_ ? bell_->fd().get() : -1, POLLIN}};

@@ -9,5 +9,6 @@ target_compile_options(unwinder_tests PRIVATE -O2 -fno-optimize-sibling-calls)
 set_target_properties(unwinder_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 jobwake_tests(collector_tests
-  SOURCES memory_guard_test.cpp recorder_test.cpp standstill_test.cpp time_split_test.cpp worker_pool_test.cpp
+  SOURCES joining_test.cpp memory_guard_test.cpp recorder_test.cpp standstill_test.cpp time_split_test.cpp
+          worker_pool_test.cpp
   USES jobwake_collector jobwake_launch)

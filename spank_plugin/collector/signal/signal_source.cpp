@@ -115,6 +115,12 @@ uint64_t SignalSource::drain(Instant until, ProcessTable& table, std::vector<Sam
   return shared_->lost_samples.exchange(0);
 }
 
+Duration SignalSource::tick() const {
+  timespec resolution{};
+  ::clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+  return Duration(resolution.tv_nsec);
+}
+
 void SignalSource::release() {
   for (const uint32_t place : std::exchange(slots_in_use_, {}))
     shared_->slot_places.fills[place] = board::Fill::free;

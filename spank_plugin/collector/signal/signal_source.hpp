@@ -13,6 +13,7 @@ class SignalSource final : public SampleSource {
 
   uint64_t drain(Instant until, ProcessTable& table, std::vector<Sample>& samples) override;
   void release() override;
+  Duration tick() const override;
 
  private:
   /// Of one process between two execs.

@@ -9,8 +9,8 @@ class JoinTrust {
  public:
   /// Whether under one in a hundred reads after this delay would find other callers than the sample had.
   bool covers(Duration delay) const {
-    // One change may be chance.
-    return changes_ <= 1 || delay * (changes_ - 1) * 100 < watched_;
+    constexpr int64_t by_chance = 2;
+    return changes_ <= by_chance || delay * (changes_ - by_chance) * 100 < watched_;
   }
 
   /// Counts a sample, and says whether the stack should be watched for a while after it.

@@ -37,7 +37,7 @@ struct LiveThread {
   JoinTrust join_trust;
   Instant joins_until;
   Instant python_until;
-  Instant next_sample;
+  Instant last_sample;
 };
 
 class ProcessTable {

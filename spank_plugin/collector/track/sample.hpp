@@ -30,6 +30,9 @@ class SampleSource {
   virtual uint64_t drain(Instant until, ProcessTable& table, std::vector<Sample>& samples) = 0;
   virtual void release() = 0;
 
+  /// See `Cadence`.
+  virtual Duration tick() const { return {}; }
+
   /// Adds descriptors that become readable when it should be drained early; then takes poll's results for
   /// them.
   virtual void add_wakeups(std::vector<pollfd>& /*fds*/) const {}

@@ -68,10 +68,10 @@ void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder) {
 void expect_next_sample(const Sample& sample, Duration period) {
   if (sample.cut_off) sample.thread->joins_until = sample.time + period + joining_lasts;
   if (sample.in_python) sample.thread->python_until = sample.time + period + python_lasts;
-  sample.thread->next_sample = sample.time + period;
+  sample.thread->last_sample = sample.time;
 }
 
-Instant next_join(const ProcessTable& table, Instant now, std::minstd_rand& random) {
+Instant next_join(const ProcessTable& table, Cadence cadence, Instant now, std::minstd_rand& random) {
   Instant next = Instant::max();
   bool any_joins = false;
   int count = 0;
@@ -79,10 +79,7 @@ Instant next_join(const ProcessTable& table, Instant now, std::minstd_rand& rand
     if (thread->ended || now > std::max(thread->joins_until, thread->python_until)) continue;
     any_joins |= now <= thread->joins_until;
     ++count;
-    // A sample is late by the time that its thread was off the CPU.
-    const Duration overdue = now - thread->next_sample;
-    next = std::min(
-        next, overdue < 0ns ? thread->next_sample : now + std::clamp<Duration>(overdue / 4, 200us, 2ms));
+    next = std::min(next, cadence.next_try(thread->last_sample, now));
   }
   if (any_joins || count == 0) return std::max(next, now + 200us);
   // Python's frames can wait for a round that serves several threads. A fixed delay could keep step with a

@@ -9,6 +9,7 @@
 #include <random>
 #include <span>
 
+#include "spank_plugin/collector/track/cadence.hpp"
 #include "spank_plugin/collector/track/sample.hpp"
 
 namespace jobwake {
@@ -16,11 +17,11 @@ namespace jobwake {
 /// Leaves incomplete what it cannot trust. May take a millisecond, mostly asleep.
 void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder);
 
-/// Notes when the thread of a sample will have its next.
+/// Notes whether, and from when, the collector waits for the next sample of this one's thread.
 void expect_next_sample(const Sample& sample, Duration period);
 
 /// When to come for the next sample of a thread that needs its live stack or runs Python; never, if none
 /// does.
-Instant next_join(const ProcessTable& table, Instant now, std::minstd_rand& random);
+Instant next_join(const ProcessTable& table, Cadence cadence, Instant now, std::minstd_rand& random);
 
 }  // namespace jobwake
