@@ -32,7 +32,9 @@ TEST(JoinTrust, OutlastsTwoChanceChangesButNotAFastChanger) {
   slow.add_watch(1ms, 1);
   slow.add_watch(1ms, 1);
   EXPECT_TRUE(slow.covers(JoinTrust::usual_delay));
-  fast.add_watch(1ms, 3);
+  slow.add_watch(1ms, 1);
+  EXPECT_FALSE(slow.covers(JoinTrust::usual_delay));
+  fast.add_watch(1ms, 2);
   EXPECT_FALSE(fast.covers(JoinTrust::usual_delay / 4));
 }
 

@@ -8,10 +8,7 @@ namespace jobwake {
 class JoinTrust {
  public:
   /// Whether under one in a hundred reads after this delay would find other callers than the sample had.
-  bool covers(Duration delay) const {
-    constexpr int64_t by_chance = 2;
-    return changes_ <= by_chance || delay * (changes_ - by_chance) * 100 < watched_;
-  }
+  bool covers(Duration delay) const { return changes_ == 0 || delay * changes_ * 100 < watched_; }
 
   /// Counts a sample, and says whether the stack should be watched for a while after it.
   bool take_turn() {
@@ -21,7 +18,11 @@ class JoinTrust {
 
   void add_watch(Duration time, int64_t changes) {
     watched_ += time;
-    changes_ += changes;
+    if (changes == 1 && by_chance_ > 0) {
+      --by_chance_;
+    } else {
+      changes_ += changes;
+    }
     if (watched_ > 200ms) watched_ /= 2, changes_ /= 2;
   }
 
@@ -30,6 +31,8 @@ class JoinTrust {
  private:
   uint64_t samples_ = 0;
   int64_t changes_ = 0;
+  /// Even a slow thread may change during one of its first watches, but not twice in one.
+  int by_chance_ = 2;
   Duration watched_{};
 };
 

@@ -1,13 +1,16 @@
 #include "spank_plugin/collector/track/stack_join.hpp"
 
+#include <array>
 #include <thread>
 
 namespace jobwake {
 namespace {
 
 constexpr Duration longest_join_delay = 5ms;
-constexpr int looks_per_watch = 6;
-constexpr Duration watch_pause = 100us;
+/// Even pauses would keep step with some loop, and find it in the same place at each look.
+constexpr std::array<Duration, 6> watch_pauses{40us, 190us, 15us, 130us, 70us, 240us};
+/// A watch that takes longer was held up, and saw no more for it.
+constexpr Duration longest_watch = 1200us;
 /// A thread is still met at each sample for this long after the last that needed it.
 constexpr Duration joining_lasts = 2s;
 constexpr Duration python_lasts = 200ms;
@@ -49,8 +52,9 @@ void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder) {
   const Instant start = Clock::now();
   const bool any_watched =
       std::any_of(joins.begin(), joins.end(), [](const Join& join) { return join.watched; });
-  for (int look = 0; any_watched && look < looks_per_watch; ++look) {
-    std::this_thread::sleep_for(watch_pause);
+  for (const Duration pause : watch_pauses) {
+    if (!any_watched) break;
+    std::this_thread::sleep_for(pause);
     for (Join& join : joins) {
       if (join.watched) join.read(unwinder);
     }
@@ -59,7 +63,7 @@ void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder) {
   for (Join& join : joins) {
     JoinTrust& trust = join.sample->thread->join_trust;
     if (join.watched && join.first)
-      trust.add_watch(std::min(Clock::now() - start, 2 * looks_per_watch * watch_pause), join.changes);
+      trust.add_watch(std::min(Clock::now() - start, longest_watch), join.changes);
     if (join.first && join.delay <= longest_join_delay && trust.covers(join.delay))
       join.sample->path = std::move(*join.first);
   }
