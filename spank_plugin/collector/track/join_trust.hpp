@@ -31,7 +31,7 @@ class JoinTrust {
  private:
   uint64_t samples_ = 0;
   int64_t changes_ = 0;
-  /// Even a slow thread may change during one of its first watches, but not twice in one.
+  /// Lone changes that are still forgiven: a slow thread may change during a watch, but not twice in one.
   int by_chance_ = 2;
   Duration watched_{};
 };

@@ -7,7 +7,7 @@ namespace jobwake {
 namespace {
 
 constexpr Duration longest_join_delay = 5ms;
-/// Even pauses would keep step with some loop, and find it in the same place at each look.
+/// Equal pauses would keep step with some loop, and find it in the same place at each look.
 constexpr std::array<Duration, 6> watch_pauses{40us, 190us, 15us, 130us, 70us, 240us};
 /// A watch that takes longer was held up, and saw no more for it.
 constexpr Duration longest_watch = 1200us;
