@@ -45,19 +45,40 @@ TEST_F(Ended, ByScancelOfABatchJobWhichStillGetsTheVerdictInItsOutput) {
   EXPECT_THAT(without_slurm("1").headline(), StartsWith("Job 1 was cancelled while hung"));
 }
 
-TEST_F(Ended, ByItsTimeLimitWhileHung) {
-  ONLY_IN_FULL_TESTS();
-  start_cluster();
-  output("sbatch -N4 -t 60 -o out --wrap '" + srun() + mishap("stuck") + "'");
-  await_hang("1");
-
-  output("scontrol update job=1 EndTime=now+1");
-  ASSERT_TRUE(eventually([&] { return output("squeue -h").empty(); }, 150s));
-  for (const Diagnosed& found : {diagnosis("1"), without_slurm("1")}) {
+class EndedByItsTimeLimit : public Ended {
+ protected:
+  void start_hanging(int minutes) {
+    start_cluster();
+    output(fmt::format("sbatch -N4 -t {} -o out --wrap '{}'", minutes, srun() + mishap("stuck")));
+    await_hang("1");
+  }
+  bool ends() const {
+    return eventually([&] { return output("squeue -h").empty(); }, 150s);
+  }
+  static void expect_timeout(const Diagnosed& found) {
     EXPECT_EQ(found["verdict"], "timeout");
     EXPECT_THAT(found.headline(), StartsWith("Job 1 ran out of time while hung"));
     found.expect_culprit(2, "mishaps.c", line("stuck"));
   }
+};
+
+TEST_F(EndedByItsTimeLimit, WhileHung) {
+  ONLY_IN_FULL_TESTS();
+  start_hanging(1);
+  ASSERT_TRUE(ends());
+  expect_timeout(diagnosis("1"));
+  expect_timeout(without_slurm("1"));
+}
+
+TEST_F(EndedByItsTimeLimit, ThatWasShortened) {
+  ONLY_IN_FULL_TESTS();
+  start_hanging(60);
+  output("scontrol update job=1 EndTime=now+1");
+  ASSERT_TRUE(ends());
+  expect_timeout(diagnosis("1"));
+  if (run("srun -t 1 printenv SLURM_JOB_END_TIME").status == 0)
+    GTEST_SKIP() << "with this Slurm a recording has only the limit as it was at the launch";
+  expect_timeout(without_slurm("1"));
 }
 
 TEST_F(Ended, ByScancelThoughItsHandlersGoOnToAbort) {
