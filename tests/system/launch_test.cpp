@@ -160,6 +160,9 @@ TEST_F(Launched, AgainAfterARequeueIsARunOfItsOwn) {
          " 0.2 0; else srun " + program("behaviours") + " forever; fi'");
   ASSERT_TRUE(eventually([&] { return fs::exists(work() / "progress.0"); }));
   output("touch again; sleep 0.3; scontrol requeue 1");
+  // A node refuses a new run in the very second in which it revoked the first run's credential.
+  ASSERT_TRUE(eventually([&] { return output("squeue -h -j 1 -o %T") == "PENDING\n"; }));
+  output("sleep 1");
   // Slurm would wait for the first run's credential to expire, which it also demands of the node.
   ASSERT_TRUE(eventually(
       [&] {
