@@ -22,6 +22,10 @@ add_subdirectory(fuzz)
 string(REPLACE ${JOBWAKE_OPTIMIZE} "-O0" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 jobwake_precompiled(test_headers <gmock/gmock.h> <nlohmann/json.hpp>)
 target_link_libraries(test_headers PRIVATE GTest::gmock)
+# The folders below add their system tests to these two: in more programs, the same templates would be compiled and
+# linted again for each.
+jobwake_tests(system_tests)
+jobwake_tests(timed_tests TIMED)
 add_subdirectory(support)
 add_subdirectory(unit)
 add_subdirectory(system)

@@ -1,2 +1,2 @@
-jobwake_tests(finding_tests TIMED SOURCES findings_test.cpp)
-jobwake_tests(report_tests SOURCES diff_test.cpp export_test.cpp page_test.cpp terminal_test.cpp)
+target_sources(system_tests PRIVATE diff_test.cpp export_test.cpp page_test.cpp terminal_test.cpp)
+target_sources(timed_tests PRIVATE findings_test.cpp)

@@ -1,1 +1,1 @@
-jobwake_tests(runtime_tests SOURCES python_test.cpp queue_test.cpp user_thread_test.cpp)
+target_sources(system_tests PRIVATE python_test.cpp queue_test.cpp user_thread_test.cpp)

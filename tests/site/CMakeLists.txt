@@ -1,3 +1,3 @@
-jobwake_tests(site_tests
-  SOURCES doctor_test.cpp mixed_day_test.cpp night_model_test.cpp nightly_test.cpp package_test.cpp prune_test.cpp
-  USES jobwake_cluster jobwake_site)
+target_sources(system_tests PRIVATE
+  doctor_test.cpp mixed_day_test.cpp night_model_test.cpp nightly_test.cpp package_test.cpp prune_test.cpp)
+target_link_libraries(system_tests PRIVATE jobwake_cluster jobwake_site)

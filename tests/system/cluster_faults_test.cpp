@@ -187,7 +187,7 @@ TEST_F(Faults, RecoverPublishesWhatWasLeftButNotARunningStep) {
   EXPECT_THAT(run("jobwake recover").err, HasSubstr("Not a directory"));
   output("rm ../store; mv ../away ../store");
   EXPECT_THAT(lines_of(output("jobwake recover")), ElementsAre(HasSubstr("/2/0.n1.")));
-  EXPECT_NEAR(folded("2").seconds("burn"), 0.3, 0.04);
+  EXPECT_NEAR(folded("2 --metric cpu").seconds("burn"), 0.3, 0.04);
   EXPECT_EQ(report("2")["job"]["state"], "completed");
   EXPECT_THAT(output("ls ../spool/*"), testing::MatchesRegex("1\\.0\\.n2\\.[0-9a-f]+\\.jwk\n"));
 }
@@ -217,13 +217,6 @@ TEST_F(OddCluster, ANodeWithoutThePluginIsNamed) {
   EXPECT_THAT(outcome.err, HasSubstr("4 of 8 ranks"));
   EXPECT_THAT(outcome.err, HasSubstr("jobwake: n2: no recording"));
   EXPECT_THAT(output("jobwake report 1"), HasSubstr("4 of 8 ranks recorded; none on n2"));
-}
-
-TEST_F(OddCluster, NodesThatRefusePerfSampleBySignal) {
-  start_cluster((work() / program("refuse_perf")).native());
-  output(as_user() + "srun --profile-calls " + program("split") + " 4 1");
-  EXPECT_EQ(report()["coverage"]["source"], "signal");
-  expect_split(folded(), 1);
 }
 
 TEST_F(OddCluster, RootNeedNotBeAbleToWriteToTheStore) {

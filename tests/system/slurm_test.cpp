@@ -21,6 +21,18 @@ TEST_P(SlurmSplit, GivesThePlantedAnswer) {
                           "jobwake: For the report, run: jobwake report 1.0"));
 }
 
+class SlurmWithoutPerf : public Cluster {
+ protected:
+  void SetUp() override {}
+};
+
+TEST_F(SlurmWithoutPerf, SamplesBySignal) {
+  start_cluster((work() / program("refuse_perf")).native());
+  output(as_user() + "srun --profile-calls " + program("split") + " 4 1");
+  EXPECT_EQ(report()["coverage"]["source"], "signal");
+  expect_split(folded(), 1);
+}
+
 TEST_F(Slurm, RecordsEachRanksNodeAndExitStatusInOneFileANode) {
   const Outcome outcome =
       run("srun -N3 --ntasks-per-node=2 -m cyclic -J 'my job' --profile-calls=hz=200 sh -c 'exit "
