@@ -181,11 +181,13 @@ TEST_F(Faults, AnOldLibstdcxxFirstInTheSearchPath) {
 }
 
 TEST_F(Faults, RecoverPublishesWhatWasLeftButNotARunningStep) {
+  // Before any step runs, since a step creates a store that is missing.
+  output("rmdir ../store && touch ../store");
   Started running(in_context("srun -w n2 --profile-calls " + program("behaviours") + " forever"));
   ASSERT_TRUE(eventually([&] { return fs::exists(work() / "progress.0"); }));
-  output("mv ../store ../away; touch ../store; srun -w n1 --profile-calls " + program("split") + " 0.3 0");
+  output("srun -w n1 --profile-calls " + program("split") + " 0.3 0");
   EXPECT_THAT(run("jobwake recover").err, HasSubstr("Not a directory"));
-  output("rm ../store; mv ../away ../store");
+  output("rm ../store && mkdir -p ../store");
   EXPECT_THAT(lines_of(output("jobwake recover")), ElementsAre(HasSubstr("/2/0.n1.")));
   EXPECT_NEAR(folded("2 --metric cpu").seconds("burn"), 0.3, 0.04);
   EXPECT_EQ(report("2")["job"]["state"], "completed");
