@@ -27,6 +27,7 @@ void close_from(int first) {
 [[noreturn]] void exec_helper(char* const* arguments, int socket) {
   const int moved = ::fcntl(socket, F_DUPFD, helper_channel_fd + 1);
   const int null = ::open("/dev/null", O_RDWR);
+  if (moved < 0 || null < 0) ::_exit(127);
   for (int fd = 0; fd < helper_channel_fd; ++fd) ::dup2(null, fd);
   ::dup2(moved, helper_channel_fd);
   close_from(helper_channel_fd + 1);

@@ -23,8 +23,13 @@ inline long kernel_call(long number, long a = 0, long b = 0, long c = 0, long d 
   return number;
 }
 
+#ifdef __clang_analyzer__
+// The analyzer cannot see that the kernel writes through a pointer that was passed as a number.
+long kernel(long number, ...);
+#else
 /// The same, for arguments of any type.
 inline long kernel(long number, auto... arguments) { return kernel_call(number, (long)arguments...); }
+#endif
 
 inline bool failed(long result) { return result < 0 && result > -4096; }
 
