@@ -98,8 +98,12 @@ struct Task {
   uint32_t id = 0;  ///< Slurm's global task id.
   uint32_t pid = 0;
   std::vector<uint32_t> cpus;  ///< Its binding at launch.
+  /// When it began to die, which for a large process is seconds before its exit; 0 if that was not seen.
+  uint64_t dying_us = 0;
 
-  static void fields(auto& self, auto&& field) { field(1, self.id), field(2, self.pid), field(3, self.cpus); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.id), field(2, self.pid), field(3, self.cpus), field(4, self.dying_us);
+  }
 };
 
 struct TaskExit {
