@@ -1,5 +1,5 @@
 jobwake_folder(jobwake_sys
-  SOURCES cgroup.cpp cpus.cpp file.cpp installation.cpp process.cpp ranges.cpp text.cpp user.cpp
+  SOURCES acting_as.cpp cgroup.cpp cpus.cpp file.cpp installation.cpp process.cpp ranges.cpp text.cpp user.cpp
   USES headers::FMT ${CMAKE_DL_LIBS})
 
 # Only GCC can be made to emit inline functions that nothing calls; the linter emits no code.
