@@ -5,15 +5,10 @@
 
 #include <filesystem>
 
+#include "lib/sys/acting_as.hpp"
 #include "spank_plugin/protocol/channel.hpp"
 
 namespace jobwake {
-
-struct Identity {
-  uid_t user = 0;
-  gid_t group = 0;
-  std::vector<gid_t> groups;
-};
 
 /// The process is no child of the launcher's, or Slurm would take it for a task's descendant and kill it
 /// with the tasks. It ends when the channel closes, and is killed when this object goes.
