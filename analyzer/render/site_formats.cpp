@@ -92,6 +92,7 @@ std::string prune_json(const PruneOutcome& outcome) {
                     {"freed_bytes", outcome.freed_bytes},
                     {"kept_jobs", outcome.kept_jobs},
                     {"kept_bytes", outcome.kept_bytes},
+                    {"other_bytes", outcome.other_bytes},
                     {"running_jobs", outcome.running_jobs},
                     {"packed_jobs", outcome.packed_jobs},
                     {"packed_files", outcome.packed_files},

@@ -1,4 +1,4 @@
 jobwake_folder(jobwake_site
   SOURCES doctor.cpp holdings.cpp host_checks.cpp node_checks.cpp packing.cpp plugin_checks.cpp prune.cpp
-          quantities.cpp store_setup.cpp walk.cpp
-  USES jobwake_config jobwake_profile)
+          prune_choice.cpp quantities.cpp store_setup.cpp strangers.cpp
+  USES jobwake_config jobwake_profile jobwake_upkeep)

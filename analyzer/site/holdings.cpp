@@ -3,21 +3,13 @@
 namespace jobwake {
 namespace {
 
-using FilesByName = std::multimap<std::string, size_t>;
+using CodeByName = std::multimap<std::string, size_t>;
 
-void for_each_file(const fs::path& directory, const auto& take) {
-  std::vector<std::string> names = list_directory(directory);
-  std::sort(names.begin(), names.end());
-  for (const std::string& name : names) {
-    struct stat status {};
-    if (::lstat((directory / name).c_str(), &status) == 0 && !S_ISDIR(status.st_mode))
-      take(directory / name, status);
-  }
-}
+void append_to(auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); }
 
-void add_needs(const Recording& recording, const FilesByName& files, std::set<size_t>& needs) {
+void add_needs(const Recording& recording, const CodeByName& code, std::set<size_t>& needs) {
   const auto need = [&](const std::string& name) {
-    for (auto [each, end] = files.equal_range(name); each != end; ++each) needs.insert(each->second);
+    for (auto [each, end] = code.equal_range(name); each != end; ++each) needs.insert(each->second);
   };
   for (const Module& module : recording.modules) need(module.build_id);
   for (const KeptCubin& cubin : recording.traced_cubins) need(cubin.id);
@@ -28,12 +20,12 @@ void add_needs(const Recording& recording, const FilesByName& files, std::set<si
 }
 
 /// False if some file could not say.
-bool find_needs(const std::vector<NodeRecording>& recordings, const FilesByName& files,
+bool find_needs(const std::vector<NodeRecording>& recordings, const CodeByName& code,
                 std::set<size_t>& needs) {
   bool all_known = true;
   for (const NodeRecording& file : recordings) {
     try {
-      if (!files.empty()) add_needs(file.read(Detail::core).recording, files, needs);
+      if (!code.empty()) add_needs(file.read(Detail::core).recording, code, needs);
     } catch (const std::runtime_error&) {
       all_known = false;
     }
@@ -41,66 +33,136 @@ bool find_needs(const std::vector<NodeRecording>& recordings, const FilesByName&
   return all_known;
 }
 
-HeldJob survey_job(const JobFolder& folder, const RunningJobs& running, const FilesByName& by_name,
-                   const std::vector<HeldFile>& files) {
-  HeldJob job{folder.job, folder.directories};
-  for (const fs::path& directory : folder.directories) {
-    size_t count = 0;
-    for_each_file(directory, [&](const fs::path& path, const struct stat& status) {
-      job.size_bytes += status.st_size;
-      job.written_unix_us = std::max(job.written_unix_us, modified_ns(status) / 1000);
-      count += path.native().ends_with(recording_extension);
-    });
-    job.worth_packing |= count > 1;
+class Survey {
+ public:
+  Survey(const UserDirectory& user, const RunningJobs& running) : running_(running), holdings_{user} {}
+
+  Holdings take() {
+    const fs::path root = holdings_.user.path;
+    for (const fs::path& entry : directories_in(root)) {
+      const std::string name(intended_name(entry.filename().native()));
+      if (name == "binaries" || name == "cubins") {
+        add_code(entry);
+      } else if (name == "nightly") {
+        for (const fs::path& day : directories_in(entry)) add_summaries(day);
+      } else if (is_date(name)) {
+        directories_in(entry);
+      } else {
+        holdings_.others.push_back(entry);
+      }
+    }
+    for (const JobFolder& folder : list_folders(holdings_.user)) add_job(folder);
+    return std::move(holdings_);
   }
-  // Its first checkpoint may be on the way.
-  if (job.written_unix_us == 0) job.written_unix_us = folder.changed_unix_us;
-  const FoundRuns found = find_runs(folder.recordings());
-  std::set<size_t> needs;
-  bool all_known = found.unreadable.empty();
-  for (const Run& run : found.runs) {
-    job.running |= running.includes(trace_of(run));
-    all_known &= find_needs(run.files, by_name, needs);
+
+ private:
+  /// Takes note of all else that is there.
+  std::vector<fs::path> directories_in(const fs::path& parent) {
+    if (!is_open_to_caller(parent)) holdings_.closed.push_back(parent);
+    std::vector<fs::path> directories;
+    for (const std::string& name : list_directory(parent)) {
+      std::error_code ignored;
+      const bool is_directory = fs::is_directory(fs::symlink_status(parent / name, ignored));
+      (is_directory ? directories : holdings_.others).push_back(parent / name);
+    }
+    std::ranges::sort(directories);
+    return directories;
   }
-  if (found.runs.empty()) job.running = running.has_job(folder.owner, folder.job);
-  // What it cannot tell, or not yet, it may need: whatever has been used since its first day.
-  for (size_t file = 0; (job.running || !all_known) && file < files.size(); ++file) {
-    if (utc_date(files[file].used_unix_us) >= folder.first_date()) needs.insert(file);
+
+  Sifted sift_directory(const fs::path& directory, OwnFileTest is_ours) {
+    Sifted sifted = sift(directory, holdings_.user.owner, is_ours);
+    append_to(holdings_.others, sifted.others);
+    append_to(holdings_.closed, sifted.closed);
+    return sifted;
   }
-  job.needs.assign(needs.begin(), needs.end());
-  return job;
-}
+
+  void add_drafts(const Sifted& sifted) {
+    std::ranges::copy_if(sifted.drafts, std::back_inserter(holdings_.abandoned), is_abandoned);
+  }
+
+  void add_code(const fs::path& directory) {
+    const Sifted sifted = sift_directory(directory, is_own_code);
+    add_drafts(sifted);
+    for (const StoredFile& file : sifted.ours) {
+      code_by_name_.emplace(file.path.filename(), holdings_.code.size());
+      holdings_.code.push_back({file});
+    }
+  }
+
+  void add_summaries(const fs::path& day) {
+    if (!is_date(day.filename().native())) {
+      holdings_.others.push_back(day);
+      return;
+    }
+    const Sifted sifted = sift_directory(day, is_own_summary);
+    add_drafts(sifted);
+    append_to(holdings_.summaries, sifted.ours);
+  }
+
+  void add_job(const JobFolder& folder) {
+    HeldJob job{folder.job, folder.first_date()};
+    std::vector<fs::path> recordings;
+    for (const fs::path& directory : folder.directories) {
+      Sifted sifted = sift_directory(directory, is_own_recording);
+      if (sifted.ours.empty()) {
+        add_drafts(sifted);
+        continue;
+      }
+      for (const StoredFile& draft : sifted.drafts) job.size_bytes += draft.size_bytes();
+      for (const StoredFile& file : sifted.ours) {
+        job.size_bytes += file.size_bytes();
+        job.written_unix_us = std::max(job.written_unix_us, file.written_unix_us());
+        recordings.push_back(file.path);
+      }
+      job.directories.emplace(directory, std::move(sifted));
+    }
+    if (recordings.empty()) return;
+    read_job(find_runs(recordings), job);
+    for (const size_t index : job.needs) {
+      HeldCode& code = holdings_.code[index];
+      ++code.needed_by;
+      code.last_need_unix_us = std::max(code.last_need_unix_us, job.written_unix_us);
+    }
+    holdings_.jobs.push_back(std::move(job));
+  }
+
+  void read_job(const FoundRuns& found, HeldJob& job) const {
+    std::set<size_t> needs;
+    bool all_known = found.unreadable.empty();
+    for (const Run& run : found.runs) {
+      job.running |= running_.includes(trace_of(run));
+      all_known &= find_needs(run.files, code_by_name_, needs);
+    }
+    if (found.runs.empty()) job.running = running_.has_job(holdings_.user.owner, job.job);
+    // What it cannot tell, or not yet, it may need: whatever has been used since its first day.
+    for (size_t index = 0; (job.running || !all_known) && index < holdings_.code.size(); ++index) {
+      if (utc_date(holdings_.code[index].file.written_unix_us()) >= job.first_date) needs.insert(index);
+    }
+    job.needs.assign(needs.begin(), needs.end());
+  }
+
+  const RunningJobs& running_;
+  Holdings holdings_;
+  CodeByName code_by_name_;
+};
 
 }  // namespace
 
 uint64_t Holdings::size_bytes() const {
   uint64_t sum = 0;
   for (const HeldJob& job : jobs) sum += job.size_bytes;
-  for (const HeldFile& file : files) sum += file.size_bytes;
+  for (const HeldCode& each : code) sum += each.file.size_bytes();
   return sum;
 }
 
 Holdings survey_holdings(const UserDirectory& user, const RunningJobs& running) {
-  Holdings holdings{user};
-  FilesByName by_name;
-  for (const std::string& name : list_directory(user.path)) {
-    if ((intended_name(name) != "binaries" && intended_name(name) != "cubins") ||
-        fs::is_symlink(user.path / name))
-      continue;
-    for_each_file(user.path / name, [&](const fs::path& path, const struct stat& status) {
-      by_name.emplace(path.filename(), holdings.files.size());
-      holdings.files.push_back({path, static_cast<uint64_t>(status.st_size), modified_ns(status) / 1000});
-    });
-  }
-  for (const JobFolder& folder : list_folders(user)) {
-    const HeldJob& job = holdings.jobs.emplace_back(survey_job(folder, running, by_name, holdings.files));
-    for (const size_t index : job.needs) {
-      HeldFile& file = holdings.files[index];
-      ++file.needed_by;
-      file.last_need_unix_us = std::max(file.last_need_unix_us, job.written_unix_us);
-    }
-  }
-  return holdings;
+  return Survey(user, running).take();
+}
+
+std::vector<fs::path> paths_of(const std::vector<StoredFile>& files) {
+  std::vector<fs::path> paths;
+  std::ranges::transform(files, std::back_inserter(paths), &StoredFile::path);
+  return paths;
 }
 
 }  // namespace jobwake

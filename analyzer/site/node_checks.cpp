@@ -5,9 +5,8 @@
 #include <csignal>
 #include <list>
 
-#include "analyzer/jobs/store_index.hpp"
 #include "analyzer/site/doctor.hpp"
-#include "analyzer/site/walk.hpp"
+#include "analyzer/site/holdings.hpp"
 #include "config/settings_file.hpp"
 #include "config/store_location.hpp"
 #include "lib/slurm/query.hpp"
@@ -15,6 +14,7 @@
 #include "lib/sys/installation.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
+#include "lib/upkeep/removal.hpp"
 
 namespace jobwake {
 namespace {
@@ -22,6 +22,7 @@ namespace {
 using enum Check::Status;
 
 constexpr std::string_view answer_mark = "jobwake-doctor|";
+constexpr std::string_view doctors_job_name = "jobwake-doctor";
 constexpr size_t nodes_at_once = 64;
 
 struct NodeState {
@@ -47,24 +48,32 @@ Words question_for(const std::string& node, const NodeState& state, const Doctor
                    const Words& slurm_options) {
   Words command = Words{"srun",           "--nodelist=" + node, "--partition=" + state.partition,
                         "--nodes=1",      "--ntasks=1",         "--time=2",
-                        "--immediate=15", "--chdir=/",          "--job-name=jobwake-doctor",
-                        "--mpi=none",     "--profile-calls"} +
-                  slurm_options + Words{Installation::of_this_code().command(), "doctor", "--on-node"};
+                        "--immediate=15", "--chdir=/",          "--mpi=none",
+                        "--profile-calls"} +
+                  slurm_options +
+                  Words{fmt::format("--job-name={}", doctors_job_name),
+                        Installation::of_this_code().command(), "doctor", "--on-node"};
   if (!patient.settings_file.empty())
     command = command + Words{"--config", fs::absolute(patient.settings_file)};
   return command;
 }
 
-/// Removes it too: it is no job of the user's.
+bool is_of_doctors_job(const OpenFile& file, const fs::path& path) {
+  if (!is_own_recording(file, path)) return false;
+  const std::optional<Step> step = read_recording_head(file.fd, 0, file.status.st_size, path).step;
+  return step && step->job_name == doctors_job_name;
+}
+
+/// Removes it too: it is no job of the user's. Another cluster's job may have the same id.
 bool take_recording(const fs::path& store, const std::string& job) {
   bool found = false;
   for (const UserDirectory& user : list_users(store, Whose::own)) {
     for (const fs::path& day : list_days(user)) {
-      if (intended_name(day.filename().native()) < utc_date(unix_now_us() - to_us(1h)) ||
-          list_recordings(day / job).empty())
-        continue;
-      remove_directory(store, day / job);
-      found = true;
+      if (intended_name(day.filename().native()) < utc_date(unix_now_us() - to_us(1h))) continue;
+      const std::vector<StoredFile> files = sift(day / job, user.owner, is_of_doctors_job).ours;
+      for (const StoredFile& file : files) remove_as_seen(store, file);
+      if (!files.empty()) remove_if_empty(store, day / job);
+      found |= !files.empty();
     }
   }
   return found;

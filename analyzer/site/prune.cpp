@@ -1,51 +1,43 @@
 #include "analyzer/site/prune.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include "analyzer/profile/wording.hpp"
-#include "analyzer/site/holdings.hpp"
 #include "analyzer/site/packing.hpp"
-#include "analyzer/site/walk.hpp"
+#include "analyzer/site/prune_choice.hpp"
+#include "analyzer/site/strangers.hpp"
+#include "lib/sys/acting_as.hpp"
 #include "lib/sys/error.hpp"
-#include "lib/sys/user.hpp"
+#include "lib/upkeep/removal.hpp"
 
 namespace jobwake {
 namespace {
 
-constexpr Duration one_day = 24h;
-
 class Pruner {
  public:
   Pruner(const fs::path& store, const PruneRequest& request) : store_(store), request_(request) {
-    struct stat status {};
-    if (::stat(store.c_str(), &status) != 0) fail_errno("cannot read the store {}", store.native());
+    if (::access(store.c_str(), F_OK) != 0) fail_errno("cannot read the store {}", store.native());
     check_store(store);
-    group_ = status.st_gid;
     outcome_.dry_run = request.dry_run;
   }
 
   PruneOutcome run() {
     // Where Slurm cannot say, a job that has gone quiet may only be suspended.
-    const RunningJobs running(7 * one_day);
+    const RunningJobs running(7 * 24h);
     for (const UserDirectory& user : list_users(store_, whose_to_oversee(store_))) {
-      const ActingAs as_owner(user.owner, group_);
-      attempt([&] {
-        if (user.path.filename() == "lost+found") return;
-        open_below(store_, user.path);
-        all_.push_back(survey_holdings(user, running));
-      });
+      if (user.path.filename() != "lost+found") attempt([&] { all_.push_back(survey(user, running)); });
     }
-    choose();
+    outcome_.notes = choose_removals(all_, request_);
+    const std::string first_kept_date = date_of_oldest_kept_job();
     for (Holdings& holdings : all_) {
-      const ActingAs as_owner(holdings.user.owner, group_);
-      carry_out(holdings);
+      const ActingAsUser as_owner(holdings.needs_root ? 0 : holdings.user.owner);
+      for (const HeldJob& job : holdings.jobs) see_to_job(holdings, job);
+      for (const HeldCode& code : holdings.code) see_to_code(code);
+      if (!request_.dry_run) attempt([&] { tidy(holdings, first_kept_date); });
+      strangers_.add(holdings);
     }
-    if (unpacked_jobs_ > 0) {
-      outcome_.notes.push_back(fmt::format(
-          "{} of other users could be packed, but only by root: a file's owner says whose job it is",
-          count_of(unpacked_jobs_, "job")));
-    }
+    std::ranges::stable_sort(outcome_.removed_jobs, {}, &PrunedJob::written_unix_us);
+    add_closing_notes();
     return std::move(outcome_);
   }
 
@@ -58,144 +50,107 @@ class Pruner {
     }
   }
 
-  /// A job copies its binaries before its first checkpoint, so one that was used after the last job that is
-  /// known to need it may be a new job's.
-  bool is_spare(const HeldFile& file) const {
-    const Duration grace = file.path.extension() == ".inventory" ? 30 * one_day : one_day;
-    return file.needed_by == 0 && (file.used_unix_us <= file.last_need_unix_us + to_us(1s) ||
-                                   file.used_unix_us + to_us(grace) < now_us_);
+  Holdings survey(const UserDirectory& user, const RunningJobs& running) const {
+    if (!is_named_like_users_directory(user.path, user.owner)) return {.user = user, .others = {user.path}};
+    const ActingAsUser as_owner(user.owner);
+    return survey_holdings(user, running);
   }
 
-  /// Gives the bytes that this frees.
-  uint64_t mark_removed(Holdings& holdings, HeldJob& job, const char* limit) {
-    job.removed = true;
-    outcome_.removed_jobs.push_back(
-        {holdings.user.owner, job.job, job.written_unix_us, job.size_bytes, limit});
-    uint64_t freed = job.size_bytes;
-    for (const size_t index : job.needs) {
-      HeldFile& file = holdings.files[index];
-      --file.needed_by;
-      if (is_spare(file)) freed += file.size_bytes;
-    }
-    return freed;
-  }
-
-  void choose() {
-    std::map<uid_t, uint64_t> user_bytes;
-    uint64_t total_bytes = 0;
-    std::vector<std::pair<Holdings*, HeldJob*>> oldest_first;
-    for (Holdings& holdings : all_) {
-      uint64_t bytes = holdings.size_bytes();
-      outcome_.freed_bytes += bytes;
-      for (const HeldFile& file : holdings.files) bytes -= is_spare(file) ? file.size_bytes : 0;
-      user_bytes[holdings.user.owner] += bytes, total_bytes += bytes;
-      for (HeldJob& job : holdings.jobs) oldest_first.emplace_back(&holdings, &job);
-    }
-    std::stable_sort(oldest_first.begin(), oldest_first.end(), [](const auto& a, const auto& b) {
-      return a.second->written_unix_us < b.second->written_unix_us;
-    });
-    const auto remove_if = [&](const char* limit, const auto& exceeds) {
-      for (const auto& [holdings, job] : oldest_first) {
-        uint64_t& own_bytes = user_bytes[holdings->user.owner];
-        if (job->running || job->removed || !exceeds(*job, own_bytes)) continue;
-        const uint64_t freed = mark_removed(*holdings, *job, limit);
-        own_bytes -= freed, total_bytes -= freed;
+  std::string date_of_oldest_kept_job() const {
+    std::string date = utc_date(unix_now_us() - to_us(24h));
+    for (const Holdings& holdings : all_) {
+      for (const HeldJob& job : holdings.jobs) {
+        if (job.removed_by.empty()) date = std::min(date, job.first_date);
       }
-    };
-    const uint64_t max_user_bytes = request_.max_user_bytes.value_or(UINT64_MAX);
-    const uint64_t max_bytes = request_.max_bytes.value_or(UINT64_MAX);
-    remove_if("age", [&](const HeldJob& job, uint64_t /*own*/) {
-      return request_.max_age_s && job.written_unix_us <= now_us_ &&
-             (now_us_ - job.written_unix_us) / 1'000'000 >= *request_.max_age_s;
-    });
-    remove_if("user_size", [&](const HeldJob& /*job*/, uint64_t own) { return own > max_user_bytes; });
-    remove_if("total_size",
-              [&](const HeldJob& /*job*/, uint64_t /*own*/) { return total_bytes > max_bytes; });
+    }
+    return date;
+  }
 
-    outcome_.kept_bytes = total_bytes;
-    outcome_.freed_bytes -= total_bytes;
-    const auto note_excess = [&](const std::string& who, uint64_t bytes, uint64_t limit) {
-      if (bytes > limit)
-        outcome_.notes.push_back(fmt::format("{} stays at {}, which running jobs may need", who,
-                                             bytes_text(static_cast<double>(bytes))));
-    };
-    for (const auto& [user, bytes] : user_bytes) note_excess(user_name(user), bytes, max_user_bytes);
-    note_excess("the store", total_bytes, max_bytes);
-    for (const auto& [holdings, job] : oldest_first) {
-      if (!job->removed)
-        oldest_date_ = std::min(oldest_date_, job->directories.front().parent_path().filename().native());
+  /// False if it is still there.
+  bool remove(const StoredFile& file) {
+    bool gone = request_.dry_run;
+    if (!gone) attempt([&] { gone = remove_as_seen(store_, file); });
+    (gone ? outcome_.freed_bytes : outcome_.kept_bytes) += file.size_bytes();
+    return gone;
+  }
+
+  /// False if some of it is still there.
+  bool remove_job(const HeldJob& job) {
+    bool gone = true;
+    for (const auto& [directory, files] : job.directories) {
+      for (const StoredFile& draft : files.drafts) remove(draft);
+      for (const StoredFile& file : files.ours) gone &= remove(file);
+      if (!request_.dry_run) remove_emptied_job(store_, directory);
+    }
+    return gone;
+  }
+
+  void see_to_job(Holdings& holdings, const HeldJob& job) {
+    if (job.removed_by.empty()) {
+      ++outcome_.kept_jobs;
+      outcome_.kept_bytes += job.size_bytes;
+      outcome_.running_jobs += job.running;
+      if (!job.running && request_.pack) attempt([&] { pack(holdings, job); });
+    } else if (remove_job(job)) {
+      outcome_.removed_jobs.push_back(
+          {holdings.user.owner, job.job, job.written_unix_us, job.size_bytes, job.removed_by});
+    } else {
+      ++outcome_.kept_jobs;
+      for (const size_t index : job.needs) holdings.code[index].removed = false;
+    }
+  }
+
+  void see_to_code(const HeldCode& code) {
+    if (code.removed) {
+      outcome_.removed_binaries += remove(code.file);
+    } else {
+      outcome_.kept_bytes += code.file.size_bytes();
     }
   }
 
   void pack(const Holdings& holdings, const HeldJob& job) {
-    if (holdings.user.owner != ::geteuid()) return void(++unpacked_jobs_);
-    bool packed = false;
-    for (const fs::path& directory : job.directories) {
-      FoundFiles found = open_recordings(list_recordings(directory));
-      const bool pack_in_doubt =
-          std::any_of(found.unreadable.begin(), found.unreadable.end(),
-                      [](const auto& each) { return each.second.find(pack_name) != std::string::npos; });
-      if (pack_in_doubt) fail("{} is damaged, so it is left as it is", (directory / pack_name).native());
-      // A pack from elsewhere, or under another name, stays whole.
-      std::erase_if(found.files, [&](const NodeRecording& file) {
-        return file.owner != holdings.user.owner ||
-               file.member.has_value() != (file.path.filename() == pack_name);
-      });
-      const size_t loose = std::count_if(found.files.begin(), found.files.end(),
-                                         [](const NodeRecording& file) { return !file.member; });
-      if (loose == 0 || found.files.size() < 2) continue;
-      if (!request_.dry_run) pack_directory(store_, found.files);
-      outcome_.packed_files += loose;
-      packed = true;
+    const auto has_several = [](const auto& directory) { return directory.second.ours.size() > 1; };
+    if (holdings.needs_root || std::ranges::none_of(job.directories, has_several)) return;
+    if (!is_root_ && holdings.user.owner != ::geteuid()) {
+      ++unpacked_jobs_;
+      return;
     }
-    outcome_.packed_jobs += packed;
+    size_t packed = 0;
+    for (const auto& [directory, files] : job.directories) {
+      if (const std::optional<PackPlan> plan = plan_packing(files)) {
+        if (!request_.dry_run) pack_directory(store_, *plan);
+        packed += plan->loose.size();
+      }
+    }
+    outcome_.packed_files += packed;
+    outcome_.packed_jobs += packed > 0;
   }
 
-  void remove_if_unused(const HeldFile& file) {
-    struct stat status {};
-    if (::lstat(file.path.c_str(), &status) == 0 && modified_ns(status) / 1000 == file.used_unix_us)
-      remove_file(open_below(store_, file.path.parent_path()), file.path);
+  /// What killed writers have left, and nightly's summaries of days that are gone.
+  void tidy(const Holdings& holdings, const std::string& first_kept_date) const {
+    for (const StoredFile& draft : holdings.abandoned) remove_as_seen(store_, draft);
+    std::set<fs::path> emptied;
+    for (const StoredFile& summary : holdings.summaries) {
+      const fs::path day = summary.path.parent_path();
+      if (day.filename() < first_kept_date && remove_as_seen(store_, summary)) emptied.insert(day);
+    }
+    for (const fs::path& day : emptied) remove_if_empty(store_, day);
   }
 
-  /// The directories of past days that are empty, and nightly's summaries of days that are gone.
-  void tidy(const UserDirectory& user) {
-    const std::string yesterday = utc_date(now_us_ - to_us(one_day));
-    const Fd directory = open_below(store_, user.path);
-    for (const fs::path& day : list_days(user)) {
-      if (day.filename() < yesterday) ::unlinkat(directory.get(), day.filename().c_str(), AT_REMOVEDIR);
-    }
-    if (fs::is_symlink(user.path / "nightly")) return;
-    for (const fs::path& day : list_days({user.path / "nightly"})) {
-      if (day.filename() < std::min(oldest_date_, yesterday)) remove_directory(store_, day);
-    }
-  }
-
-  void carry_out(Holdings& holdings) {
-    for (const HeldJob& job : holdings.jobs) {
-      outcome_.kept_jobs += !job.removed;
-      outcome_.running_jobs += job.running;
-      if (!job.removed && !job.running && job.worth_packing && request_.pack)
-        attempt([&] { pack(holdings, job); });
-      if (!job.removed || request_.dry_run) continue;
-      const size_t problems = outcome_.problems.size();
-      for (const fs::path& directory : job.directories) attempt([&] { remove_directory(store_, directory); });
-      for (const size_t index : job.needs)
-        holdings.files[index].needed_by += outcome_.problems.size() > problems;
-    }
-    for (const HeldFile& file : holdings.files) {
-      if (!is_spare(file)) continue;
-      ++outcome_.removed_binaries;
-      if (!request_.dry_run) attempt([&] { remove_if_unused(file); });
-    }
-    if (!request_.dry_run) attempt([&] { tidy(holdings.user); });
+  void add_closing_notes() {
+    outcome_.other_bytes = strangers_.bytes();
+    for (std::string& note : strangers_.notes(store_)) outcome_.notes.push_back(std::move(note));
+    if (unpacked_jobs_ == 0) return;
+    outcome_.notes.push_back(fmt::format(
+        "{} of other users could be packed, but only by root: a file's owner says whose job it is",
+        count_of(unpacked_jobs_, "job")));
   }
 
   const fs::path& store_;
   const PruneRequest& request_;
-  gid_t group_ = 0;
-  uint64_t now_us_ = unix_now_us();
+  const bool is_root_ = ::geteuid() == 0;
   std::vector<Holdings> all_;
-  std::string oldest_date_ = "9999";  ///< Of the jobs that are kept.
+  Strangers strangers_;
   size_t unpacked_jobs_ = 0;
   PruneOutcome outcome_;
 };

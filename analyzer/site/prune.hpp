@@ -30,6 +30,7 @@ struct PruneOutcome {
   size_t removed_binaries = 0;  ///< With cubins.
   uint64_t freed_bytes = 0;
   uint64_t kept_bytes = 0;
+  uint64_t other_bytes = 0;  ///< Of files that are not ours.
   size_t kept_jobs = 0;
   size_t running_jobs = 0;
   size_t packed_jobs = 0;

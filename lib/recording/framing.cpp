@@ -11,11 +11,6 @@
 namespace jobwake {
 namespace {
 
-using namespace std::string_view_literals;
-
-// The header is a skippable frame, so that `zstd -d` turns a recording into one protobuf message.
-constexpr std::string_view file_magic = "\x5a\x2a\x4d\x18\x08\0\0\0JWK\n"sv;
-constexpr std::string_view frame_magic = "\x28\xb5\x2f\xfd"sv;
 constexpr size_t max_unpacked_bytes = size_t{1} << 30;
 
 }  // namespace

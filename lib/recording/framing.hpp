@@ -7,6 +7,9 @@
 
 namespace jobwake {
 
+/// The header is a skippable frame, so that `zstd -d` turns a recording into one protobuf message.
+constexpr std::string_view file_magic("\x5a\x2a\x4d\x18\x08\0\0\0JWK\n", 12);
+constexpr std::string_view frame_magic = "\x28\xb5\x2f\xfd";
 constexpr uint32_t format_version = 1;
 constexpr size_t file_header_bytes = 16;
 constexpr size_t max_frame_content_bytes = size_t{64} << 20;

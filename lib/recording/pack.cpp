@@ -10,8 +10,6 @@
 namespace jobwake {
 namespace {
 
-/// A skippable zstd frame of 12 bytes, which go on with the version and the size of the index.
-constexpr std::string_view pack_magic("\x5a\x2a\x4d\x18\x0c\0\0\0JWP\n", 12);
 constexpr uint32_t pack_version = 1;
 
 struct PackHeader {

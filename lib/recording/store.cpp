@@ -26,11 +26,6 @@ std::string job_directory(const Step& step) {
   return has_second_id ? fmt::format("{}={}", name_part(step.job), step.job_id) : name_part(step.job);
 }
 
-std::string store_file_name(const Step& step) {
-  return fmt::format("{}.{}.{:x}{}", name_part(step.id), name_part(step.node), step.started_unix_us,
-                     recording_extension);
-}
-
 OwnedDirectory open_user_directory(const fs::path& store) {
   return OwnedDirectory::under(store, user_directory_name(::geteuid()),
                                OwnedDirectory::Readers::owner_and_inherited_group);
@@ -41,6 +36,11 @@ OwnedDirectory open_job_directory(const fs::path& store, const Step& step) {
 }
 
 }  // namespace
+
+std::string store_file_name(const Step& step) {
+  return fmt::format("{}.{}.{:x}{}", name_part(step.id), name_part(step.node), step.started_unix_us,
+                     recording_extension);
+}
 
 std::string utc_date(uint64_t unix_us) {
   const auto seconds = static_cast<time_t>(unix_us / 1'000'000);

@@ -17,6 +17,10 @@
 namespace jobwake {
 
 constexpr std::string_view recording_extension = ".jwk";
+constexpr std::string_view inventory_extension = ".inventory";
+constexpr size_t max_inventory_bytes = 1 << 20;
+
+std::string store_file_name(const Step& step);
 
 /// Writes or replaces the step's file in the calling user's part of the store, and returns its path.
 fs::path put_in_store(const fs::path& store, const Step& step, std::string_view bytes);

@@ -1,24 +1,11 @@
 // `jobwake prune`, and the packs that it makes.
 
 #include "tests/support/cluster.hpp"
-#include "tests/support/stocked_store.hpp"
+#include "tests/support/pruned_store.hpp"
 
 namespace jobwake::test {
 
-class Prune : public StockedStore {
- protected:
-  static uint64_t days_ago(uint64_t days) { return ::time(nullptr) - days * 24 * hour_s; }
-  Json prune(const std::string& options) const {
-    return Json::parse(output("jobwake prune --format json " + options));
-  }
-  std::string jobs_left() const {
-    return output("cd ../store; ls -d */2*/* | sed 's,.*/,,' | sort -n | xargs");
-  }
-  std::string everything() const { return output("find ../store -printf '%p %s %T@\\n' | sort"); }
-  static void without_binary(Recording& job) {
-    for (Module& module : job.modules) module.build_id = "00";
-  }
-};
+using Prune = PrunedStore;
 
 TEST_F(Prune, ByAgeKeepsRunningJobsAndTheBinariesThatKeptJobsNeed) {
   add({1, days_ago(40)});
@@ -43,11 +30,8 @@ TEST_F(Prune, ByAgeKeepsRunningJobsAndTheBinariesThatKeptJobsNeed) {
 TEST_F(Prune, BySizeTakesTheOldestOfEachUserAndThenOfAll) {
   ONLY_AS_ROOT();
   output("rm -r ../store/*/binaries");
-  for (uint32_t job = 1; job <= 6; ++job)
-    output("truncate -s 100K " + add({job, days_ago(10 - job)}).replace_filename("pad").native());
-  output(
-      "cd ../store; for job in 1 2 3 4 5 6; do touch -r root/*/$job/*.jwk root/*/$job/pad; done; "
-      "cp -a root nobody; chown -R nobody nobody; rm -r nobody/*/[2-5] root/*/[16]");
+  for (uint32_t job = 1; job <= 6; ++job) add({job, days_ago(10 - job)}, padded_to(100 << 10));
+  output("cd ../store; cp -a root nobody; chown -R nobody nobody; rm -r nobody/*/[2-5] root/*/[16]");
   EXPECT_EQ(prune("--max-user-size 350K")["removed_jobs"].at(0)["limit"], "user_size");
   EXPECT_EQ(jobs_left(), "1 3 4 5 6\n");
   const Json outcome = prune("--max-size '0.35 MiB'");

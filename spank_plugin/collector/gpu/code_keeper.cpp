@@ -16,14 +16,14 @@ namespace {
 std::string inventory_name(const Module& module) {
   const std::string identity =
       module.build_id.empty() ? fmt::format("{} {}", module.path, module.modified_ns) : module.build_id;
-  return content_id(fmt::format("{} {} {}", identity, module.size_bytes, JOBWAKE_VERSION)) + ".inventory";
+  return content_id(fmt::format("{} {} {}", identity, module.size_bytes, JOBWAKE_VERSION)) +
+         std::string(inventory_extension);
 }
 
 bool load_inventory(const fs::path& store, const std::string& name, GpuModule& record) {
-  constexpr size_t max_bytes = 1 << 20;
   try {
-    const std::string bytes = read_all(open_cubins(store).open(name).fd, max_bytes, name);
-    const auto earlier = wire::Decoder(max_bytes).decode<GpuModule>(bytes);
+    const std::string bytes = read_all(open_cubins(store).open(name).fd, max_inventory_bytes, name);
+    const auto earlier = wire::Decoder(max_inventory_bytes).decode<GpuModule>(bytes);
     record.inventory = earlier.inventory;
     return record.read = earlier.read;
   } catch (const std::exception&) {

@@ -7,6 +7,7 @@
 #include "lib/recording/store.hpp"
 #include "lib/recording/writer.hpp"
 #include "lib/sys/error.hpp"
+#include "lib/upkeep/own_files.hpp"
 
 namespace jobwake {
 namespace {
@@ -72,6 +73,7 @@ std::optional<Recording> stored_copy(const fs::path& store, const Step& step) {
 /// A writer that is killed before its rename leaves one.
 void remove_if_abandoned(const OwnedDirectory& directory, const std::string& temporary) {
   const OpenFile file = directory.open(temporary);
+  if (!is_own_draft(file, directory.path() / temporary)) return;
   const bool old = unix_now_us() > modified_ns(file.status) / 1000 + to_us(10s);
   if (old && ::flock(file.fd.get(), LOCK_EX | LOCK_NB) == 0) directory.remove(temporary);
 }
@@ -120,6 +122,7 @@ Recovered recover(const fs::path& spool, const fs::path& store, const Step* like
       if (!spooled) continue;
       const std::optional<Step> step = spooled->recording().step;
       if (!step) fail("{} is cut off before its first record", name);
+      if (name != spool_file_name(*step)) continue;  // A copy that the user has made.
       if (like && step->cluster != like->cluster) continue;
       recovered.published.push_back(
           spooled->move_to(store, *step, encode_snapshot(std::move(spooled->recording()))));
