@@ -8,6 +8,7 @@
 #include "analyzer/cli/output.hpp"
 #include "analyzer/site/quantities.hpp"
 #include "config/options.hpp"
+#include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -76,7 +77,8 @@ class CommandLine {
       if (!takes_more && !arguments_.command.empty()) throw CLI::ExtrasError(arguments_.command);
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() == 0) return app_.exit(error);
-      fmt::print(stderr, "jobwake: {}\nRun with --help for the options.\n", printable(error.what()));
+      say(error.what());
+      write_to_stderr("Run with --help for the options.\n");
       return 2;
     }
     look_at_terminal(arguments_);
@@ -329,7 +331,7 @@ int run_command_line(int argc, char** argv) {
   try {
     return CommandLine().run(argc, argv);
   } catch (const std::exception& error) {
-    fmt::print(stderr, "jobwake: {}\n", printable(error.what()));
+    say(error.what());
     return 1;
   }
 }

@@ -45,6 +45,7 @@ void take_answers(const NodeAnswers& answers, uid_t owner, Evidence& evidence) {
   for (size_t i = 0; i < files.size(); ++i) places[{files[i].step.id, files[i].step.node}] = i;
   for (const auto& [node, recordings] : answers.recordings) {
     for (const std::string& bytes : recordings) {
+      if (bytes.empty()) continue;
       try {
         NodeRecording fresh = fresh_node_recording(bytes, node, owner);
         const auto [place, is_new] = places.try_emplace({fresh.step.id, fresh.step.node}, files.size());
@@ -76,6 +77,10 @@ void refresh(const std::string& job, uint32_t job_id, uid_t owner, const std::ve
     return;
   }
   take_answers(answers, owner, evidence);
+  evidence.has_no_collector = std::ranges::all_of(nodes, [&](const std::string& node) {
+    const auto answer = answers.recordings.find(node);
+    return answer != answers.recordings.end() && answer->second.empty();
+  });
   for (const std::string& node : nodes) {
     if (job_id != 0 && !answers.recordings.contains(node)) evidence.silent_nodes.insert(node);
   }

@@ -4,17 +4,19 @@
 #include <set>
 #include <thread>
 
+#include "analyzer/cli/as_owner.hpp"
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/on_nodes.hpp"
 #include "analyzer/jobs/lookup.hpp"
 #include "analyzer/jobs/rank_process.hpp"
 #include "config/settings_file.hpp"
-#include "lib/slurm/query.hpp"
 #include "lib/sys/clock.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/installation.hpp"
 #include "lib/sys/process.hpp"
+#include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
+#include "lib/sys/user.hpp"
 
 namespace jobwake {
 namespace {
@@ -35,6 +37,8 @@ auto patiently(const auto& attempt) {
 Run running_job(const Arguments& arguments) {
   Run run = find_job({arguments.job, arguments.run}, [&] { return arguments.site.store_path(); }).run;
   if (running_files(run).empty()) fail("job {} is not running", arguments.job);
+  if (const uid_t owner = run.files.front().owner; owner != ::geteuid() && ::geteuid() != 0)
+    fail("job {} is {}'s; only its owner and root can reach its ranks", arguments.job, user_name(owner));
   return run;
 }
 
@@ -47,22 +51,22 @@ void run_command(const Arguments& arguments) {
 }
 
 void attach_command(const Arguments& arguments) {
-  const RankProcess target = patiently([&](bool last) {
+  const auto [target, owner] = patiently([&](bool last) {
     const Run run = running_job(arguments);
     const auto found =
         find_rank_process(run, arguments.rank, running_files(run).front()->step.holds_ranks && !last);
     if (!found) fail("job {} has no living rank {}", arguments.job, arguments.rank);
-    return *found;
+    return std::pair(*found, run.files.front().owner);
   });
-  fmt::print(stderr, "jobwake: attaching to rank {} on {}, pid {}.{}\n", arguments.rank,
-             printable(target.step.node), target.pid,
-             target.held ? " To let it go: set var *(int*)&MPIR_debug_gate = 1, then continue." : "");
+  say(fmt::format("attaching to rank {} on {}, pid {}.{}", arguments.rank, target.step.node, target.pid,
+                  target.held ? " To let it go: set var *(int*)&MPIR_debug_gate = 1, then continue." : ""));
   Words words = on_nodes(target.step.job_id, target.step.node, 1);
   if (!words.empty() && ::isatty(STDIN_FILENO) && ::isatty(STDOUT_FILENO)) words.emplace_back("--pty");
-  Words variables = variables_outside_allocation();
-  std::vector<char*> pointers = argument_pointers(variables);
-  if (!words.empty()) environ = pointers.data();
-  become(words + Words{"gdb", "-q", "-p", std::to_string(target.pid)} + arguments.command);
+  words = words + Words{Installation::of_this_code().node_helper(), "attach", step_name(target.step),
+                        std::to_string(target.pid)};
+  // The owner's start-up files must not decide what root is shown.
+  if (owner != ::geteuid()) words.emplace_back("-nx");
+  hand_over_to_owner(owner, words + arguments.command);
 }
 
 void release_command(const Arguments& arguments) {
@@ -71,9 +75,9 @@ void release_command(const Arguments& arguments) {
   for (const NodeRecording* file : running_files(run)) {
     const Step& step = file->step;
     if (!step.holds_ranks || !released.insert(step.id).second) continue;
-    Child helper(on_nodes(step.job_id, step.node_list, step.node_count) +
-                     Words{Installation::of_this_code().node_helper(), "release", step_name(step)},
-                 variables_outside_allocation());
+    const Words words = on_nodes(step.job_id, step.node_list, step.node_count) +
+                        Words{Installation::of_this_code().node_helper(), "release", step_name(step)};
+    Child helper(words_as_owner(file->owner, words), variables_for_owner(file->owner));
     if (helper.finish(Clock::now() + 60s) != 0)
       fail("could not reach all nodes of {}: {}", step_name(step), trim(helper.err()));
     fmt::print("Released the ranks of {}.\n", printable(step_name(step)));

@@ -4,14 +4,13 @@
 
 #include <csignal>
 #include <list>
-
 #include <span>
+
+#include "analyzer/cli/as_owner.hpp"
 #include "lib/recording/relay.hpp"
-#include "lib/slurm/query.hpp"
 #include "lib/sys/installation.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
-#include "lib/sys/user.hpp"
 
 namespace jobwake {
 namespace {
@@ -23,8 +22,7 @@ constexpr size_t most_separate_questions = 16;
 class Question {
  public:
   Question(const std::string& job, uint32_t job_id, uid_t owner, const std::vector<std::string>& nodes)
-      : child_(command(job, job_id, owner, nodes),
-               owner == ::geteuid() ? variables_outside_allocation() : own_variables(is_harmless)) {}
+      : child_(command(job, job_id, owner, nodes), variables_for_owner(owner)) {}
 
   void collect(Instant deadline, NodeAnswers& answers) {
     RelayReader reader;
@@ -43,30 +41,14 @@ class Question {
   void end(Instant deadline) { child_.finish(deadline); }
 
  private:
-  /// The owner can read the variables of a process of theirs, and root's are none of their business.
-  static bool is_harmless(std::string_view variable) {
-    return variable.starts_with("PATH=") || variable.starts_with("SLURM_CONF") ||
-           variable.starts_with("LD_LIBRARY_PATH=");
-  }
-
   static Words command(const std::string& job, uint32_t job_id, uid_t owner,
                        const std::vector<std::string>& nodes) {
     Words words = on_nodes(job_id, format_node_list(nodes), nodes.size());
     if (job_id != 0)
       words = words + Words{"--quiet", "--chdir=/", "--job-name=jobwake", "--wait=0", "--kill-on-bad-exit=0"};
-    // Slurm lets not even root start a step in another user's job.
-    if (owner != ::geteuid()) {
-      words = Words{"setpriv",
-                    fmt::format("--reuid={}", owner),
-                    fmt::format("--regid={}", primary_group(owner)),
-                    "--init-groups",
-                    "env",
-                    "-C",
-                    "/"} +
-              words;
-    }
-    return words + Words{Installation::of_this_code().node_helper(), "look",
-                         job_id == 0 ? job : std::to_string(job_id)};
+    const Words look{Installation::of_this_code().node_helper(), "look",
+                     job_id == 0 ? job : std::to_string(job_id)};
+    return words_as_owner(owner, words + look);
   }
 
   Child child_;

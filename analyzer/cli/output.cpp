@@ -7,6 +7,7 @@
 #include "analyzer/render/terminal.hpp"
 #include "lib/recording/store.hpp"
 #include "lib/sys/error.hpp"
+#include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -69,13 +70,14 @@ void ProgressLine::show(size_t done, size_t all) {
   if (Clock::now() < due_) return;
   due_ = Clock::now() + 100ms;
   shown_ = ::isatty(STDERR_FILENO);
-  if (shown_) fmt::print(stderr, "\rjobwake: read {} of {}", count_text(done), count_of(all, noun_));
+  if (shown_)
+    write_to_stderr(fmt::format("\rjobwake: read {} of {}", count_text(done), count_of(all, noun_)));
 }
 
 void ProgressLine::erase() {
-  if (std::exchange(shown_, false)) std::fputs("\r\033[K", stderr);
+  if (std::exchange(shown_, false)) write_to_stderr("\r\033[K");
 }
 
-void warn(const std::string& message) { fmt::print(stderr, "jobwake: {}\n", printable(message)); }
+void warn(const std::string& message) { say(message); }
 
 }  // namespace jobwake

@@ -69,7 +69,10 @@ void diagnose_command(const Arguments& arguments) {
   const Evidence evidence = gather_evidence(arguments);
   Diagnosis diagnosis =
       evidence.run.files.empty() ? diagnose_unprofiled(*evidence.account) : diagnose(evidence, patience);
-  if (evidence.run.files.empty()) diagnosis.notes = evidence.notes;
+  if (evidence.run.files.empty()) {
+    diagnosis.notes = evidence.notes;
+    diagnosis.recording_may_come = !evidence.over && !evidence.has_no_collector;
+  }
   write_output(arguments, arguments.format == "json"  ? diagnosis_json(diagnosis)
                           : arguments.format == "dot" ? diagnosis_dot(diagnosis)
                                                       : diagnosis_text(diagnosis));

@@ -13,7 +13,7 @@ namespace jobwake {
 namespace {
 
 /// Goes up whenever the same recordings would give another summary.
-constexpr int summary_version = 1;
+constexpr int summary_version = 2;
 
 /// What `OwnedDirectory` asks for.
 struct WithoutUmask {

@@ -217,7 +217,7 @@ class Diagnoser {
     if (result_.still_running && file.unfinished() && file.fresh_bytes.empty() && !silent) {
       node_notes_["the stacks are from the last checkpoint"].push_back(file.step.node);
     }
-    if (file.path.is_absolute()) stacks_.look_for_binaries_near(file.path);
+    stacks_.set_origin(file.path, file.owner);
     std::vector<RankPosition> positions = read_positions(read.recording, query, stacks_);
     if (is_in_trouble()) {
       for (const std::string& note :

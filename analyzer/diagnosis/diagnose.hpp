@@ -17,6 +17,7 @@ struct Evidence {
   std::set<std::string> silent_nodes;
   std::vector<std::string> notes;
   bool read_dwarf = true;
+  bool has_no_collector = false;  ///< Every node has answered that it profiles nothing of the job.
 };
 
 Diagnosis diagnose(const Evidence& evidence, Duration hang_time);

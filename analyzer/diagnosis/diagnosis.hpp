@@ -148,6 +148,7 @@ struct Diagnosis {
   std::string step;
   uint64_t elapsed_us = 0;
   bool by_slurm_alone = false;  ///< The verdict is that of `account`, since no recording shows the job's end.
+  bool recording_may_come = false;  ///< It has none, but may be profiled and before its first checkpoint.
   std::optional<SlurmAccount> account;
 
   Verdict verdict = Verdict::completed;

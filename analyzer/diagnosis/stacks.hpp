@@ -11,7 +11,7 @@ class StackTable {
 
   /// Paths are those of this recording until the next call.
   void use(const Recording& recording);
-  void look_for_binaries_near(const fs::path& recording) { symbolizer_.look_for_binaries_near(recording); }
+  void set_origin(const fs::path& recording, uid_t owner) { symbolizer_.set_origin(recording, owner); }
   StackId sampled(uint32_t path);
   StackId exact(const Failure& failure);
 

@@ -9,13 +9,12 @@
 #include "analyzer/export/formats.hpp"
 #include "analyzer/profile/own_code.hpp"
 #include "analyzer/profile/wording.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
 
-std::string json_string(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
+std::string json_string(const std::string& text) { return nlohmann::json(printable(text)).dump(); }
 
 class RankTrace {
  public:

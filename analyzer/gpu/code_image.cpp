@@ -2,14 +2,15 @@
 
 #include "lib/gpu_code/bytes.hpp"
 #include "lib/sys/error.hpp"
+#include "lib/sys/unicode.hpp"
 
 namespace jobwake {
 namespace {
 
 /// A name without an end would be read anew for everything that points into it.
 std::string_view name_at(std::string_view table, uint64_t offset) {
-  constexpr size_t max_name_bytes = 65536;
-  return until_zero(table.substr(std::min<uint64_t>(offset, table.size()), max_name_bytes));
+  constexpr size_t max_shown_name_bytes = 65536;
+  return until_zero(table.substr(std::min<uint64_t>(offset, table.size()), max_shown_name_bytes));
 }
 
 }  // namespace
@@ -55,9 +56,14 @@ void CodeImage::patch(const Section& section, uint64_t offset, uint64_t word) {
 
 std::vector<Kernel> read_kernels(std::string bytes) {
   CodeImage image(std::move(bytes));
-  if (image.machine() == EM_AMDGPU) return read_amd_kernels(image);
-  if (image.machine() != EM_CUDA) fail("it is not for a GPU");
-  return read_cuda_kernels(image);
+  const bool is_amds = image.machine() == EM_AMDGPU;
+  if (!is_amds && image.machine() != EM_CUDA) fail("it is not for a GPU");
+  std::vector<Kernel> kernels = is_amds ? read_amd_kernels(image) : read_cuda_kernels(image);
+  for (Kernel& kernel : kernels) {
+    kernel.symbol = bounded_name(kernel.symbol, max_symbol_bytes);
+    kernel.file = bounded_name(kernel.file);
+  }
+  return kernels;
 }
 
 }  // namespace jobwake

@@ -13,6 +13,7 @@ struct JobCubin {
   std::string module;  ///< One of the user's own; empty if only the tracer has seen it.
   bool traced = false;
   fs::path file;
+  uid_t owner = 0;  ///< Of the recording that names it.
 
   /// Throws if the store does not have it.
   std::string read() const;
@@ -20,7 +21,7 @@ struct JobCubin {
 
 class JobGpuCode {
  public:
-  void add(const Recording& recording, const fs::path& recording_path);
+  void add(const Recording& recording, const fs::path& recording_path, uid_t owner);
 
   /// The user's own first.
   std::vector<GpuModule> modules() const;
@@ -29,7 +30,7 @@ class JobGpuCode {
   std::vector<std::string> gaps() const;
 
  private:
-  JobCubin& add_cubin(const KeptCubin& kept, const fs::path& recording_path);
+  JobCubin& add_cubin(const KeptCubin& kept, const fs::path& recording_path, uid_t owner);
 
   std::map<std::pair<std::string, std::string>, GpuModule> modules_;
   std::vector<JobCubin> cubins_;

@@ -3,6 +3,7 @@
 #include <elfutils/libdw.h>
 
 #include "analyzer/gpu/code_image.hpp"
+#include "lib/debug_files/linked_files.hpp"
 #include "lib/gpu_code/bytes.hpp"
 
 namespace jobwake {
@@ -33,6 +34,8 @@ void add_kernel_lines(CodeImage& image, std::span<const uint32_t> symbols, std::
   for (size_t i = 0; i < kernels.size(); ++i) without_line[address_of_symbol(symbols[i])] = &kernels[i];
 
   const Owned<Dwarf, dwarf_end> dwarf(dwarf_begin_elf(image.handle(), DWARF_C_READ, nullptr));
+  // No compiler gives a cubin such a link, and libdw would open whatever it names.
+  if (dwarf && has_alt_link(dwarf.get())) return;
   Dwarf_CU* unit = nullptr;
   Dwarf_Lines* lines = nullptr;
   size_t count = 0;

@@ -124,7 +124,7 @@ Listing list_job(const FoundJob& job, const ListingOptions& options) {
         const ReadRecording read = file.read(Detail::core);
         if (read.cut_off || read.damaged_bytes > 0)
           listing.problems.push_back(fmt::format("{} is truncated or damaged", file.path.native()));
-        code.add(read.recording, file.path);
+        code.add(read.recording, file.path, file.owner);
       } catch (const std::runtime_error& error) {
         listing.problems.emplace_back(error.what());
       }

@@ -8,6 +8,7 @@
 
 #include "analyzer/jobs/job_name.hpp"
 #include "lib/recording/reader.hpp"
+#include "lib/recording/shown_text.hpp"
 #include "lib/sys/error.hpp"
 
 namespace jobwake {
@@ -54,6 +55,7 @@ void add_task_offset(Recording& recording) {
 
 NodeRecording from_head(Recording head, const fs::path& path, uid_t owner) {
   add_task_offset(head);
+  make_fit_to_show(head);
   if (!head.step)
     fail("{} is cut off or damaged before its first record: nothing is readable", path.native());
   return {path,
@@ -91,6 +93,7 @@ ReadRecording NodeRecording::read(Detail detail) const {
   ReadRecording read =
       fresh_bytes.empty() ? read_stored(*this, detail) : decode_recording(fresh_bytes, path, detail);
   add_task_offset(read.recording);
+  make_fit_to_show(read.recording);
   return read;
 }
 

@@ -19,12 +19,20 @@
 #include "analyzer/render/verdict.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
+#include "lib/sys/unicode.hpp"
 
 namespace jobwake {
 namespace {
 
 std::string clipped(const std::string& text, size_t most_bytes) {
-  return printable(text.size() <= most_bytes ? text : text.substr(0, most_bytes) + "...");
+  return printable(text.size() <= most_bytes ? text : std::string(first_bytes(text, most_bytes)) + "...");
+}
+
+/// A browser would obey the controls that reorder text.
+void make_printable(Json& value) {
+  if (value.is_string()) value = printable(value.get_ref<const std::string&>());
+  if (!value.is_structured()) return;
+  for (Json& member : value) make_printable(member);
 }
 
 void keep_first(Json& list, size_t count) {
@@ -252,6 +260,7 @@ class PageData {
 std::string report_page(const Profile& profile, const Diagnosis* diagnosis, double min_share) {
   Json data = PageData(profile, min_share).document();
   data["diagnosis"] = diagnosis ? diagnosis_data(*diagnosis) : Json();
+  make_printable(data);
   std::string page = page_asset("report.html") + "<style>\n" + page_asset("report.css") +
                      "</style>\n<script id=\"data\" type=\"application/json\">";
   // Nothing of the user's stands anywhere else, and no text can end this element.

@@ -1,44 +1,43 @@
 #include "analyzer/page/source_lines.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <sstream>
 
 #include "analyzer/profile/own_code.hpp"
-#include "lib/sys/error.hpp"
+#include "lib/sys/named_file.hpp"
+#include "lib/sys/secrets.hpp"
+#include "lib/sys/unicode.hpp"
 
 namespace jobwake {
 namespace {
 
 using FileAndLine = std::pair<uint32_t, uint32_t>;
 
-/// A recording can name any file, and an admin's page of it may go to its owner.
-bool owner_could_read(const fs::path& path, const struct stat& status, uid_t owner) {
-  if (owner == ::geteuid() || status.st_uid == owner) return true;
-  for (fs::path above = fs::canonical(path); above != "/";) {
-    above = above.parent_path();
-    struct stat directory {};
-    if (::stat(above.c_str(), &directory) != 0 ||
-        (directory.st_uid != owner && !(directory.st_mode & S_IXOTH)))
-      return false;
+std::string shown_line(std::string_view line) {
+  constexpr size_t max_line_bytes = 300;
+  constexpr size_t tab_width = 4;
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  std::string shown;
+  for (const char c : first_bytes(line, max_line_bytes)) {
+    if (c == '\t') {
+      shown.append(tab_width - shown.size() % tab_width, ' ');
+    } else {
+      shown += c;
+    }
   }
-  return status.st_mode & S_IROTH;
+  return shown;
 }
 
-void add_text(SourceFile& source, const Profile& profile) {
+void add_text(SourceFile& source, const Profile& profile, Instant deadline) {
   constexpr size_t max_source_bytes = 16 << 20;
-  constexpr size_t max_line_bytes = 300;
-  const OpenFile file = open_regular(source.path);
-  if (!owner_could_read(source.path, file.status, profile.owner))
-    fail("the job's owner may not be allowed to read it");
-  source.changed = modified_ns(file.status) / 1000 > profile.job.started_unix_us;
-  std::istringstream text(read_all(file.fd, max_source_bytes, source.path));
+  const NamedFile file = read_named_file(source.path, profile.owner, max_source_bytes, deadline);
+  source.changed = file.modified_ns / 1000 > profile.job.started_unix_us;
+  // As a whole, since a secret's name may be on an earlier line.
+  std::istringstream text(mask_secrets(file.bytes));
   uint32_t number = 0;
   for (std::string line; std::getline(text, line);) {
-    if (line.ends_with('\r')) line.pop_back();
     if (const auto wanted = source.lines.find(++number); wanted != source.lines.end())
-      wanted->second.first = line.substr(0, max_line_bytes);
+      wanted->second.first = shown_line(line);
   }
   if (!source.changed) source.lines.erase(source.lines.upper_bound(number), source.lines.end());
 }
@@ -79,9 +78,11 @@ SourceLines hot_source_lines(const Profile& profile) {
   result.bin_of_spot.reserve(line_of_spot.size());
   for (const FileAndLine& line : line_of_spot)
     result.bin_of_spot.push_back(bins.contains(line) ? bins[line] : UINT32_MAX);
+  constexpr Duration patience_for_sources = 30s;
+  const Instant deadline = Clock::now() + patience_for_sources;
   for (SourceFile& file : result.files) {
     try {
-      add_text(file, profile);
+      add_text(file, profile, deadline);
     } catch (const std::runtime_error& error) {
       file.obstacle = error.what();
     }

@@ -113,7 +113,7 @@ class ProfileBuilder {
     if (options_.on_read) options_.on_read(file, read);
     profile_.cost.recording_bytes += file.size_bytes;
     ledger_.add_file(file, read, profile_.coverage, profile_.cost);
-    symbolizer_.look_for_binaries_near(file.path);
+    symbolizer_.set_origin(file.path, file.owner);
     ThreadTimeDealer dealer(read.recording, tree_, sums_, profile_.coverage);
     gpu_.add_file(file, read.recording);
     for (const GpuWork& work : read.recording.gpu_work) {

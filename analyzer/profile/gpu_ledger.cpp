@@ -9,7 +9,7 @@ namespace jobwake {
 void GpuLedger::add_file(const NodeRecording& file, const Recording& recording) {
   const Step& step = file.step;
   const Progress progress = recording.progress.value_or(Progress());
-  code_.add(recording, file.path);
+  code_.add(recording, file.path, file.owner);
   for (const GpuDevice& device : recording.gpus) {
     devices_[{step.job, step.node, device.index}].push_back(
         {device, step.started_unix_us, StepOutline{.id = step.id}.is_script()});

@@ -7,6 +7,8 @@
 #include "analyzer/symbols/demangle.hpp"
 #include "analyzer/symbols/short_name.hpp"
 #include "lib/gpu_code/architecture.hpp"
+#include "lib/sys/clock.hpp"
+#include "lib/sys/error.hpp"
 
 namespace jobwake {
 namespace {
@@ -149,8 +151,11 @@ std::vector<std::string> link_kernels(const std::vector<JobCubin>& cubins, const
                                       Profile& profile) {
   KernelLinker linker(profile);
   std::vector<std::string> faults;
+  constexpr Duration patience_for_cubins = 120s;
+  const Instant deadline = Clock::now() + patience_for_cubins;
   for (const JobCubin& cubin : cubins) {
     try {
+      if (Clock::now() > deadline) fail("the others have taken all the time");
       linker.add_cubin(cubin);
     } catch (const std::runtime_error& error) {
       faults.emplace_back(error.what());

@@ -138,7 +138,7 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
   all["next_step"] = remedy_sentence(diagnosis);
   all["job"] = job_json(diagnosis.job);
   all["step"] = or_null(diagnosis.step);
-  all["profiled"] = !diagnosis.job.steps.empty();
+  all["profiled"] = diagnosis.recording_may_come ? Json() : Json(!diagnosis.job.steps.empty());
   all["running"] = diagnosis.still_running;
   const bool of_account = diagnosis.slurm_state.empty() && diagnosis.account;
   all["slurm_state"] = or_null(of_account ? diagnosis.account->state : diagnosis.slurm_state);

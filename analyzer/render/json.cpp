@@ -2,6 +2,7 @@
 
 #include "analyzer/profile/wording.hpp"
 #include "analyzer/render/headline.hpp"
+#include "lib/sys/unicode.hpp"
 
 namespace jobwake {
 
@@ -85,11 +86,11 @@ Json coverage_json(const Profile& profile) {
 }
 
 std::string compact_json(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return with_visible_escapes(value.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 std::string json_text(const Json& document) {
-  return document.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return with_visible_escapes(document.dump(1, ' ', false, Json::error_handler_t::replace)) + "\n";
 }
 
 }  // namespace jobwake

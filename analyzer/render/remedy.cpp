@@ -31,6 +31,8 @@ std::string remedy_for_failure(const Diagnosis& diagnosis, const std::string& pl
 }  // namespace
 
 std::string remedy_sentence(const Diagnosis& diagnosis) {
+  if (diagnosis.recording_may_come)
+    return "If it is profiled, its first recording comes once it has run for about 10 s. Ask again then.";
   if (diagnosis.by_slurm_alone)
     return "To get ranks and lines next time, add --profile-calls to sbatch or srun.";
   const std::string place =

@@ -99,8 +99,9 @@ class VerdictWriter {
             "{} ({}) {}{}{}: Slurm has it as {}.", job_, d_.job.name, ending,
             timed ? " after " + time_text((account.ended_unix_s - account.started_unix_s) * 1'000'000) : "",
             account.started_unix_s != 0 ? " on " + account.node_list : "", account.state),
-        d_.job.steps.empty() ? "It has no recording, so no rank or line can be named."
-                             : "Its profiled steps completed; the rest of it was not profiled."};
+        d_.recording_may_come  ? "It has no recording yet, so no rank or line can be named."
+        : d_.job.steps.empty() ? "It has no recording, so no rank or line can be named."
+                               : "Its profiled steps completed; the rest of it was not profiled."};
   }
 
   std::string what_failed(const RankPosition& culprit) const {

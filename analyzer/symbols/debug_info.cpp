@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "lib/debug_files/linked_files.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/file.hpp"
+#include "lib/sys/unicode.hpp"
 
 namespace jobwake {
 namespace {
@@ -30,13 +32,15 @@ std::string symbol_of(Dwarf_Die& die) {
   // A C function's linkage name is an alias such as __GI___libc_read.
   const bool use_mangled = mangled && (!plain || std::string_view(mangled).starts_with("_Z") ||
                                        std::string_view(mangled).find("_MOD_") != std::string::npos);
-  return use_mangled ? mangled : plain ? plain : "";
+  if (use_mangled) return bounded_name(mangled, max_symbol_bytes);
+  return plain ? bounded_name(plain) : "";
 }
 
 std::string full_path(Dwarf_Die& unit, const char* file) {
   if (!file) return "";
   const char* directory = text_attribute(unit, DW_AT_comp_dir);
-  return (directory && *directory == '/' ? fs::path(directory) / file : fs::path(file)).lexically_normal();
+  const fs::path path = directory && *directory == '/' ? fs::path(directory) / file : fs::path(file);
+  return bounded_name(path.lexically_normal().native());
 }
 
 /// Moves to the child that holds the address, if there is one.
@@ -63,8 +67,8 @@ void set_call_site(Dwarf_Die& unit, Dwarf_Die& inlined, SourceFrame& caller) {
 
 }  // namespace
 
-DebugInfo::DebugInfo(const Module& module, const fs::path& kept_binaries)
-    : files_(open_module_files(module, kept_binaries)) {
+DebugInfo::DebugInfo(const Module& module, const fs::path& kept_binaries, uid_t owner)
+    : owner_(owner), files_(open_module_files(module, kept_binaries, owner)) {
   // libdw finds a unit only through .debug_aranges, which clang does not write.
   Dwarf_Die unit;
   for (Dwarf_CU* each = nullptr;
@@ -110,11 +114,7 @@ const DebugInfo::Scope* DebugInfo::find(const Scopes& scopes, uint64_t address) 
 const DebugInfo::Scopes& DebugInfo::functions_of(Dwarf_Die unit) {
   const auto [entry, is_new] = functions_by_unit_.try_emplace(dwarf_dieoffset(&unit));
   if (is_new) {
-    // With split DWARF the unit is a skeleton, and its functions are in a .dwo file.
-    uint8_t type = 0;
-    Dwarf_Die split{};
-    dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
-    add_functions(type == DW_UT_skeleton && split.cu ? split : unit, 0, entry->second);
+    add_functions(unit_with_functions(unit, files_.dwarf_path, owner_), 0, entry->second);
     sort(entry->second);
   }
   return entry->second;

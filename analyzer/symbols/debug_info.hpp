@@ -19,12 +19,20 @@ struct SourceFrame {
   std::string file;
   uint32_t line = 0;
   uint32_t declared_line = 0;  ///< Of the outermost function only.
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.symbol);
+    field(2, self.file);
+    field(3, self.line);
+    field(4, self.declared_line);
+  }
 };
 
+/// The files are untrusted, so only a `DebugReader` makes one.
 class DebugInfo {
  public:
   /// Throws as `open_module_files` does.
-  DebugInfo(const Module& module, const fs::path& kept_binaries);
+  DebugInfo(const Module& module, const fs::path& kept_binaries, uid_t owner);
 
   /// The function that holds the address, then those inlined there, outermost first. None without DWARF.
   std::vector<SourceFrame> frames_at(uint64_t address);
@@ -42,6 +50,7 @@ class DebugInfo {
   static const Scope* find(const Scopes& scopes, uint64_t address);
   const Scopes& functions_of(Dwarf_Die unit);
 
+  uid_t owner_;
   ModuleFiles files_;
   Scopes units_;
   std::map<Dwarf_Off, Scopes> functions_by_unit_;

@@ -1,11 +1,7 @@
 #include "analyzer/symbols/demangle.hpp"
 
-#include <cxxabi.h>
-
-#include <algorithm>
-#include <cstdlib>
-
-#include "lib/sys/handles.hpp"
+#include "analyzer/symbols/cxx_demangler.hpp"
+#include "lib/sys/unicode.hpp"
 
 namespace jobwake {
 namespace {
@@ -26,16 +22,28 @@ std::string in_module(std::string_view module, std::string_view procedure) {
   return std::string(module).append("::").append(procedure);
 }
 
-}  // namespace
-
-std::string demangle(std::string_view symbol) {
-  symbol = without_clone_suffix(symbol);
-  // The demangler would also take a C function named `a` or `f` for the name of a type.
-  if (symbol.starts_with("_Z")) {
-    const Owned<char, std::free> name(
-        abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, nullptr));
-    return name ? name.get() : std::string(symbol);
+/// The name may be cut off inside the arguments.
+std::string outside_angle_brackets(std::string_view name) {
+  std::string outside;
+  size_t depth = 0;
+  for (const char c : name) {
+    if (depth == 0) outside += c == '<' ? "<...>" : std::string(1, c);
+    if (c == '<') ++depth;
+    if (c == '>' && depth > 0) --depth;
   }
+  return outside;
+}
+
+std::string cxx_name(std::string_view symbol) {
+  const std::optional<CxxName> name = demangle_cxx(std::string(symbol));
+  if (!name || name->text.empty()) return std::string(symbol);
+  if (name->is_whole && name->text.size() <= max_shown_name_bytes) return name->text;
+  return outside_angle_brackets(name->text) + " " + mark_of(symbol);
+}
+
+std::string name_in_source(std::string_view symbol) {
+  // The demangler would also take a C function named `a` or `f` for the name of a type.
+  if (symbol.starts_with("_Z")) return cxx_name(symbol);
   if (const size_t mark = symbol.find("_MOD_");
       symbol.starts_with("__") && mark != std::string::npos && mark > 2) {
     return in_module(symbol.substr(2, mark - 2), symbol.substr(mark + 5));
@@ -45,6 +53,12 @@ std::string demangle(std::string_view symbol) {
     return in_module(symbol.substr(0, mark), symbol.substr(mark + 4, symbol.size() - mark - 5));
   }
   return std::string(symbol);
+}
+
+}  // namespace
+
+std::string demangle(std::string_view symbol) {
+  return bounded_name(name_in_source(without_clone_suffix(symbol)));
 }
 
 }  // namespace jobwake

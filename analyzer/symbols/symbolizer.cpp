@@ -6,6 +6,7 @@
 
 #include "analyzer/symbols/demangle.hpp"
 #include "lib/sys/text.hpp"
+#include "lib/sys/unicode.hpp"
 
 namespace jobwake {
 namespace {
@@ -31,6 +32,7 @@ Function wait_marker(std::string_view system_call) {
 }  // namespace
 
 uint32_t Symbolizer::function_id(Function function) {
+  function.name = bounded_name(function.name);
   const auto [entry, is_new] =
       function_ids_.try_emplace(function.name + '\0' + function.module, names_.functions.size());
   if (is_new) names_.functions.push_back(std::move(function));
@@ -65,17 +67,28 @@ Symbolizer::KnownModule& Symbolizer::known(const Module& module) {
   return entry->second;
 }
 
-std::vector<SourceFrame> Symbolizer::source_frames(KnownModule& module, uint64_t address) {
-  if (!read_dwarf_ || module.record.modified_ns == 0) return {};
-  if (!module.debug_info) {
-    try {
-      module.debug_info = std::make_unique<DebugInfo>(module.record, binaries_);
-    } catch (const std::runtime_error& error) {
-      module.debug_info = nullptr;
-      problems_.push_back(fmt::format("no source lines: {}", error.what()));
-    }
+void Symbolizer::set_origin(const fs::path& recording, uid_t owner) {
+  if (!read_dwarf_) return;
+  // What comes straight from a node has no place in a store.
+  if (recording.has_parent_path()) binaries_ = binaries_directory_of(fs::absolute(recording));
+  if (!reader_ || reader_->owner() != owner) reader_.emplace(owner);
+}
+
+void Symbolizer::look_up(KnownModule& module, const std::vector<uint64_t>& addresses) {
+  if (!reader_ || module.is_unreadable || module.record.modified_ns == 0 || addresses.empty()) return;
+  try {
+    std::vector<SourceFrames> frames = reader_->frames_at(module.record, binaries_, addresses);
+    for (size_t i = 0; i < addresses.size(); ++i) module.looked_up[addresses[i]] = std::move(frames[i]);
+  } catch (const std::runtime_error& error) {
+    module.is_unreadable = true;
+    problems_.push_back(fmt::format("no source lines: {}", error.what()));
   }
-  return *module.debug_info ? (*module.debug_info)->frames_at(address) : std::vector<SourceFrame>();
+}
+
+SourceFrames Symbolizer::source_frames(KnownModule& module, uint64_t address) {
+  if (!module.looked_up.contains(address)) look_up(module, {address});
+  auto found = module.looked_up.extract(address);
+  return found ? std::move(found.mapped()) : SourceFrames();
 }
 
 std::vector<uint32_t> Symbolizer::name_site(KnownModule& module, uint64_t address, uint64_t start,
@@ -135,9 +148,22 @@ uint32_t Symbolizer::add_site(const Recording& recording, uint32_t site) {
                   module != recording.modules.end() && module->id == id ? &known(*module) : nullptr);
 }
 
+/// One question for each module costs far less than one for each site.
+void Symbolizer::look_up_new_sites(const Recording& recording, const ModulesById& modules) {
+  std::map<uint32_t, std::vector<uint64_t>> addresses;
+  for (uint32_t site = 0; site < recording.sites.size(); ++site) {
+    const auto module = modules.find(recording.sites.modules[site]);
+    const uint64_t address = recording.sites.addresses[site];
+    if (module != modules.end() && !module->second->sites.find(address))
+      addresses[module->first].push_back(address);
+  }
+  for (const auto& [id, of_module] : addresses) look_up(*modules.at(id), of_module);
+}
+
 std::vector<uint32_t> Symbolizer::add_sites(const Recording& recording) {
-  std::unordered_map<uint32_t, KnownModule*> modules;
+  ModulesById modules;
   for (const Module& module : recording.modules) modules[module.id] = &known(module);
+  if (reader_) look_up_new_sites(recording, modules);
   std::vector<uint32_t> numbers(recording.sites.size());
   for (uint32_t site = 0; site < numbers.size(); ++site) {
     numbers[site] = add_site(recording, site, modules[recording.sites.modules[site]]);

@@ -5,7 +5,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "analyzer/symbols/debug_info.hpp"
+#include "analyzer/symbols/debug_reader.hpp"
 #include "lib/recording/activity.hpp"
 #include "lib/recording/recording.hpp"
 #include "lib/recording/store.hpp"
@@ -50,8 +50,9 @@ class Symbolizer {
   /// Without `read_dwarf` it opens no file, and knows neither lines nor inlined functions.
   explicit Symbolizer(bool read_dwarf) : read_dwarf_(read_dwarf) {}
 
-  /// The recordings to come lie in this place of a store, where their owner's binaries may be kept too.
-  void look_for_binaries_near(const fs::path& recording) { binaries_ = binaries_directory_of(recording); }
+  /// The recordings to come lie at this path, near which their binaries may be kept, and are this user's. No
+  /// file is opened before this is known.
+  void set_origin(const fs::path& recording, uid_t owner);
 
   /// For each site of the recording, a number for `locations_of`. Equal sites of different recordings get the
   /// same.
@@ -76,11 +77,16 @@ class Symbolizer {
   struct KnownModule {
     Module record;
     IdMap sites;
-    std::optional<std::unique_ptr<DebugInfo>> debug_info;
+    bool is_unreadable = false;
+    std::unordered_map<uint64_t, SourceFrames> looked_up;  ///< By address, until the site is named.
   };
 
+  using ModulesById = std::unordered_map<uint32_t, KnownModule*>;
+
   KnownModule& known(const Module& module);
-  std::vector<SourceFrame> source_frames(KnownModule& module, uint64_t address);
+  void look_up_new_sites(const Recording& recording, const ModulesById& modules);
+  void look_up(KnownModule& module, const std::vector<uint64_t>& addresses);
+  SourceFrames source_frames(KnownModule& module, uint64_t address);
   std::vector<uint32_t> name_site(KnownModule& module, uint64_t address, uint64_t start,
                                   std::string_view symbol);
   uint32_t add_site(const Recording& recording, uint32_t site, KnownModule* module);
@@ -92,6 +98,7 @@ class Symbolizer {
 
   bool read_dwarf_;
   fs::path binaries_;
+  std::optional<DebugReader> reader_;
   Names names_;
   std::vector<std::string> problems_;
   std::vector<std::vector<uint32_t>> sites_;

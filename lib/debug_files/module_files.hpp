@@ -13,9 +13,11 @@ struct ModuleFiles {
   Owned<Dwfl, dwfl_end> session;
   Dwarf* dwarf = nullptr;  ///< Null if there is no debug information.
   Dwarf_Addr shift = 0;    ///< To add to a recorded address.
+  fs::path dwarf_path;     ///< Where the file with the DWARF really is.
 };
 
+/// Opens only what `owner` may read.
 /// Throws, saying what is wrong with the file at the module's path, if there is no such file anywhere.
-ModuleFiles open_module_files(const Module& module, const fs::path& kept_binaries);
+ModuleFiles open_module_files(const Module& module, const fs::path& kept_binaries, uid_t owner);
 
 }  // namespace jobwake

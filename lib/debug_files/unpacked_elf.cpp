@@ -6,7 +6,7 @@
 
 #include "lib/sys/error.hpp"
 #include "lib/sys/file.hpp"
-#include "lib/sys/text.hpp"
+#include "lib/sys/standard_streams.hpp"
 
 namespace jobwake {
 namespace {
@@ -83,8 +83,8 @@ class Unpacker {
   void advance(uint64_t bytes) {
     const uint64_t quarter = (done_bytes_ += bytes) * 4 / total_bytes_;
     if (std::exchange(reported_quarter_, quarter) == quarter) return;
-    fmt::print(stderr, "jobwake: unpacking {} MiB of debug information of {}: {}%\n", total_bytes_ >> 20,
-               printable(name_), quarter * 25);
+    say(fmt::format("unpacking {} MiB of debug information of {}: {}%", total_bytes_ >> 20, name_,
+                    quarter * 25));
   }
 
  private:
@@ -115,14 +115,19 @@ Fd with_large_sections_unpacked(Fd file, const std::string& name) {
     total_bytes += std::min(packing.ch_size, most_unpacked_on_disk + 1);
   }
   if (total_bytes <= most_unpacked_in_memory) return file;
-  if (total_bytes > most_unpacked_on_disk)
+  const uint64_t file_bytes = ::lseek(file.get(), 0, SEEK_END);
+  if (file_bytes + total_bytes > most_unpacked_on_disk)
     fail("the debug information of {} unpacks to more than the limit of {} GiB", name,
          most_unpacked_on_disk >> 30);
+  if (file_bytes + total_bytes > fs::space(fs::temp_directory_path()).available / 2)
+    fail(
+        "the debug information of {} would take more than half of the room in {}; set TMPDIR to a larger "
+        "place",
+        name, fs::temp_directory_path().native());
 
   Unpacker unpacker(file, name, total_bytes);
   unpacker.advance(0);
-  unpacker.read(0, ::lseek(file.get(), 0, SEEK_END),
-                [&](const std::string& block) { unpacker.append(block); });
+  unpacker.read(0, file_bytes, [&](const std::string& block) { unpacker.append(block); });
   for (const auto& [section, packing] : packed) unpacker.unpack(*section, packing);
   return unpacker.finish(header, sections);
 }

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "lib/slurm/query.hpp"
+#include "lib/sys/secrets.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -43,7 +44,7 @@ SlurmAccount account_in(const Row& row) {
                        .user = parse_number<uid_t>(row[user]).value_or(0),
                        .state = state_in(row),
                        .node_list = row[nodes],
-                       .name = row[name]};
+                       .name = mask_secrets(row[name])};
   if (account.state != "PENDING") account.started_unix_s = parse_number<uint64_t>(row[started]).value_or(0);
   if (!account.active()) account.ended_unix_s = parse_number<uint64_t>(row[ended]).value_or(0);
   // CODE:SIGNAL, or from an older squeue a wait status.

@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "lib/slurm/query.hpp"
+#include "lib/sys/secrets.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -35,7 +36,7 @@ Ledger read_ledger(uint64_t since_unix_s, uint64_t until_unix_s, std::optional<u
     // One that was cancelled in the queue has had no node.
     if (number(2) == 0 || number(5) == 0) continue;
     jobs.push_back({row[0], static_cast<uid_t>(number(1)), number(2), number(3), number(4), row[6], row[7],
-                    row[8], row[9]});
+                    row[8], mask_secrets(row[9])});
   }
   return {std::move(jobs)};
 }

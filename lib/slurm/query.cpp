@@ -5,15 +5,23 @@
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
+namespace {
+
+/// These say how to reach the cluster, and not what to ask of it.
+bool leads_to_cluster(std::string_view variable) {
+  return starts_with_any(variable, {"SLURM_CONF=", "SLURM_CONF_SERVER=", "SLURM_JWT=", "SLURM_SACK_"});
+}
+
+bool is_slurm_option(std::string_view variable) {
+  return starts_with_any(variable, {"SLURM_", "_SLURM_SPANK_OPTION_", "SLURMD_DEBUG=", "SACCT_", "SALLOC_",
+                                    "SBATCH_", "SCONTROL_", "SINFO_", "SQUEUE_", "SRUN_"});
+}
+
+}  // namespace
 
 SlurmOutput query_slurm(Words command, Instant deadline) {
-  // A user's defaults for these commands would filter the jobs or change the format.
-  const Words variables = own_variables([](std::string_view variable) {
-    return !variable.starts_with("SQUEUE_") && !variable.starts_with("SACCT_") &&
-           !variable.starts_with("SINFO_") && !variable.starts_with("SLURM_TIME_FORMAT=");
-  });
   try {
-    Child child(std::move(command), variables + Words{"SLURM_TIME_FORMAT=%s"});
+    Child child(std::move(command), variables_outside_allocation() + Words{"SLURM_TIME_FORMAT=%s"});
     const bool succeeded = child.finish(deadline) == 0;
     return {succeeded ? std::optional(child.out()) : std::nullopt, std::string(trim(child.err()))};
   } catch (const std::system_error& error) {
@@ -22,9 +30,8 @@ SlurmOutput query_slurm(Words command, Instant deadline) {
 }
 
 Words variables_outside_allocation() {
-  return own_variables([](std::string_view variable) {
-    return !variable.starts_with("SLURM_") || variable.starts_with("SLURM_CONF");
-  });
+  return own_variables(
+      [](std::string_view variable) { return !is_slurm_option(variable) || leads_to_cluster(variable); });
 }
 
 std::vector<Words> rows_of(std::string_view text, size_t count) {

@@ -15,7 +15,8 @@ struct SlurmOutput {
 /// Times come as Unix seconds.
 SlurmOutput query_slurm(Words command, Instant deadline);
 
-/// For srun and sbatch, which inside an allocation would take their defaults from the others.
+/// This process's variables, without those that Slurm's commands take for options: the user's defaults, and
+/// those of an allocation.
 Words variables_outside_allocation();
 
 /// Each line's `count` cells, which `|` separates. The last takes the rest of its line.

@@ -1,6 +1,8 @@
 jobwake_folder(jobwake_sys
-  SOURCES acting_as.cpp cgroup.cpp cpus.cpp file.cpp installation.cpp process.cpp ranges.cpp text.cpp user.cpp
-  USES headers::FMT ${CMAKE_DL_LIBS})
+  SOURCES acting_as.cpp cgroup.cpp confined_process.cpp cpus.cpp file.cpp installation.cpp named_file.cpp
+          process.cpp ranges.cpp secret_names.cpp secret_spans.cpp secret_values.cpp secrets.cpp
+          standard_streams.cpp text.cpp unicode.cpp user.cpp
+  USES headers::FMT Threads::Threads ${CMAKE_DL_LIBS})
 
 # Only GCC can be made to emit inline functions that nothing calls; the linter emits no code.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU OR JOBWAKE_FOR_LINTER)

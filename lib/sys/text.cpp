@@ -6,6 +6,8 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "lib/sys/unicode.hpp"
+
 namespace jobwake {
 
 std::string_view trim(std::string_view text) {
@@ -64,15 +66,20 @@ std::string_view base_name(std::string_view path) { return path.substr(path.rfin
 
 std::string printable(std::string_view text) {
   std::string safe;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    // U+0080 to U+009F are controls too; some terminals take U+009B as the start of an escape sequence.
-    const bool c1_control = byte == 0xc2 && i + 1 < text.size() && (text[i + 1] & 0xe0) == 0x80;
-    if (byte < 0x20 || byte == 0x7f || c1_control) {
-      safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(c1_control ? text[++i] : text[i]));
+  while (!text.empty()) {
+    const std::optional<Character> next = first_character(text);
+    const size_t bytes = next ? next->bytes : 1;
+    const uint32_t code = next ? next->code : static_cast<unsigned char>(text.front());
+    if (next && !is_invisible(code)) {
+      safe += text.substr(0, bytes);
+    } else if (code <= UINT8_MAX) {
+      safe += fmt::format("\\x{:02x}", code);
+    } else if (code <= UINT16_MAX) {
+      safe += fmt::format("\\u{:04x}", code);
     } else {
-      safe += text[i];
+      safe += fmt::format("\\U{:08x}", code);
     }
+    text.remove_prefix(bytes);
   }
   return safe;
 }

@@ -17,7 +17,7 @@ std::string_view name_of(Dwarf_Die entry);
 class DebugTypes {
  public:
   /// Throws if the file cannot be read.
-  explicit DebugTypes(const Module& module) : files_(open_module_files(module, {})) {}
+  explicit DebugTypes(const Module& module) : files_(open_module_files(module, {}, ::geteuid())) {}
 
   bool has_any() const { return files_.dwarf; }
   /// With its members. The name is that of a structure or of its typedef.

@@ -1,7 +1,9 @@
 #include "spank_plugin/launch/assignment.hpp"
 
 #include "lib/sys/clock.hpp"
+#include "lib/sys/secrets.hpp"
 #include "lib/sys/text.hpp"
+#include "lib/sys/unicode.hpp"
 
 namespace jobwake {
 namespace {
@@ -43,6 +45,10 @@ constexpr std::string_view allowed_names[] = {"OMP_NUM_THREADS",
                                               "OMPI_COMM_WORLD_SIZE",
                                               "LOADEDMODULES"};
 
+std::string cut_value(std::string_view name, std::string_view value) {
+  return std::string(first_bytes(value, name.ends_with("NODELIST") ? max_node_list_bytes : max_value_bytes));
+}
+
 }  // namespace
 
 std::string_view Environment::whole_value(std::string_view name) const {
@@ -54,9 +60,10 @@ std::string_view Environment::whole_value(std::string_view name) const {
   return {};
 }
 
-std::string Environment::value(std::string_view name) const {
-  return std::string(
-      whole_value(name).substr(0, name.ends_with("NODELIST") ? max_node_list_bytes : max_value_bytes));
+std::string Environment::value(std::string_view name) const { return cut_value(name, whole_value(name)); }
+
+std::string Environment::masked_value(std::string_view name) const {
+  return cut_value(name, mask_secrets(whole_value(name)));
 }
 
 uint32_t Environment::number(std::string_view name) const {
@@ -66,7 +73,7 @@ uint32_t Environment::number(std::string_view name) const {
 std::vector<std::string> Environment::allowed() const {
   std::vector<std::string> variables;
   for (const std::string_view name : allowed_names) {
-    if (const std::string text = value(name); !text.empty())
+    if (const std::string text = masked_value(name); !text.empty())
       variables.push_back(std::string(name) + "=" + text);
   }
   return variables;
@@ -74,10 +81,13 @@ std::vector<std::string> Environment::allowed() const {
 
 Assignment make_assignment(Step step, Settings settings, const char* const* command,
                            const Environment& environment) {
+  std::vector<std::string> words;
+  for (const char* const* word = command; word && *word; ++word) words.emplace_back(*word);
   size_t room = max_command_bytes;
-  for (const char* const* word = command; word && *word && room > 0; ++word) {
-    step.command.emplace_back(std::string_view(*word).substr(0, room));
-    room -= settings.policy.record_command_lines ? std::min(room, step.command.back().size() + 1) : room;
+  for (const std::string& word : mask_secrets(words)) {
+    if (room == 0) break;
+    step.command.emplace_back(first_bytes(word, room));
+    room -= settings.policy.record_command_lines ? std::min(room, word.size() + 1) : room;
   }
   step.environment = environment.allowed();
   step.started_unix_us = unix_now_us();

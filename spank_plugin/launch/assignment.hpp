@@ -14,6 +14,8 @@ class Environment {
 
   /// "" if it is not set. Cut to a length that a recording can afford.
   std::string value(std::string_view name) const;
+  /// The same without its secrets, for a value that is recorded.
+  std::string masked_value(std::string_view name) const;
   std::string_view whole_value(std::string_view name) const;
   uint32_t number(std::string_view name) const;
 

@@ -1,20 +1,22 @@
 // The parts of the jobwake command that must run on a compute node, as the user:
 //
 //   jobwake-node release JOB.STEP
+//   jobwake-node attach JOB.STEP PID GDB_ARGUMENT...
 //   jobwake-node look JOB
 //   jobwake-node recover SPOOL STORE
-
-#include <cstdio>
 
 #include <fcntl.h>
 #include <thread>
 #include "lib/recording/reader.hpp"
 #include "lib/recording/relay.hpp"
 #include "lib/sys/error.hpp"
+#include "lib/sys/process.hpp"
+#include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/board/bell.hpp"
 #include "spank_plugin/board/shared_board.hpp"
 #include "spank_plugin/collector/record/publish.hpp"
+#include "spank_plugin/node/step_process.hpp"
 
 namespace jobwake {
 namespace {
@@ -26,7 +28,13 @@ int release(const std::string& job) {
   return 0;
 }
 
-/// Prints the recordings of the job's steps here, as of now. `job` is a plain id, or run-PID.
+[[noreturn]] void attach(const std::string& step, const std::string& pid, const Words& gdb_arguments) {
+  check_process_of_step(parse_number<pid_t>(pid).value_or(0), step);
+  become(Words{"gdb", "-q", "-p", pid} + gdb_arguments);
+}
+
+/// Prints the recordings of the job's steps here, as of now; an empty one for a step whose collector
+/// has not answered. `job` is a plain id, or run-PID.
 int look(const std::string& job) {
   const std::string node = environment_value("SLURMD_NODENAME");
   std::vector<SharedBoard> boards = SharedBoard::attach_all();
@@ -47,9 +55,9 @@ int look(const std::string& job) {
   for (size_t i = 0; i < boards.size(); ++i) {
     while (boards[i]->looks_taken < requests[i] && Clock::now() < deadline) std::this_thread::sleep_for(2ms);
     // Root must not open what a user's board names.
-    if (boards[i]->looks_taken < requests[i] || boards[i].owner() != ::geteuid()) continue;
-    std::string bytes = read_if_there(text_of(boards[i]->spool_file));
-    if (!bytes.empty()) recordings.push_back(std::move(bytes));
+    if (boards[i].owner() != ::geteuid()) continue;
+    const bool has_answered = boards[i]->looks_taken >= requests[i];
+    recordings.push_back(has_answered ? read_if_there(text_of(boards[i]->spool_file)) : "");
   }
   fmt::print("{}", relay_lines(node.empty() ? "here" : node, recordings));
   return 0;
@@ -59,11 +67,9 @@ int recover_all(const fs::path& spool, const fs::path& store) {
   ::umask(0);
   const Recovered recovered = recover(spool, store, nullptr, Instant::max());
   for (const fs::path& path : recovered.published) fmt::print("{}\n", printable(path.native()));
-  for (const std::string& failure : recovered.failures)
-    fmt::print(stderr, "jobwake: {}\n", printable(failure));
+  for (const std::string& failure : recovered.failures) say(failure);
   if (recovered.published.empty() && recovered.failures.empty()) {
-    fmt::print(stderr, "jobwake: nothing of yours is left over in {} on this node\n",
-               printable(spool.native()));
+    say(fmt::format("nothing of yours is left over in {} on this node", spool.native()));
   }
   return recovered.failures.empty() ? 0 : 1;
 }
@@ -73,14 +79,17 @@ int recover_all(const fs::path& spool, const fs::path& store) {
 
 int main(int argc, char** argv) {
   using namespace jobwake;
+  reserve_standard_descriptors();
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
     if (words.size() == 2 && words[0] == "release") return release(words[1]);
+    if (words.size() >= 3 && words[0] == "attach")
+      attach(words[1], words[2], {words.begin() + 3, words.end()});
     if (words.size() == 2 && words[0] == "look") return look(words[1]);
     if (words.size() == 3 && words[0] == "recover") return recover_all(words[1], words[2]);
     fail("jobwake-node is started by the jobwake command, not by hand");
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "jobwake: %s\n", printable(error.what()).c_str());
+    say(error.what());
     return 1;
   }
 }

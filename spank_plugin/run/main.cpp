@@ -1,7 +1,6 @@
 // jobwake-run SETTINGS_FILE STORE OPTIONS COMMAND...
 // What `jobwake run` becomes once it has checked its arguments: slurmstepd's and srun's part, for one task.
 
-#include <cstdio>
 #include <cstring>
 
 #include "config/options.hpp"
@@ -11,6 +10,8 @@
 #include "lib/sys/cpus.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/process.hpp"
+#include "lib/sys/secrets.hpp"
+#include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/launch/assignment.hpp"
 #include "spank_plugin/launch/closing_lines.hpp"
@@ -20,13 +21,11 @@
 namespace jobwake {
 namespace {
 
-void say(const std::string& line) { std::fprintf(stderr, "jobwake: %s\n", printable(line).c_str()); }
-
 Step local_step(const char* program) {
   Step step;
   step.job = fmt::format("run-{}", ::getpid());
   step.id = "0";
-  step.job_name = base_name(program);
+  step.job_name = mask_secrets(base_name(program));
   step.node = step.node_list = host_name();
   step.node_count = step.task_count = 1;
   step.allocated_cpus = static_cast<uint32_t>(allowed_cpus(0).size());
@@ -44,7 +43,10 @@ int run(const Settings& settings, const std::string& settings_file, const Option
         char* const* words) {
   const std::string store = store_of_caller(settings);
   Supervisor supervisor(make_assignment(local_step(words[0]), settings, words, Environment(environ)), options,
-                        own_identity(), [](const std::string& problem) { return say(problem), true; });
+                        own_identity(), [](const std::string& problem) {
+                          say(problem);
+                          return true;
+                        });
   Command command(words, [&] {
     for (const auto& [name, value] : supervisor.prepare_task(Environment(environ))) {
       value.empty() ? ::unsetenv(name.c_str()) : ::setenv(name.c_str(), value.c_str(), 1);
@@ -59,10 +61,8 @@ int run(const Settings& settings, const std::string& settings_file, const Option
   if (exec_error != 0) {
     say(fmt::format("cannot run {}: {}", words[0], std::strerror(exec_error)));
   } else if (published) {
-    std::fputs(closing_lines(supervisor.step().job, store, settings_file)
-                   .value_or(report_hint(supervisor.step().job, store))
-                   .c_str(),
-               stderr);
+    const std::string& job = supervisor.step().job;
+    write_to_stderr(closing_lines(job, store, settings_file).value_or(report_hint(job, store)));
   }
   return status;
 }
@@ -72,6 +72,7 @@ int run(const Settings& settings, const std::string& settings_file, const Option
 
 int main(int argc, char** argv) {
   using namespace jobwake;
+  reserve_standard_descriptors();
   try {
     if (argc < 5) fail("jobwake-run is started by `jobwake run`, not by hand");
     const Options options = parse_options(argv[3]);

@@ -1,5 +1,5 @@
 jobwake_folder(jobwake_slurm
-  SOURCES in_launcher.cpp in_stepd.cpp plugin.cpp step_items.cpp
+  SOURCES in_launcher.cpp in_stepd.cpp job_label.cpp plugin.cpp step_items.cpp
   USES jobwake_launch headers::SLURM)
 
 add_library(spank_jobwake MODULE entry_points.c)

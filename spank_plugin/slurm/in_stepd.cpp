@@ -4,6 +4,7 @@
 #include "config/policy.hpp"
 #include "config/settings_file.hpp"
 #include "lib/sys/text.hpp"
+#include "spank_plugin/slurm/job_label.hpp"
 #include "spank_plugin/slurm/step_items.hpp"
 
 namespace jobwake {
@@ -45,6 +46,7 @@ void InStepd::on_task_forked(spank_t spank) {
 }
 
 void InStepd::prepare_task(spank_t spank) const {
+  pass_on_array_task(spank);
   const Environment environment(item<char**>(spank, S_JOB_ENV));
   for (const auto& [name, value] :
        supervisor_ ? supervisor_->prepare_task(environment) : without_injection(environment)) {

@@ -1,10 +1,9 @@
 #include "spank_plugin/slurm/step_items.hpp"
 
-#include <fmt/format.h>
-
 #include "lib/sys/cpus.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
+#include "spank_plugin/slurm/job_label.hpp"
 
 namespace jobwake {
 namespace {
@@ -14,26 +13,6 @@ char** command_of(spank_t spank) {
   char** command = nullptr;
   spank_get_item(spank, S_JOB_ARGV, &word_count, &command);
   return command;
-}
-
-std::string job_label(uint32_t job_id, const Environment& environment) {
-  if (const std::string task = environment.value("SLURM_ARRAY_TASK_ID"); !task.empty()) {
-    return fmt::format("{}_{}", environment.number("SLURM_ARRAY_JOB_ID"),
-                       environment.number("SLURM_ARRAY_TASK_ID"));
-  }
-  const uint32_t components = environment.number("SLURM_HET_SIZE");
-  // srun sets only the older names.
-  for (const std::string_view prefix : {"SLURM_JOB_ID_HET_GROUP_", "SLURM_JOB_ID_PACK_GROUP_"}) {
-    const auto id_of = [&](uint32_t component) {
-      return environment.number(fmt::format("{}{}", prefix, component));
-    };
-    // The components of a step within a plain job all have its id.
-    for (uint32_t component = 0; id_of(0) != id_of(1) && component < std::min(components, 128U);
-         ++component) {
-      if (components > 1 && id_of(component) == job_id) return fmt::format("{}+{}", id_of(0), component);
-    }
-  }
-  return std::to_string(job_id);
 }
 
 }  // namespace
@@ -83,10 +62,10 @@ Assignment assignment_for(spank_t spank, Settings settings) {
   Step step;
   step.cluster = environment.value("SLURM_CLUSTER_NAME");
   step.job_id = item<uint32_t>(spank, S_JOB_ID);
-  step.job = job_label(step.job_id, environment);
+  step.job = job_label(spank, environment);
   step.id = step_id(spank);
   step.restart_count = environment.number("SLURM_RESTART_COUNT");
-  step.job_name = environment.value("SLURM_JOB_NAME");
+  step.job_name = environment.masked_value("SLURM_JOB_NAME");
   step.partition = environment.value("SLURM_JOB_PARTITION");
   step.account = environment.value("SLURM_JOB_ACCOUNT");
   step.node = node_name();
