@@ -59,6 +59,7 @@ int look(const std::string& job) {
     const bool has_answered = boards[i]->looks_taken >= requests[i];
     recordings.push_back(has_answered ? read_if_there(text_of(boards[i]->spool_file)) : "");
   }
+  if (recordings.empty() && has_collector_without_board()) recordings.emplace_back();
   fmt::print("{}", relay_lines(node.empty() ? "here" : node, recordings));
   return 0;
 }

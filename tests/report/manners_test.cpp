@@ -79,6 +79,12 @@ TEST_F(Attaching, RefusesAPidThatIsNoLongerTheJobs) {
   }
 }
 
+TEST_F(Attaching, FindsARankWithoutTheRankLibrary) {
+  const Started job(in_context("exec jobwake run --store other --inject off -- sleep 600"));
+  ASSERT_TRUE(eventually([&] { return run("jobwake report --store other last").status == 0; }));
+  EXPECT_THAT(attach("--store other last").out, HasSubstr("detached"));
+}
+
 TEST_F(Attaching, RefusesAJobThatIsGone) {
   const Started other("exec " + as_user() + "sleep 600");
   const std::string stale = recording_with_pid(other.pid());
@@ -156,7 +162,8 @@ TEST_F(Inheriting, OurSlurmCommandsIgnoreTheUsersDefaults) {
 using BeforeARecording = Cluster;
 
 TEST_F(BeforeARecording, OnlyAJobWithoutACollectorIsToldToAskForOne) {
-  output("sbatch -J 'fit --token=swordfish' -o /dev/null --wrap 'touch plain; sleep 600'");
+  // The job is another user's, so that the collectors of other tests do not count.
+  output(as_user("bin") + "sbatch -J 'fit --token=swordfish' -o /dev/null --wrap 'touch plain; sleep 600'");
   output("sbatch --profile-calls -o /dev/null --wrap 'touch profiled; sleep 600'");
   output("sbatch --hold --profile-calls --wrap true");
   ASSERT_TRUE(eventually([&] { return fs::exists(work() / "plain") && fs::exists(work() / "profiled"); }));
@@ -172,6 +179,12 @@ TEST_F(BeforeARecording, OnlyAJobWithoutACollectorIsToldToAskForOne) {
   EXPECT_TRUE(eventually([&] { return says("add --profile-calls"); }));
   EXPECT_TRUE(says("(fit --token=***)"));
   output("scontrol resume 2");
+}
+
+TEST_F(BeforeARecording, AJobWithoutTheRankLibraryIsNotToldSoEither) {
+  output("sbatch --profile-calls=inject=off -o /dev/null --wrap 'touch started; sleep 600'; mkdir empty");
+  ASSERT_TRUE(eventually([&] { return fs::exists(work() / "started"); }));
+  EXPECT_THAT(output("jobwake diagnose --store empty 1"), HasSubstr("no recording yet"));
 }
 
 using ClosingLines = Cluster;
