@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "lib/gpu_code/entry.hpp"
+#include "lib/recording/store.hpp"
+#include "lib/recording/writer.hpp"
 #include "lib/sys/text.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -106,6 +109,28 @@ TEST_F(NamedFiles, AnAdminsPageHasNoSourceThatTheOwnerCouldNotRead) {
   EXPECT_FALSE(page_has("Umask:", ""));
   output("rm hot.c; mkfifo hot.c");
   EXPECT_TRUE(page_has("not a regular file", ""));
+}
+
+TEST_F(NamedFiles, AnAdminExtractsNoCubinThatTheOwnerCouldNotRead) {
+  ONLY_AS_ROOT();
+  record("gcc hot.c -o hot", as_user());
+  const std::string bytes = "private";
+  Recording recording = only_recording();
+  recording.traced_cubins.push_back({.id = content_id(bytes)});
+  recording.traced_cubins.back().size_bytes = bytes.size();
+  const fs::path stored = files_under(store()).at(0);
+  write_text(stored, encode_snapshot(recording));
+  write_text(work() / "private", bytes);
+  output(fmt::format("mkdir -p -m 755 {0}; ln -s $PWD/private {0}/{1}", cubins_directory_of(stored).native(),
+                     content_id(bytes)));
+  for (const auto& [name, admin] : admins()) {
+    const std::string extract =
+        fmt::format("{0}jobwake cubins last --extract {1} >/dev/null; cat {1}/*", admin, name);
+    output(fmt::format("chown {0}:{0} private; chmod 600 private", name));
+    EXPECT_EQ(run(extract).out, "") << name;
+    output("chmod 644 private");
+    EXPECT_EQ(run(extract).out, bytes) << name;
+  }
 }
 
 }  // namespace jobwake::test
