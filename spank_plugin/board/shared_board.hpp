@@ -25,6 +25,7 @@ class SharedBoard {
 
   board::Board* operator->() const { return board_.get(); }
   board::Board& operator*() const { return *board_; }
+  board::Annex& annex() const { return *annex_; }
   int id() const { return id_; }
   uid_t owner() const { return owner_; }
   /// As checked against the segment's size when it was attached.
@@ -32,15 +33,16 @@ class SharedBoard {
   uint32_t slot_bytes() const { return slot_bytes_; }
   uint32_t parcel_count() const { return parcel_count_; }
   board::Parcel& parcel(uint32_t place) const {
-    return reinterpret_cast<board::Parcel*>(&board_->slot(slot_count_, slot_bytes_))[place];
+    return reinterpret_cast<board::Parcel*>(&annex_->slot(slot_count_, slot_bytes_))[place];
   }
 
  private:
-  SharedBoard(int id, void* memory) : id_(id), board_(static_cast<board::Board*>(memory)) {}
+  SharedBoard() = default;
 
-  int id_;
+  int id_ = -1;
   uid_t owner_ = 0;
   Owned<board::Board, ::shmdt> board_;
+  Owned<board::Annex, ::shmdt> annex_;
   uint32_t slot_count_ = 0;
   uint32_t slot_bytes_ = 0;
   uint32_t parcel_count_ = 0;

@@ -45,6 +45,7 @@ Collector::Collector(const Assignment& assignment, fs::path store)
   board::Board& shared = **board_;
   if (shared.hold_seconds > 0) holds_.emplace(shared, recorder_);
   failures_.emplace(shared, table_, recorder_);
+  asides_.emplace(shared, table_, recorder_);
   bell_.emplace(shared.bell);
   spool_.file().native().copy(shared.spool_file, sizeof shared.spool_file - 1);
 }
@@ -179,6 +180,7 @@ void Collector::run_survey(Instant now) {
   constexpr uint64_t notable_growth_kib = 16384;
   const Duration cpu_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
   const uint64_t before_kib = std::exchange(rss_kib_, survey(table_, recorder_, by_signal_));
+  if (asides_) asides_->update();
   // A job that grows fast may not live to see the next survey.
   const bool growing = rss_kib_ > before_kib + std::max(notable_growth_kib, before_kib / 16);
   const Duration affordable =
@@ -254,6 +256,7 @@ void Collector::finish() {
   round(true);
   inspections_.collect(Clock::now());
   outlast_srun();
+  if (asides_) asides_->update();
   table_.retire_ended(Instant::max());
   if (table_.expects_any()) {
     recorder_.add_problem(

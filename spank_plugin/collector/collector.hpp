@@ -5,6 +5,7 @@
 
 #include "spank_plugin/board/bell.hpp"
 #include "spank_plugin/board/shared_board.hpp"
+#include "spank_plugin/collector/aside_watch.hpp"
 #include "spank_plugin/collector/failure_watch.hpp"
 #include "spank_plugin/collector/gpu/gpu_watch.hpp"
 #include "spank_plugin/collector/hold_watch.hpp"
@@ -64,6 +65,7 @@ class Collector {
   GpuWatch gpu_;
   std::optional<HoldWatch> holds_;
   std::optional<FailureWatch> failures_;
+  std::optional<AsideWatch> asides_;
   std::optional<board::BellListener> bell_;
   std::unique_ptr<PerfSource> perf_ = std::make_unique<PerfSource>();  ///< Until the start.
   std::unique_ptr<SampleSource> source_;

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "lib/binary/symbols.hpp"
 #include "spank_plugin/board/bell.hpp"
 #include "spank_plugin/collector/track/rank_naming.hpp"
 #include "spank_plugin/collector/unwind/call_site.hpp"
@@ -67,6 +68,13 @@ void drop_own_frames(CallPath& path) {
                                  [&](const Frame& frame) { return frame.module != library; }));
 }
 
+/// Whether the library's caller is in a file that has an MPI linked into it.
+bool is_called_by_mpi(CallPath path) {
+  drop_own_frames(path);
+  const CodeModule* caller = path.frames.empty() ? nullptr : path.frames.front().module;
+  return caller && caller->file() && defined_symbol(*caller->file(), "MPID_Abort");
+}
+
 uint32_t drop_middle_if_too_deep(CallPath& path) {
   if (path.frames.size() <= max_path_frames) return 0;
   const size_t omitted = path.frames.size() - 2 * frames_kept_at_each_end;
@@ -90,11 +98,12 @@ bool FailureWatch::gather() {
 
 bool FailureWatch::record(Unwinder& unwinder) {
   bool fatal = false;
-  for (const uint32_t place : places_) fatal |= record(board::Notice(shared_.notices[place]), unwinder);
+  for (const uint32_t place : places_) fatal |= record(shared_.notices[place], unwinder);
   return fatal;
 }
 
-bool FailureWatch::record(const board::Notice& notice, Unwinder& unwinder) {
+bool FailureWatch::record(board::Notice& posted, Unwinder& unwinder) {
+  const board::Notice notice = posted;
   LiveThread* thread = table_.find(notice.now.tid);
   if (!thread || thread->process->pid != notice.pid) return false;
   table_.reread_mappings(*thread->process);
@@ -111,6 +120,9 @@ bool FailureWatch::record(const board::Notice& notice, Unwinder& unwinder) {
                   .is_task = process.parent == 0};
 
   CallPath path = path_at(notice.now, space, unwinder);
+  const bool is_message = notice.kind == board::Notice::Kind::mpi_message;
+  if (is_message && !is_called_by_mpi(path)) return false;
+  if (is_message) posted.kind = board::Notice::Kind::mpi_error;
   const board::Moment* fault = fault_being_handled(notice, path, space);
   if (fault) path = path_at(*fault, space, unwinder);
   if (!fault && notice.kind == board::Notice::Kind::signal) fault = &notice.now;
@@ -123,7 +135,7 @@ bool FailureWatch::record(const board::Notice& notice, Unwinder& unwinder) {
   } else {
     failure.kind = notice.kind == board::Notice::Kind::exit ? Failure::Kind::exit : Failure::Kind::mpi_abort;
     failure.code = notice.code;
-    failure.inside_mpi = notice.kind == board::Notice::Kind::mpi_error;
+    failure.inside_mpi = is_message || notice.kind == board::Notice::Kind::mpi_error;
     drop_own_frames(path);
   }
   thread->watch.python().complete_failed(space, thread->tid, path);

@@ -20,7 +20,7 @@ class FailureWatch {
   void answer();
 
  private:
-  bool record(const board::Notice& notice, Unwinder& unwinder);
+  bool record(board::Notice& posted, Unwinder& unwinder);
 
   board::Board& shared_;
   ProcessTable& table_;

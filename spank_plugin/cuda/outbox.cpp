@@ -13,7 +13,7 @@ std::optional<Outbox> Outbox::connect() {
   std::string name = environment_value(board::step_variable);
   if (name.empty()) name = environment_value(board::variable);
   const std::vector<std::string_view> parts = split(name, ':');
-  auto shared = SharedBoard::attach(parts.size() == 2 ? parse_number<int>(parts[0]).value_or(-1) : -1);
+  auto shared = SharedBoard::attach(parts.size() >= 2 ? parse_number<int>(parts[0]).value_or(-1) : -1);
   if (!shared || shared->parcel_count() == 0) return std::nullopt;
   const board::Board& step = **shared;
   if (step.key != parse_number<uint64_t>(parts[1]) || step.state == board::State::off) return std::nullopt;

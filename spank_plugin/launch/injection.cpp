@@ -1,11 +1,13 @@
 #include "spank_plugin/launch/injection.hpp"
 
-#include <sys/stat.h>
+#include <fstream>
+#include <sstream>
 
 #include "config/settings_file.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/installation.hpp"
 #include "lib/sys/text.hpp"
+#include "spank_plugin/board/filter_count.hpp"
 
 namespace jobwake {
 namespace {
@@ -63,6 +65,14 @@ bool is_site_store(const std::string& store) {
   }
 }
 
+/// The tasks inherit these seccomp filters. They have let this process make the board, so they are taken to
+/// allow the library's system calls too.
+uint64_t own_filter_count() {
+  std::ostringstream status;
+  status << std::ifstream("/proc/self/status").rdbuf();
+  return std::min(board::seccomp_filter_count(status.view()), board::max_known_filters);
+}
+
 template <size_t size>
 void set_text(char (&field)[size], const std::string& text) {
   printable(text).copy(field, size - 1);
@@ -86,15 +96,13 @@ Injection::Injection(const Assignment& assignment, const Options& options, const
                                  assignment.settings.stack_copy_kib * 1024,
                                  traces_gpu_ ? board::max_parcels : 0)),
       of_srun_(!assignment.step.launch.empty() && assignment.step.id != "interactive"),
-      board_name_(fmt::format("{}:{}", board_.id(), board_->key)) {
+      board_name_(
+          fmt::format("{}:{}:{:02}:{}", board_.id(), board_->key, own_filter_count(), board::no_voucher)) {
   const Step& step = assignment.step;
   set_text(board_->job, step_name(step));
   set_text(board_->node, step.node);
   const Duration start_timeout = assignment.settings.start_timeout_seconds * 1s;
   board_->gate_deadline_ns = assignment.origin_ns + (start_timeout + longest_gate_wait) / 1ns;
-  struct stat own_namespace {};
-  ::stat("/proc/self/ns/pid", &own_namespace);
-  board_->pid_namespace = own_namespace.st_ino;
   const std::vector<std::string>& left_alone = assignment.settings.programs_left_alone;
   for (size_t i = 0; i < left_alone.size(); ++i) set_text(board_->left_alone[i], left_alone[i]);
   board_->left_alone_count = static_cast<uint32_t>(left_alone.size());
@@ -139,11 +147,6 @@ Variables Injection::variables(const Environment& environment) const {
     withdraw_tracer(environment, variables);
   }
   variables.emplace_back("LD_PRELOAD", preloads + library_);
-  // The library says the same through __asan_default_options, but a program may have its own.
-  const std::string any_order = "verify_asan_link_order=0";
-  const std::string asan(environment.whole_value("ASAN_OPTIONS"));
-  if (asan.find(any_order) == std::string::npos)
-    variables.emplace_back("ASAN_OPTIONS", asan.empty() ? any_order : any_order + ":" + asan);
   return variables;
 }
 

@@ -3,46 +3,73 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/shm.h>
-#include <sys/stat.h>
 
-#include "spank_plugin/rank/kernel_x86_64.hpp"
-#include "spank_plugin/rank/strings.hpp"
+#include <cerrno>
+
+#include "spank_plugin/rank/aside.hpp"
+#include "spank_plugin/rank/board_name.hpp"
 
 namespace jobwake::rank {
+namespace {
+
+/// The annex may take one part in this many of `ulimit -v`.
+constexpr uint64_t annex_share = 64;
+
+uint64_t attached_id;
+constinit AddressRange attached_board;
+constinit AddressRange attached_annex;
+
+/// A segment holds other ranks' registers and stacks, which do not belong in this one's core file.
+AddressRange keep_from_core_file(long address, uint64_t bytes) {
+  kernel(SYS_madvise, address, bytes, MADV_DONTDUMP);
+  return {static_cast<uint64_t>(address), address + whole_pages(bytes)};
+}
+
+}  // namespace
 
 board::Board* connect() {
-  const char* text = variable_value(board::step_variable);
-  if (!text) text = variable_value(board::variable);
+  const char* text = board_name();
   if (!text) return nullptr;
   const uint64_t id = take_number(text);
   if (*text++ != ':') return nullptr;
   const uint64_t key = take_number(text);
 
-  shmid_ds status;
-  if (failed(kernel(SYS_shmctl, id, IPC_STAT, &status)) || status.shm_segsz < sizeof(board::Board))
-    return nullptr;
   const long address = kernel(SYS_shmat, id, 0, 0);
   if (failed(address)) return nullptr;
+  // Both are in the first page, which any segment has.
   auto* shared = reinterpret_cast<board::Board*>(address);
   if (shared->magic != board::magic || shared->key != key) {
     kernel(SYS_shmdt, address);
     return nullptr;
   }
-  // It holds other ranks' stacks, which do not belong in this one's core file.
-  kernel(SYS_madvise, address, status.shm_segsz, MADV_DONTDUMP);
+  attached_id = id;
+  attached_board = keep_from_core_file(address, sizeof *shared);
   while (shared->state == board::State::starting && clock_ns(CLOCK_MONOTONIC) < shared->gate_deadline_ns)
     pause_briefly();
   return shared;
 }
 
+board::Annex* attach_annex(const board::Board& shared) {
+  if (shared.annex_bytes > limit_of(RLIMIT_AS) / annex_share) return nullptr;
+  const long address = kernel(SYS_shmat, shared.annex_id, 0, 0);
+  if (failed(address)) return nullptr;
+  attached_annex = keep_from_core_file(address, shared.annex_bytes);
+  return reinterpret_cast<board::Annex*>(address);
+}
+
+AddressRange board_range() { return attached_board; }
+AddressRange annex_range() { return attached_annex; }
+
 void admit_collector(const board::Board& shared) {
-  kernel(SYS_prctl, PR_SET_PTRACER, shares_pids(shared) ? shared.collector_pid : 0);
+  kernel(SYS_prctl, PR_SET_PTRACER, known_pid() != 0 ? shared.collector_pid : 0);
 }
 
 bool shares_pids(const board::Board& shared) {
-  struct stat status;
-  // A container without /proc has no use for a pid namespace either.
-  return failed(kernel(SYS_stat, "/proc/self/ns/pid", &status)) || status.st_ino == shared.pid_namespace;
+  // The kernel gives the maker's id as this process would know it, which costs far less than a look in /proc.
+  // Before Linux 4.17 it gives the maker's own, and then the best sign is that there is such a process.
+  shmid_ds status;
+  return !failed(kernel(SYS_shmctl, attached_id, IPC_STAT, &status)) &&
+         status.shm_cpid == shared.launcher_pid && kernel(SYS_kill, shared.launcher_pid, 0) != -ESRCH;
 }
 
 void pause_briefly() {

@@ -8,11 +8,14 @@
 namespace jobwake::rank {
 namespace {
 
-bool exits_watched;
 bool left_mpi_open;
 
-/// A program's forks fail as a matter of course, as when an exec does.
-bool exit_matters() { return exits_watched && is_first_process(); }
+/// A program's forks fail as a matter of course, as when an exec does. This makes system calls, and most
+/// exits are without an error, so it is asked last.
+bool exit_matters() {
+  const board::Board* shared = watching();
+  return shared && is_first_process() && is_the_program(*shared);
+}
 
 bool is_error(int status) { return (status & 0xff) != 0; }
 
@@ -23,11 +26,13 @@ bool mpi_says(const char* question) {
   return ask && ask(&answer) == 0 && answer != 0;
 }
 
+bool has_mpi() { return find_function("PMPI_Initialized", Among::all_modules); }
+
 bool mpi_is_open() { return mpi_says("PMPI_Initialized") && !mpi_says("PMPI_Finalized"); }
 
 /// Catches a return from main, and libc's own calls of exit.
 void on_last_exit_handler(int status, void* /*unused*/) {
-  if (exit_matters() && (is_error(status) || left_mpi_open)) {
+  if ((is_error(status) || left_mpi_open) && exit_matters()) {
     tell_of_call(board::Notice::Kind::exit, status, left_mpi_open);
   }
 }
@@ -35,23 +40,22 @@ void on_last_exit_handler(int status, void* /*unused*/) {
 }  // namespace
 
 void watch_exits() {
-  exits_watched = true;
-  in_mpi_program = links_mpi();
   using OnExit = int(void (*)(int, void*), void*);
-  if (void* on_exit = find_function("on_exit", Among::later_modules)) {
+  if (void* on_exit = find_function("on_exit", Among::c_library)) {
     reinterpret_cast<OnExit*>(on_exit)(on_last_exit_handler, nullptr);
   }
 }
 
 void note_exit(int status) {
-  if (has_handled_a_fault()) return note_immediate_exit(status);
-  if (exit_matters() && is_error(status)) tell_of_call(board::Notice::Kind::exit, status, mpi_is_open());
+  if (!is_error(status) || !exit_matters()) return;
+  // In a fault's handler, the loader's lock may be held.
+  tell_of_call(board::Notice::Kind::exit, status, has_handled_a_fault() ? in_mpi_program : mpi_is_open());
 }
 
 void note_immediate_exit(int status) {
-  if (exit_matters() && is_error(status)) tell_of_call(board::Notice::Kind::exit, status, in_mpi_program);
+  if (is_error(status) && exit_matters()) tell_of_call(board::Notice::Kind::exit, status, in_mpi_program);
 }
 
-void note_unloading() { left_mpi_open = exit_matters() && mpi_is_open(); }
+void note_unloading() { left_mpi_open = is_first_process() && has_mpi() && exit_matters() && mpi_is_open(); }
 
 }  // namespace jobwake::rank

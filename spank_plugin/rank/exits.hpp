@@ -3,7 +3,7 @@
 
 namespace jobwake::rank {
 
-/// Before `main`, in a rank's program.
+/// Before `main`.
 void watch_exits();
 
 /// At `exit`, before the program's exit handlers.

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int mpir_debug_aborting = 2;
 
-constinit Line abort_reason = Line::zeroed();
+JOBWAKE_LARGE constinit Line abort_reason = Line::zeroed();
 
 struct Claim {
   board::Hold* hold;
@@ -70,7 +70,7 @@ void wait_for_release(board::Board& shared, board::Hold& hold, uint32_t releases
 }  // namespace
 
 void hold_at_start(board::Board& shared) {
-  if (!shared.holds_at_start || shared.releases > 0) return;
+  if (!shared.holds_at_start || shared.releases > 0 || !is_the_program(shared)) return;
   const Claim claimed = claim(shared, own_rank());
   if (!claimed.is_first) return;
   const int debugged_before = MPIR_being_debugged;

@@ -16,7 +16,8 @@ void MPIR_Breakpoint();
 
 namespace jobwake::rank {
 
-/// For hold=start. Returns at once unless the rank is to be held, and has not been before.
+/// For hold=start. Returns at once unless this is the program of a rank that is to be held, and has not been
+/// before.
 void hold_at_start(board::Board& shared);
 
 /// For hold=abort, likewise. `what` and `number` make a phrase such as "got signal 11". Async-signal-safe.

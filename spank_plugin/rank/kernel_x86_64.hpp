@@ -2,12 +2,17 @@
 // sanitizers and other preloads, and need no symbol that an old glibc or musl lacks.
 #pragma once
 
-#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include <csignal>
 #include <cstdint>
 #include <ctime>
+
+#include "spank_plugin/rank/used_calls_x86_64.hpp"
+
+/// For a large variable of zeros. These go last, so that the small ones share a page: each page that a short
+/// process touches costs it time.
+#define JOBWAKE_LARGE [[gnu::section(".lbss")]]
 
 namespace jobwake::rank {
 
@@ -28,7 +33,9 @@ inline long kernel_call(long number, long a = 0, long b = 0, long c = 0, long d 
 long kernel(long number, ...);
 #else
 /// The same, for arguments of any type.
-inline long kernel(long number, auto... arguments) { return kernel_call(number, (long)arguments...); }
+inline long kernel(ListedCall call, auto... arguments) {
+  return kernel_call(call.number, (long)arguments...);
+}
 #endif
 
 inline bool failed(long result) { return result < 0 && result > -4096; }
@@ -72,6 +79,18 @@ inline void copy_registers(const ucontext_t& context, uint64_t (&registers)[17])
 }
 
 inline uint64_t stack_pointer(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RSP]; }
+
+/// Valgrind's client request for that. On a real processor the rotations undo each other.
+inline bool runs_under_valgrind() {
+  constexpr uint64_t running_on_valgrind = 0x1001;
+  const uint64_t request[6] = {running_on_valgrind};
+  uint64_t answer = 0;
+  asm volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi; xchgq %%rbx, %%rbx"
+               : "+d"(answer)
+               : "a"(request)
+               : "cc", "memory");
+  return answer != 0;
+}
 
 inline void copy_bytes(void* to, const void* from, size_t size) {
   asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");

@@ -5,18 +5,19 @@
 #include "spank_plugin/rank/connection.hpp"
 #include "spank_plugin/rank/hold.hpp"
 #include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/patience.hpp"
 #include "spank_plugin/rank/process.hpp"
+#include "spank_plugin/rank/program.hpp"
 
 namespace jobwake::rank {
 namespace {
 
 using NoticeKind = board::Notice::Kind;
 
-constexpr uint64_t longest_wait_ns = 3'000'000'000;
 /// Puts a failure so far ahead of those that it causes that no node's clock can turn the order around.
 constexpr timespec head_start{0, 200'000'000};
 
-board::Moment handled_faults[board::fault_signal_count];
+JOBWAKE_LARGE board::Moment handled_faults[board::fault_signal_count];
 /// These hold ids and not flags, so that a fork starts afresh.
 std::atomic<int32_t> speaking_tid;
 std::atomic<int32_t> silenced_pid;
@@ -31,16 +32,14 @@ void describe(board::Moment& moment, const siginfo_t& info, const ucontext_t& co
   copy_registers(context, moment.registers);
 }
 
-void post_and_wait(board::Board& shared, NoticeKind kind, int code, bool peers_depend,
-                   const board::Moment& now) {
+/// Gives the notice's kind as the collector has left it.
+NoticeKind post_and_wait(board::Board& shared, NoticeKind kind, int code, bool peers_depend,
+                         const board::Moment& now) {
   const uint64_t time_ns = clock_ns(CLOCK_MONOTONIC);
-  const auto listening = [&] {
-    if (clock_ns(CLOCK_MONOTONIC) > time_ns + longest_wait_ns) shared.unanswered = true;
-    return !shared.unanswered && shared.state != board::State::off;
-  };
+  Patience patience(shared);
   uint32_t place = 0;
   while ((place = shared.notice_places.take(board::max_notices)) == board::max_notices) {
-    if (!listening()) return;
+    if (!patience.lasts()) return kind;
     pause_briefly();
   }
   board::Notice& notice = shared.notices[place];
@@ -58,8 +57,11 @@ void post_and_wait(board::Board& shared, NoticeKind kind, int code, bool peers_d
   ++shared.bell;
   kernel(SYS_futex, &shared.bell, FUTEX_WAKE, 1);
   const timespec pause{0, 100'000'000};
-  while (answers == answers_before && listening())
+  while (answers == answers_before && patience.lasts())
     kernel(SYS_futex, &answers, FUTEX_WAIT, answers_before, &pause);
+  // Another process may have taken the place by now.
+  const NoticeKind answered = notice.kind;
+  return notice.pid == own_pid() ? answered : kind;
 }
 
 /// A second thread that fails must not end the process while the first still speaks, or is held.
@@ -81,8 +83,8 @@ void tell(NoticeKind kind, int code, bool peers_depend, const board::Moment& now
   uint64_t mask_before = 0;
   kernel(SYS_rt_sigprocmask, SIG_SETMASK, &others, &mask_before, sizeof others);
   if (silenced_pid != own_pid()) {
-    post_and_wait(*shared, kind, code, peers_depend, now);
-    if (finality == Finality::final) {
+    kind = post_and_wait(*shared, kind, code, peers_depend, now);
+    if (finality == Finality::final && kind != NoticeKind::mpi_message) {
       silenced_pid = own_pid();
       const char* what = kind == NoticeKind::signal      ? "got signal"
                          : kind == NoticeKind::exit      ? "exits with code"
@@ -99,8 +101,6 @@ void tell(NoticeKind kind, int code, bool peers_depend, const board::Moment& now
 
 }  // namespace
 
-bool in_mpi_program = false;
-
 void tell_of_signal(const siginfo_t& info, const ucontext_t& context, Finality finality) {
   board::Moment now;
   describe(now, info, context);
@@ -108,6 +108,7 @@ void tell_of_signal(const siginfo_t& info, const ucontext_t& context, Finality f
 }
 
 void tell_of_call(NoticeKind kind, int code, bool peers_depend) {
+  if (!watching()) return;
   board::Moment now;
   now.tid = own_tid();
   now.signal = 0;
@@ -121,7 +122,7 @@ void note_handled_fault(int index, const siginfo_t& info, const ucontext_t& cont
 
 bool has_handled_a_fault() {
   for (const board::Moment& fault : handled_faults) {
-    if (fault.tid == own_tid()) return true;
+    if (fault.tid != 0 && fault.tid == own_tid()) return true;
   }
   return false;
 }

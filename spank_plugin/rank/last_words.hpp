@@ -13,9 +13,6 @@ namespace jobwake::rank {
 /// After a final word, the process says no more.
 enum class Finality { may_go_on, final };
 
-/// Set before `main`, when it is safe to look.
-extern bool in_mpi_program;
-
 void tell_of_signal(const siginfo_t& info, const ucontext_t& context, Finality finality);
 void tell_of_call(board::Notice::Kind kind, int code, bool peers_depend);
 

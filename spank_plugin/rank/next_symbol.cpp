@@ -1,94 +1,109 @@
 #include "spank_plugin/rank/next_symbol.hpp"
 
-#include <link.h>
-
 #include "spank_plugin/rank/strings.hpp"
+#include "spank_plugin/rank/symbol_table.hpp"
+
+// The list of modules that the loader keeps for debuggers: glibc's, and musl's.
+extern "C" {
+[[gnu::weak, gnu::visibility("default")]] extern r_debug glibc_debug asm("_r_debug");
+[[gnu::weak, gnu::visibility("default")]] extern r_debug* musl_debug asm("_dl_debug_addr");
+}
 
 namespace jobwake::rank {
 namespace {
 
-class SymbolTable {
- public:
-  SymbolTable(ElfW(Addr) base, const ElfW(Dyn) * dynamic) : base_(base) {
-    for (; dynamic->d_tag != DT_NULL; ++dynamic) {
-      // glibc relocates these in place, and musl does not.
-      const ElfW(Addr) address = dynamic->d_un.d_ptr + (dynamic->d_un.d_ptr < base ? base : 0);
-      if (dynamic->d_tag == DT_SYMTAB) symbols_ = reinterpret_cast<const ElfW(Sym)*>(address);
-      if (dynamic->d_tag == DT_STRTAB) names_ = reinterpret_cast<const char*>(address);
-      if (dynamic->d_tag == DT_VERSYM) versions_ = reinterpret_cast<const ElfW(Half)*>(address);
-      if (dynamic->d_tag == DT_GNU_HASH) gnu_hash_ = reinterpret_cast<const uint32_t*>(address);
-      if (dynamic->d_tag == DT_HASH) classic_hash_ = reinterpret_cast<const uint32_t*>(address);
-    }
-  }
+bool is_libc(const SymbolTable& module) {
+  return &musl_debug ? module.find("_dl_debug_state") != nullptr : equal(module.soname(), "libc.so.6");
+}
 
-  void* find(const char* name) const {
-    if (!symbols_ || !names_) return nullptr;
-    if (gnu_hash_) return find_by_hash(name);
-    for (uint32_t index = 0; classic_hash_ && index < classic_hash_[1]; ++index) {
-      if (void* function = function_at(index, name)) return function;
+class Search {
+ public:
+  Search(const char* name, Among among) : name_(name), among_(among) {}
+
+  /// Takes the modules in load order. True once the function is found.
+  bool visit(const SymbolTable& module, const ElfW(Dyn) * dynamic) {
+    if (dynamic == _DYNAMIC) {
+      past_own_ = true;
+    } else if (is_wanted(module)) {
+      found_ = module.find(name_);
     }
-    return nullptr;
+    return found_;
   }
+  void* found() const { return found_; }
 
  private:
-  void* find_by_hash(const char* name) const {
-    uint32_t hash = 5381;
-    for (const char* c = name; *c; ++c) hash = hash * 33 + static_cast<unsigned char>(*c);
-    const uint32_t bucket_count = gnu_hash_[0];
-    const uint32_t first_hashed = gnu_hash_[1];
-    const uint32_t* buckets = gnu_hash_ + 4 + gnu_hash_[2] * (sizeof(ElfW(Addr)) / sizeof(uint32_t));
-    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
-         index != 0 && index >= first_hashed; ++index) {
-      if (void* function = function_at(index, name)) return function;
-      if (buckets[bucket_count + index - first_hashed] & 1) break;
-    }
-    return nullptr;
+  bool is_wanted(const SymbolTable& module) const {
+    if (among_ == Among::c_library) return is_libc(module) || equal(module.soname(), "libpthread.so.0");
+    return among_ == Among::all_modules || past_own_;
   }
 
-  void* function_at(uint32_t index, const char* name) const {
-    constexpr ElfW(Half) not_default_version = 0x8000;
-    const ElfW(Sym)& symbol = symbols_[index];
-    const bool usable = symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
-                        !(versions_ && versions_[index] & not_default_version);
-    return usable && equal(names_ + symbol.st_name, name) ? reinterpret_cast<void*>(base_ + symbol.st_value)
-                                                          : nullptr;
-  }
-
-  ElfW(Addr) base_;
-  const ElfW(Sym) * symbols_ = nullptr;
-  const char* names_ = nullptr;
-  const ElfW(Half) * versions_ = nullptr;
-  const uint32_t* gnu_hash_ = nullptr;
-  const uint32_t* classic_hash_ = nullptr;
+  const char* name_;
+  Among among_;
+  bool past_own_ = false;
+  void* found_ = nullptr;
 };
 
-struct Search {
-  const char* name;
-  bool looking;
-  void* found = nullptr;
-};
-
-int search_module(dl_phdr_info* module, size_t /*size*/, void* data) {
-  Search& search = *static_cast<Search*>(data);
-  for (int i = 0; i < module->dlpi_phnum; ++i) {
-    if (module->dlpi_phdr[i].p_type != PT_DYNAMIC) continue;
-    const auto* dynamic =
-        reinterpret_cast<const ElfW(Dyn)*>(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
-    if (dynamic == _DYNAMIC) {
-      search.looking = true;
-    } else if (search.looking) {
-      search.found = SymbolTable(module->dlpi_addr, dynamic).find(search.name);
-    }
+/// The modules up to libc and the loader came with the program and never go, so their part of the list needs
+/// no lock. False if the search must go on beyond them.
+bool search_lasting_modules(Search& search) {
+  const r_debug* debug = &musl_debug ? musl_debug : &glibc_debug;
+  bool past_libc = false;
+  bool past_loader = false;
+  for (const link_map* each = debug ? debug->r_map : nullptr; each; each = each->l_next) {
+    if (past_libc && past_loader) return false;
+    const SymbolTable module(each->l_addr, each->l_ld);
+    if (search.visit(module, each->l_ld)) break;
+    past_libc = past_libc || is_libc(module);
+    past_loader = past_loader || each->l_addr == debug->r_ldbase;
   }
-  return search.found ? 1 : 0;
+  return true;
+}
+
+const ElfW(Dyn) * dynamic_section(const dl_phdr_info& module) {
+  for (int i = 0; i < module.dlpi_phnum; ++i) {
+    if (module.dlpi_phdr[i].p_type == PT_DYNAMIC)
+      return reinterpret_cast<const ElfW(Dyn)*>(module.dlpi_addr + module.dlpi_phdr[i].p_vaddr);
+  }
+  return nullptr;
+}
+
+bool contains(const dl_phdr_info& module, const void* address) {
+  for (int i = 0; i < module.dlpi_phnum; ++i) {
+    const ElfW(Phdr)& segment = module.dlpi_phdr[i];
+    const uint64_t offset = reinterpret_cast<uint64_t>(address) - module.dlpi_addr - segment.p_vaddr;
+    if (segment.p_type == PT_LOAD && offset < segment.p_memsz) return true;
+  }
+  return false;
+}
+
+/// Calls `visit` for each module, under the loader's lock, until that returns true.
+template <class Visit>
+bool any_module(Visit visit) {
+  Search search("dl_iterate_phdr", Among::c_library);
+  search_lasting_modules(search);
+  void* iterate = search.found();
+  const auto pass_on = [](dl_phdr_info* module, size_t /*size*/, void* data) {
+    return (*static_cast<Visit*>(data))(*module) ? 1 : 0;
+  };
+  return iterate && reinterpret_cast<decltype(&::dl_iterate_phdr)>(iterate)(pass_on, &visit) != 0;
 }
 
 }  // namespace
 
 void* find_function(const char* name, Among among) {
-  Search search{name, among == Among::all_modules};
-  ::dl_iterate_phdr(search_module, &search);
-  return search.found;
+  if (Search first(name, among); search_lasting_modules(first)) return first.found();
+  Search search(name, among);
+  any_module([&](const dl_phdr_info& module) {
+    const ElfW(Dyn)* dynamic = dynamic_section(module);
+    return search.visit(SymbolTable(module.dlpi_addr, dynamic), dynamic);
+  });
+  return search.found();
+}
+
+bool module_exports(const void* address, const char* name) {
+  return any_module([&](const dl_phdr_info& module) {
+    return contains(module, address) && SymbolTable(module.dlpi_addr, dynamic_section(module)).find(name);
+  });
 }
 
 }  // namespace jobwake::rank

@@ -36,7 +36,9 @@ bool is_wrapper(const char* name) {
 
 }  // namespace
 
-bool links_mpi() { return find_function("MPI_Init", Among::all_modules); }
+bool in_mpi_program = false;
+
+void look_for_mpi() { in_mpi_program = find_function("MPI_Init", Among::all_modules); }
 
 bool is_left_alone(const board::Board& shared) {
   if (shared.left_alone_count == 0) return false;
@@ -48,12 +50,12 @@ bool is_left_alone(const board::Board& shared) {
 }
 
 bool is_the_program(const board::Board& shared) {
-  if (links_mpi()) return true;
+  if (in_mpi_program) return true;
   const OwnProgram own;
   const char* name = own.name;
-  if (!*name) return false;
   if (is_wrapper(name)) return false;
   if (after(name, "python") || kernel(SYS_getppid) == shared.launcher_pid) return true;
+  if (!*name) return false;
   for (const char* directory : system_directories) {
     if (after(own.path, directory)) return false;
   }

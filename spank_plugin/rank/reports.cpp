@@ -13,7 +13,7 @@ std::atomic<bool> sampled_in_epoch;
 std::atomic<int> threads_unloading;
 
 /// Calls `fill` with a slot, unless none is free.
-bool post_slot(board::Board& shared, board::Slot::Kind kind, const auto& fill) {
+bool post_slot(board::Annex& shared, board::Slot::Kind kind, const auto& fill) {
   const uint32_t place = shared.slot_places.take(shared.slot_count);
   if (place == shared.slot_count) return false;
   board::Slot& slot = shared.slot(place, shared.slot_bytes);
@@ -53,7 +53,7 @@ uint64_t read_executable_lines(long fd, char* text, uint64_t room) {
 
 }  // namespace
 
-void post_event(board::Board& shared, board::Event::Kind kind) {
+void post_event(board::Annex& shared, board::Event::Kind kind) {
   const uint32_t place = shared.event_places.take(board::max_events);
   if (place == board::max_events) return;
   board::Event& event = shared.events[place];
@@ -68,7 +68,7 @@ void post_event(board::Board& shared, board::Event::Kind kind) {
   shared.event_places.fills[place] = board::Fill::full;
 }
 
-void post_sample(board::Board& shared, const ucontext_t& context, uint32_t periods) {
+void post_sample(board::Annex& shared, const ucontext_t& context, uint32_t periods) {
   sampled_in_epoch = true;
   const auto kind =
       threads_unloading > 0 ? board::Slot::Kind::sample_while_unloading : board::Slot::Kind::sample;
@@ -81,9 +81,9 @@ void post_sample(board::Board& shared, const ucontext_t& context, uint32_t perio
   if (!posted) shared.lost_samples += periods;
 }
 
-void post_mappings_if_sampled(board::Board& shared) {
+void post_mappings_if_sampled(board::Annex& shared) {
   if (!sampled_in_epoch.exchange(false)) return;
-  const long fd = kernel(SYS_open, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+  const long fd = kernel(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
   if (failed(fd)) return;
   post_slot(shared, board::Slot::Kind::mappings, [&](board::Slot& slot) {
     slot.size = read_executable_lines(fd, reinterpret_cast<char*>(slot.bytes()), shared.slot_bytes);
@@ -91,12 +91,12 @@ void post_mappings_if_sampled(board::Board& shared) {
   kernel(SYS_close, fd);
 }
 
-void begin_unloading(board::Board& shared) {
+void begin_unloading(board::Annex& shared) {
   if (threads_unloading++ == 0) post_mappings_if_sampled(shared);
   ++shared.epoch_of(own_pid());
 }
 
-void end_unloading(board::Board& shared) {
+void end_unloading(board::Annex& shared) {
   ++shared.epoch_of(own_pid());
   --threads_unloading;
 }

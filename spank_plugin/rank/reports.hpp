@@ -7,16 +7,16 @@
 
 namespace jobwake::rank {
 
-void post_event(board::Board& shared, board::Event::Kind kind);
+void post_event(board::Annex& shared, board::Event::Kind kind);
 
 /// Async-signal-safe, and uses no descriptor.
-void post_sample(board::Board& shared, const ucontext_t& context, uint32_t periods);
+void post_sample(board::Annex& shared, const ucontext_t& context, uint32_t periods);
 
 /// Posts the mappings that this epoch's samples need, if it had any, before they change.
-void post_mappings_if_sampled(board::Board& shared);
+void post_mappings_if_sampled(board::Annex& shared);
 
 /// Around a dlclose.
-void begin_unloading(board::Board& shared);
-void end_unloading(board::Board& shared);
+void begin_unloading(board::Annex& shared);
+void end_unloading(board::Annex& shared);
 
 }  // namespace jobwake::rank

@@ -1,5 +1,6 @@
 #include "spank_plugin/rank/sampler.hpp"
 
+#include "spank_plugin/rank/aside.hpp"
 #include "spank_plugin/rank/kernel_x86_64.hpp"
 #include "spank_plugin/rank/reports.hpp"
 #include "spank_plugin/rank/threads.hpp"
@@ -10,27 +11,30 @@ namespace {
 /// The kernel looks at CPU timers once a tick, which is never longer than this.
 constexpr uint64_t longest_tick_ns = 10'000'000;
 
-std::atomic<board::Board*> sampled_board;
-constinit std::atomic<int> timers_plus_one[max_threads]{};
+const board::Board* sampled_board;
+std::atomic<board::Annex*> sampled_annex;
+std::atomic<uint32_t> timer_places_used;
+JOBWAKE_LARGE constinit std::atomic<int> timers_plus_one[max_threads]{};
 KernelAction action_before;
 
 void on_timer(int /*signal*/, siginfo_t* info, void* context) {
-  board::Board* shared = sampled_board;
+  const CallsAllowed allowed;
+  board::Annex* annex = sampled_annex;
   const auto offset =
       reinterpret_cast<uintptr_t>(info->si_value.sival_ptr) - reinterpret_cast<uintptr_t>(timers_plus_one);
-  if (!shared || info->si_code != SI_TIMER || offset >= sizeof timers_plus_one) return;
-  if (shared->state != board::State::signal)
+  if (!allowed || !annex || info->si_code != SI_TIMER || offset >= sizeof timers_plus_one) return;
+  if (sampled_board->state != board::State::signal)
     return delete_timer(static_cast<uint32_t>(offset / sizeof *timers_plus_one));
   // More overruns than a tick explains mean that the signal was blocked, and that time was spent elsewhere.
-  const uint64_t most_overruns = longest_tick_ns / shared->period_ns;
+  const uint64_t most_overruns = longest_tick_ns / sampled_board->period_ns;
   const auto overruns = static_cast<uint64_t>(info->si_overrun);
-  post_sample(*shared, *static_cast<ucontext_t*>(context),
+  post_sample(*annex, *static_cast<ucontext_t*>(context),
               static_cast<uint32_t>(1 + (overruns <= most_overruns ? overruns : 0)));
 }
 
 }  // namespace
 
-void start_sampling(board::Board& shared) {
+void start_sampling(const board::Board& shared, board::Annex& annex) {
   kernel(SYS_rt_sigaction, sample_signal, 0, &action_before, sizeof(uint64_t));
   if (action_before.handler != reinterpret_cast<void*>(SIG_DFL) &&
       action_before.handler != reinterpret_cast<void*>(SIG_IGN))
@@ -41,13 +45,15 @@ void start_sampling(board::Board& shared) {
                           ~uint64_t{0}};
   if (failed(kernel(SYS_rt_sigaction, sample_signal, &ours, 0, sizeof(uint64_t)))) return;
   sampled_board = &shared;
+  sampled_annex = &annex;
 }
 
-board::Board* sampling() { return sampled_board; }
+board::Annex* sampling() { return sampled_annex; }
 
 void start_timer(uint32_t place) {
-  const board::Board* shared = sampled_board;
-  if (!shared) return;
+  if (!sampled_annex) return;
+  for (uint32_t used = timer_places_used; used <= place; used = timer_places_used)
+    timer_places_used.compare_exchange_weak(used, place + 1);
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = sample_signal;
@@ -56,12 +62,12 @@ void start_timer(uint32_t place) {
   int timer = 0;
   if (failed(kernel(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer))) return;
   timers_plus_one[place] = timer + 1;
-  const timespec period{static_cast<time_t>(shared->period_ns / 1'000'000'000),
-                        static_cast<long>(shared->period_ns % 1'000'000'000)};
+  const timespec period{static_cast<time_t>(sampled_board->period_ns / 1'000'000'000),
+                        static_cast<long>(sampled_board->period_ns % 1'000'000'000)};
   const itimerspec schedule{period, period};
   kernel(SYS_timer_settime, timer, 0, &schedule, 0);
   // Another thread may have stopped the sampling before it could see this timer.
-  if (!sampled_board) delete_timer(place);
+  if (!sampled_annex) delete_timer(place);
 }
 
 void delete_timer(uint32_t place) {
@@ -71,16 +77,14 @@ void delete_timer(uint32_t place) {
 }
 
 void stop_sampling() {
-  if (!sampled_board.exchange(nullptr)) return;
-  for (uint32_t place = 0; place < max_threads; ++place) delete_timer(place);
+  if (!sampled_annex.exchange(nullptr)) return;
+  for (uint32_t place = 0; place < timer_places_used; ++place) delete_timer(place);
   // This also discards the signals that are pending.
   kernel(SYS_rt_sigaction, sample_signal, &action_before, 0, sizeof(uint64_t));
 }
 
 void resume_sampling_after_fork() {
-  for (std::atomic<int>& timer : timers_plus_one) {
-    if (timer != 0) timer = 0;
-  }
+  for (uint32_t place = 0; place < timer_places_used; ++place) timers_plus_one[place] = 0;
   watch_calling_thread();
 }
 

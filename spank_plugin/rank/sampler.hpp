@@ -12,9 +12,9 @@ namespace jobwake::rank {
 constexpr int sample_signal = SIGURG;
 
 /// Installs the handler, unless the program handles the signal itself.
-void start_sampling(board::Board& shared);
-/// The board, while this process is sampled; else null.
-board::Board* sampling();
+void start_sampling(const board::Board& shared, board::Annex& annex);
+/// The board's annex, while this process is sampled; else null.
+board::Annex* sampling();
 /// Deletes all timers and gives the signal back to the program.
 void stop_sampling();
 /// In the child, which has inherited no timers.

@@ -1,5 +1,7 @@
 #include "spank_plugin/rank/signals.hpp"
 
+#include "spank_plugin/rank/aside.hpp"
+#include "spank_plugin/rank/default_action.hpp"
 #include "spank_plugin/rank/last_words.hpp"
 #include "spank_plugin/rank/process.hpp"
 #include "spank_plugin/rank/signal_frame.hpp"
@@ -33,8 +35,7 @@ void stand_in_front(int index) {
   kernel(SYS_rt_sigaction, number, 0, &action, sizeof action.mask);
   // A death by SIGTERM shows in the exit status.
   const bool wanted = !is_ignored(action.handler) && (number != SIGTERM || !is_default(action.handler));
-  // The child of a vfork has actions of its own, but its parent's memory.
-  if (is_ours(action.handler) || !wanted || !watching()) return;
+  if (is_ours(action.handler) || !wanted) return;
   program_actions[index] = action;
   if (is_default(action.handler)) action = {nullptr, has_restorer, return_from_handler, ~uint64_t{0}};
   action.handler = reinterpret_cast<void*>(on_watched_signal);
@@ -43,15 +44,6 @@ void stand_in_front(int index) {
 }
 
 void do_nothing() {}
-
-/// The signal comes again as soon as the handler has returned, so that a core file shows the same moment.
-Route take_default_action(int number, const siginfo_t* info) {
-  set_action(number, {});
-  if (!info || failed(kernel(SYS_rt_tgsigqueueinfo, own_pid(), own_tid(), number, info))) {
-    kernel(SYS_tgkill, own_pid(), own_tid(), number);
-  }
-  return {reinterpret_cast<void*>(do_nothing)};
-}
 
 void note_termination(const siginfo_t& info) {
   board::Board* shared = watching();
@@ -69,15 +61,30 @@ void note_termination(const siginfo_t& info) {
   if (index < 0) return {reinterpret_cast<void*>(do_nothing)};
   KernelAction action = program_actions[index];
   Route route{action.handler};
-  if (!is_kernels_frame(frame, context))
-    return is_default(action.handler) ? take_default_action(number, nullptr) : route;
+  const Route back{reinterpret_cast<void*>(do_nothing)};
+  if (!is_kernels_frame(frame, context)) {
+    if (!is_default(action.handler)) return route;
+    raise_with_default_action(number, nullptr);
+    return back;
+  }
+  // Only a seccomp filter that came unannounced leaves this handler behind.
+  const bool left_behind = stands_aside();
+  if (left_behind && is_default(action.handler)) {
+    die_under_filter(*info, *context);
+    return back;
+  }
+  if (left_behind) {
+    if (action.flags & SA_RESETHAND) program_actions[index].handler = reinterpret_cast<void*>(SIG_DFL);
+    return route;
+  }
 
   if (number == SIGTERM) {
     note_termination(*info);
   } else if (is_default(action.handler) ||
              (!(action.flags & SA_ONSTACK) && !move_to_own_stack(frame, *context, route.shift))) {
     tell_of_signal(*info, *context, Finality::final);
-    return take_default_action(number, info);
+    die_on_return(*info, *context);
+    return back;
   } else if (number == SIGABRT) {
     // If the handler returns, libc ends the process behind our back.
     tell_of_signal(*info, *context, Finality::may_go_on);
@@ -86,7 +93,7 @@ void note_termination(const siginfo_t& info) {
   if (action.flags & SA_RESETHAND) {
     action.handler = reinterpret_cast<void*>(SIG_DFL);
     set_action(number, action);
-    stand_in_front(index);
+    if (watching()) stand_in_front(index);
   }
   return route;
 }
@@ -95,12 +102,21 @@ void watch_signals() {
   for (int index = 0; index < watched_count; ++index) stand_in_front(index);
 }
 
+void give_signals_back() {
+  for (int index = 0; index < watched_count; ++index) {
+    KernelAction action{};
+    kernel(SYS_rt_sigaction, watched_signals[index], 0, &action, sizeof action.mask);
+    if (is_ours(action.handler)) set_action(watched_signals[index], program_actions[index]);
+  }
+}
+
 ActionChange::ActionChange(int number) : index_(index_of(number)), before_() {
   if (index_ >= 0) before_ = program_actions[index_];
 }
 
 ActionChange::~ActionChange() {
-  if (index_ >= 0) stand_in_front(index_);
+  // The child of a vfork has actions of its own, but its parent's memory.
+  if (index_ >= 0 && watching()) stand_in_front(index_);
 }
 
 void ActionChange::disguise(struct sigaction& earlier) const {

@@ -10,6 +10,8 @@
 namespace jobwake::rank {
 
 void watch_signals();
+/// Puts the program's own actions back in the kernel.
+void give_signals_back();
 
 /// Around a call by which the program sets or asks for an action.
 class ActionChange {

@@ -6,6 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
+/// The last part of argv[0], in glibc and musl alike.
+extern "C" [[gnu::visibility("default")]] const char* __progname;
+
 namespace jobwake::rank {
 
 /// What follows `prefix` in `text`; null if `text` does not start with it.
@@ -21,10 +24,10 @@ inline bool equal(const char* a, const char* b) {
   return rest && !*rest;
 }
 
-/// Null if it is not set.
-inline const char* variable_value(const char* name) {
-  for (char** each = environ; each && *each; ++each) {
-    if (const char* rest = after(*each, name); rest && *rest == '=') return rest + 1;
+/// Null if it is not set. A program may have an `environ` of its own, but this name is reserved.
+inline char* variable_value(const char* name, char* const* variables = __environ) {
+  for (char* const* each = variables; each && *each; ++each) {
+    if (const char* rest = after(*each, name); rest && *rest == '=') return *each + (rest - *each) + 1;
   }
   return nullptr;
 }
@@ -34,6 +37,15 @@ inline uint64_t take_number(const char*& text) {
   uint64_t number = 0;
   for (; *text >= '0' && *text <= '9'; ++text) number = number * 10 + (*text - '0');
   return number;
+}
+
+inline uint64_t take_hexadecimal(const char*& text) {
+  constexpr uint64_t base = 16;
+  for (uint64_t number = 0;; ++text) {
+    const bool is_digit = *text >= '0' && *text <= '9';
+    if (!is_digit && (*text < 'a' || *text > 'f')) return number;
+    number = number * base + (is_digit ? *text - '0' : *text - 'a' + 10);
+  }
 }
 
 /// A line of bounded length, built for one write.
@@ -46,11 +58,11 @@ class Line {
     return line;
   }
 
-  Line& operator<<(const char* text) {
+  [[gnu::noinline]] Line& operator<<(const char* text) {
     while (*text && size_ < sizeof bytes_) bytes_[size_++] = *text++;
     return *this;
   }
-  Line& operator<<(uint64_t number) {
+  [[gnu::noinline]] Line& operator<<(uint64_t number) {
     if (number >= 10) *this << number / 10;
     const char digit[] = {static_cast<char>('0' + number % 10), 0};
     return *this << digit;

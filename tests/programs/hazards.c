@@ -28,6 +28,22 @@ static double now(clockid_t clock) {
   return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
+/* The clock of the time in which the calling thread neither runs nor waits for a CPU. */
+static double blocked_clock(void) {
+  double running_ns = 0;
+  double waiting_ns = 0;
+  FILE* times = fopen("/proc/thread-self/schedstat", "r");
+  if (!times || fscanf(times, "%lf %lf", &running_ns, &waiting_ns) != 2) exit(3);
+  fclose(times);
+  return now(CLOCK_MONOTONIC) - now(CLOCK_THREAD_CPUTIME_ID) - waiting_ns * 1e-9;
+}
+
+/* What differs from run to run goes into a file, and not into the output. */
+static void keep_measured(double seconds) {
+  FILE* file = fopen("measured", "w");
+  if (!file || fprintf(file, "%f\n", seconds) < 0 || fclose(file) != 0) exit(3);
+}
+
 /* Libraries of the same size take turns at one address: a_work gets 0.6 s and b_work 0.2 s, in turns of
    ARGUMENT seconds. Each is called from its own function, so a wrong name shows. */
 KEEP static void use_library(const char* path, const char* name, double seconds) {
@@ -63,13 +79,17 @@ static void* keep_busy(void* unused) { return burn(1), unused; }
 static void block_once(void) {
   int (*const calls[])(void) = {in_poll, in_epoll, in_nanosleep, in_semaphore};
   pthread_t busy;
+  double in_calls = 0;
   pthread_create(&busy, NULL, keep_busy, NULL);
   for (int i = 0; i < 4; i++) {
     burn(0.1);
     const double start = now(CLOCK_MONOTONIC);
     const int result = calls[i]();
-    printf("%d after %s\n", result, now(CLOCK_MONOTONIC) - start >= 0.299 ? "the whole time" : "too little");
+    const double taken = now(CLOCK_MONOTONIC) - start;
+    in_calls += taken;
+    printf("%d after %s\n", result, taken >= 0.299 ? "the whole time" : "too little");
   }
+  keep_measured(in_calls);
   pthread_join(busy, NULL);
 }
 
@@ -204,7 +224,14 @@ static void contained(void) {
 static void show_user(void) { burn(0.3), printf("%d\n", getuid() == geteuid()); }
 
 /* As under Yama, no other process may read it. */
-static void deny_reading(void) { prctl(PR_SET_DUMPABLE, 0), usleep(500000), afterwards(), sink += 1; }
+static void deny_reading(void) {
+  prctl(PR_SET_DUMPABLE, 0);
+  const double before = blocked_clock();
+  usleep(500000);
+  keep_measured(blocked_clock() - before);
+  afterwards();
+  sink += 1;
+}
 
 /* Takes ARGUMENT MiB at about 100 MiB a second, and keeps it for a while. */
 static void grow(void) {

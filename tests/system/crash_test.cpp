@@ -130,7 +130,15 @@ TEST_F(Diagnose, ADeadlockOfThreadsWhileItRuns) {
 
 TEST_F(Diagnose, NoHangInASleep) {
   write_settings("[diagnosis]\nhang_seconds = 1");
-  run("timeout --foreground 2.5 jobwake run -- sleep 60");
+  Started job(in_context("exec jobwake run -- sleep 600"));
+  ASSERT_TRUE(eventually([&] {
+    const Outcome outcome = run(fmt::format("sleep 0.3; jobwake diagnose --format json run-{}", job.pid()));
+    if (outcome.status != 0) return false;
+    const Diagnosed running(outcome.out);
+    return !running["classes"].empty() && running.class_of(0)["min_seconds"] > 1.5;
+  }));
+  ::kill(job.pid(), SIGTERM);
+  job.wait();
   const Diagnosed found = diagnosis();
   EXPECT_EQ(found["verdict"], "cancelled");
   EXPECT_GT(found.class_of(0)["min_seconds"], 1.2);

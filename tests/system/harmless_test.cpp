@@ -35,10 +35,15 @@ TEST_P(Harmless, ToBlockingCallsWithoutRetry) {
   EXPECT_THAT(lines_of(run_both_ways(program("hazards") + " block_once").out),
               testing::Each(HasSubstr("after the whole time")));
   const Folded wall = folded();
+  double in_calls = 0;
   for (const char* caller : {"in_poll", "in_epoll", "in_nanosleep", "in_semaphore"}) {
-    // Looks are up to 0.125 s apart, so one may find it in the next call with 0.025 s of blocking to share.
-    EXPECT_NEAR(wall.seconds(caller), 0.3, 0.045) << caller << '\n' << wall.text();
+    EXPECT_GT(wall.seconds(caller), 0) << caller << '\n' << wall.text();
+    in_calls += wall.seconds(caller);
   }
+  // Each blocks for 0.3 s, and then may wait for a CPU. A look that comes late shares time with the
+  // neighbours.
+  EXPECT_GT(in_calls, 4 * 0.3 * 0.85) << wall.text();
+  EXPECT_LT(in_calls, std::stod(read_text(work() / "measured")) * 1.15) << wall.text();
 }
 
 TEST_P(Harmless, ToForksOfALargeProcessAndToSystemAndPopen) {
@@ -144,7 +149,8 @@ TEST_P(Harmless, ToASetuidProgram) {
 TEST_P(Harmless, ToAProgramThatMayNotBeRead) {
   EXPECT_EQ(output(as_user() + jobwake_run() + program("hazards") + " deny_reading"), "survived\n");
   EXPECT_THAT(notes(), HasSubstr("the kernel denied reading the stacks"));
-  EXPECT_NEAR(folded().seconds("[incomplete];[blocked]"), 0.5, 0.05);
+  // Its wait for the collector before `main` may be counted in, so there is no upper bound.
+  EXPECT_GT(folded().seconds("[incomplete];[blocked]"), std::stod(read_text(work() / "measured")) * 0.9);
 }
 
 TEST_P(Harmless, ToAJobAtItsMemoryLimit) {

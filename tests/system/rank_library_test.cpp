@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
+
+#include "spank_plugin/board/bell.hpp"
 #include "spank_plugin/board/shared_board.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -16,22 +19,31 @@ class RankLibrary : public Sandbox {
     return in_context(fmt::format("JOBWAKE_BOARD={}:{} LD_PRELOAD={} exec {}", shared.id(), shared->key,
                                   library(), command));
   }
+
+  static SharedBoard served_by(pid_t collector) {
+    SharedBoard shared = SharedBoard::create(::geteuid(), ::getegid(), 1, 4096);
+    shared->launcher_pid = ::getpid();
+    shared->collector_pid = collector;
+    shared->state = board::State::perf;
+    return shared;
+  }
 };
 
 TEST_F(RankLibrary, NeedsOnlyAnOldLibcAndExportsOnlyWhatItMust) {
   EXPECT_THAT(lines_of(output("readelf -d " + library() + " | sed -n 's/.*NEEDED.*\\[\\(.*\\)]/\\1/p'")),
               ElementsAre("libc.so.6"));
   EXPECT_THAT(lines_of(output("nm -D --undefined-only -j " + library())),
-              testing::UnorderedElementsAre("dl_iterate_phdr@GLIBC_2.2.5", "environ@GLIBC_2.2.5",
-                                            "__environ@GLIBC_2.2.5"));
+              testing::UnorderedElementsAre("__environ@GLIBC_2.2.5", "__progname@GLIBC_2.2.5", "_r_debug",
+                                            "_dl_debug_addr", "__libc_stack_end"))
+      << "no function, and only names that a program may not define";
   EXPECT_THAT(lines_of(output("readelf -V " + library() + " | grep -o 'Name: [^ ]*'")),
               ElementsAre("Name: GLIBC_2.2.5"));
   EXPECT_THAT(lines_of(output("nm -D --defined-only -j " + library())),
-              testing::UnorderedElementsAre("MPIR_Breakpoint", "MPIR_being_debugged", "MPIR_debug_gate",
-                                            "__asan_default_options", "__sysv_signal", "dlclose",
-                                            "pthread_create", "sigaction", "signal",
-                                            "MPIR_debug_abort_string", "MPIR_debug_state", "MPI_Abort",
-                                            "PMPI_Abort", "PMIx_Abort", "_Exit", "_exit", "exit", "fputs"));
+              testing::UnorderedElementsAre(
+                  "MPIR_Breakpoint", "MPIR_being_debugged", "MPIR_debug_gate", "dl_iterate_phdr", "execve",
+                  "mlockall", "prctl", "syscall", "__sysv_signal", "dlclose", "pthread_create", "sigaction",
+                  "signal", "MPIR_debug_abort_string", "MPIR_debug_state", "MPI_Abort", "PMPI_Abort",
+                  "PMIx_Abort", "_Exit", "_exit", "exit", "fputs"));
   // An initialiser of a global would run after another library's constructor has already used it.
   EXPECT_THAT(output("readelf -d " + library()), testing::ContainsRegex("INIT_ARRAYSZ. +8 "));
 }
@@ -56,6 +68,26 @@ TEST_F(RankLibrary, TheGateOpensByItselfAtItsDeadline) {
   EXPECT_GE(Clock::now(), deadline);
 }
 
+/// The test's own process stands in as a collector that lives, but is slower than the wait for a stopped one.
+TEST_F(RankLibrary, AFailureWaitsForASlowCollector) {
+  const SharedBoard shared = served_by(::getpid());
+  Started job(on(shared, program("crashes") + " segv"));
+  ASSERT_TRUE(eventually([&] { return shared->notice_places.fills[0] == board::Fill::full; }));
+  EXPECT_FALSE(eventually([&] { return shared->unanswered.load(); }, 4s));
+  board::ring(shared->notice_answers[0]);
+  EXPECT_EQ(job.wait().signal, SIGSEGV);
+}
+
+TEST_F(RankLibrary, AFailureGivesUpOnADeadCollectorAtItsFirstLook) {
+  Started dead("exit");
+  const SharedBoard shared = served_by(dead.pid());
+  dead.wait();
+  write_text(work() / "job", on(shared, program("crashes") + " segv"));
+  EXPECT_EQ(run("strace -o trace -e trace=futex bash job").status, 128 + SIGSEGV);
+  EXPECT_TRUE(shared->unanswered);
+  EXPECT_LE(std::stoi(output("grep -c FUTEX_WAIT trace || true")), 1);
+}
+
 TEST_F(RankLibrary, IsInertWithoutItsBoard) {
   for (const char* board : {"", "JOBWAKE_BOARD=", "JOBWAKE_BOARD=junk", "JOBWAKE_BOARD=999999999:1"}) {
     const Outcome outcome = run(fmt::format("{} LD_PRELOAD={} /bin/echo main", board, library()));
@@ -64,7 +96,7 @@ TEST_F(RankLibrary, IsInertWithoutItsBoard) {
 }
 
 TEST_F(RankLibrary, CanBeLeftOut) {
-  EXPECT_EQ(output("jobwake run --inject off -- sh -c 'echo -n $LD_PRELOAD$JOBWAKE_BOARD$ASAN_OPTIONS; " +
+  EXPECT_EQ(output("jobwake run --inject off -- sh -c 'echo -n $LD_PRELOAD$JOBWAKE_BOARD; " +
                    program("split") + " 0.3 0'"),
             "");
   EXPECT_NEAR(folded().seconds("burn"), 0.3, 0.04);

@@ -2,7 +2,7 @@
 
 namespace jobwake {
 
-void EpochMappings::refresh(ProcessTable& table, LiveProcess& process, board::Board& shared,
+void EpochMappings::refresh(ProcessTable& table, LiveProcess& process, board::Annex& shared,
                             bool check_size) {
   const uint32_t epoch = shared.epoch_of(process.pid);
   if (epoch == current_epoch_ && !check_size) return;

@@ -10,7 +10,7 @@ namespace jobwake {
 class EpochMappings {
  public:
   /// Rereads the process's mappings if its epoch has changed or, if `check_size`, the size of its code.
-  void refresh(ProcessTable& table, LiveProcess& process, board::Board& shared, bool check_size);
+  void refresh(ProcessTable& table, LiveProcess& process, board::Annex& shared, bool check_size);
   /// Takes the mappings that the process posted itself at the end of an epoch.
   void add_posted(uint32_t epoch, std::shared_ptr<AddressSpace> space);
 

@@ -48,7 +48,7 @@ void SignalSource::apply_event(const board::Event& event, ProcessTable& table) {
 
 void SignalSource::apply_slot(uint32_t place, ProcessTable& table, std::vector<Sample>& samples) {
   slots_in_use_.push_back(place);
-  board::Slot& slot = shared_->slot(place, shared_.slot_bytes());
+  board::Slot& slot = shared_.annex().slot(place, shared_.slot_bytes());
   LiveThread* thread = table.find(slot.tid);
   if (!thread) return;
   const std::span<const std::byte> bytes(slot.bytes(), std::min<uint64_t>(slot.size, shared_.slot_bytes()));
@@ -77,7 +77,7 @@ void SignalSource::refresh_mappings(ProcessTable& table) {
   for (const auto& thread : table.threads()) {
     const Program program = program_of(*thread->process);
     if (!thread->ended && living.insert(program).second) {
-      mappings_[program].refresh(table, *thread->process, *shared_, sampled.contains(program));
+      mappings_[program].refresh(table, *thread->process, shared_.annex(), sampled.contains(program));
     }
   }
   std::erase_if(mappings_, [&](const auto& entry) {
@@ -94,16 +94,16 @@ uint64_t SignalSource::drain(Instant until, ProcessTable& table, std::vector<Sam
         posted.push_back({time, is_event, place});
     }
   };
-  gather(shared_->event_places, board::max_events, true,
-         [&](uint32_t place) { return shared_->events[place].time_ns; });
-  gather(shared_->slot_places, shared_.slot_count(), false,
-         [&](uint32_t place) { return shared_->slot(place, shared_.slot_bytes()).time_ns; });
+  gather(shared_.annex().event_places, board::max_events, true,
+         [&](uint32_t place) { return shared_.annex().events[place].time_ns; });
+  gather(shared_.annex().slot_places, shared_.slot_count(), false,
+         [&](uint32_t place) { return shared_.annex().slot(place, shared_.slot_bytes()).time_ns; });
   std::sort(posted.begin(), posted.end(), [](const Posted& a, const Posted& b) { return a.time < b.time; });
 
   for (const Posted& each : posted) {
     if (each.is_event) {
-      apply_event(shared_->events[each.place], table);
-      shared_->event_places.fills[each.place] = board::Fill::free;
+      apply_event(shared_.annex().events[each.place], table);
+      shared_.annex().event_places.fills[each.place] = board::Fill::free;
     } else {
       apply_slot(each.place, table, samples);
     }
@@ -112,7 +112,7 @@ uint64_t SignalSource::drain(Instant until, ProcessTable& table, std::vector<Sam
   for (const Pending& each : std::exchange(pending_, {}))
     samples[each.sample].space = mappings_[each.program].during(each.epoch);
   for (auto& [program, mappings] : mappings_) mappings.forget_ended_epochs();
-  return shared_->lost_samples.exchange(0);
+  return shared_.annex().lost_samples.exchange(0);
 }
 
 Duration SignalSource::tick() const {
@@ -123,7 +123,7 @@ Duration SignalSource::tick() const {
 
 void SignalSource::release() {
   for (const uint32_t place : std::exchange(slots_in_use_, {}))
-    shared_->slot_places.fills[place] = board::Fill::free;
+    shared_.annex().slot_places.fills[place] = board::Fill::free;
 }
 
 }  // namespace jobwake

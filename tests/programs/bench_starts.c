@@ -1,0 +1,12 @@
+/* bench_starts COUNT: forks that many children in turn, each of which exits at once. */
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+int main(int argc, char** argv) {
+  for (long left = argc > 1 ? atol(argv[1]) : 0; left > 0; left--) {
+    if (fork() == 0) _exit(0);
+    wait(NULL);
+  }
+  return 0;
+}
