@@ -84,18 +84,23 @@ start_and_end() {
 
 short_processes() {
   local loop way
-  local -A loops=([exec]='for ((i = 0; i < 400; i++)); do /bin/true; done' [fork]="$build/tests/programs/bench_starts 1500")
+  local -A loops=([shell]='for ((i = 0; i < 400; i++)); do /bin/true; done'
+    [fork]="$build/tests/programs/bench_starts 1500" [exec]="$build/tests/programs/bench_starts 400 /bin/true")
   local -A launchers=([empty]="env LD_PRELOAD=$work/empty.so" [events]="jobwake run --inject off -- env LD_PRELOAD=$work/empty.so"
     [perf]="jobwake run --" [signal]="jobwake run --source signal --")
   gcc -shared -x c /dev/null -o empty.so
-  echo "== CPU time of a loop of short processes, as a multiple of that with an empty preloaded library in the same round"
-  # `events` has perf's events and the empty library. One CPU keeps the cost of waking another out of the figures.
-  for loop in exec fork; do
+  echo "== CPU time of loops of short processes, as ratios within each round"
+  # `empty` has an empty preloaded library, and `events` has perf's events too.
+  # One CPU keeps the cost of waking another out of the figures.
+  for loop in shell fork exec; do
     for _ in {1..41}; do
       for way in empty events perf signal; do
         echo "$way $(${launchers[$way]} taskset -c 0 bash -c "TIMEFORMAT='%3U %3S'; { time ${loops[$loop]}; } 2>&1" 2>/dev/null)"
       done
-    done | awk '$1 == "empty" { empty = $2 + $3; next } { print $1, ($2 + $3) / empty }' | sort -k1,1 -k2n | awk -v loop=$loop '
+    done | awk '{ cpu[$1] = $2 + $3 }
+      $1 == "signal" { print "events/empty", cpu["events"] / cpu["empty"]; print "perf/events", cpu["perf"] / cpu["events"]
+        print "perf/empty", cpu["perf"] / cpu["empty"]; print "signal/empty", cpu["signal"] / cpu["empty"] }' |
+      sort -k1,1 -k2n | awk -v loop=$loop '
       { ratios[++rounds[$1]] = $2 }
       rounds[$1] == 41 { printf "%s loop, %s: %.3f, with quartiles of %.3f and %.3f\n", loop, $1, ratios[21], ratios[11], ratios[31] }'
   done
