@@ -19,9 +19,9 @@ auto obscurity(std::string_view symbol) {
 
 }  // namespace
 
-FunctionIndex::FunctionIndex(const ElfFile& file) : file_(file) {
+FunctionIndex::FunctionIndex(const ElfFile& file, AddressRange starts) : file_(file) {
   Elf_Scn* full_table = file.section(".symtab");
-  add_symbols(full_table ? full_table : file.section(".dynsym"));
+  add_symbols(full_table ? full_table : file.section(".dynsym"), starts);
   std::sort(symbols_.begin(), symbols_.end(), [](const Entry& a, const Entry& b) {
     if (a.start != b.start) return a.start < b.start;
     return a.size != b.size ? a.size > b.size : obscurity(a.name) < obscurity(b.name);
@@ -30,7 +30,7 @@ FunctionIndex::FunctionIndex(const ElfFile& file) : file_(file) {
   symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), same_start), symbols_.end());
 }
 
-void FunctionIndex::add_symbols(Elf_Scn* table) {
+void FunctionIndex::add_symbols(Elf_Scn* table, AddressRange starts) {
   GElf_Shdr header;
   Elf_Data* data = table ? elf_getdata(table, nullptr) : nullptr;
   if (!data || !gelf_getshdr(table, &header)) return;
@@ -39,9 +39,17 @@ void FunctionIndex::add_symbols(Elf_Scn* table) {
     const int type = GELF_ST_TYPE(symbol.st_info);
     const bool assembly_label = type == STT_NOTYPE && GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
     if ((type != STT_FUNC && !assembly_label) || symbol.st_shndx == SHN_UNDEF) continue;
+    if (!starts.contains(symbol.st_value)) continue;
     const char* name = elf_strptr(file_.handle(), header.sh_link, symbol.st_name);
     if (name && *name) symbols_.push_back({symbol.st_value, symbol.st_size, name});
   }
+}
+
+std::optional<ElfFunction> FunctionIndex::find_once(const ElfFile& file, uint64_t address) {
+  // A longer function is still found by its unwind range, without its name.
+  constexpr uint64_t longest_function_bytes = uint64_t{1} << 20;
+  return FunctionIndex(file, {address - std::min(address, longest_function_bytes), address + 1})
+      .find(address);
 }
 
 std::optional<ElfFunction> FunctionIndex::find(uint64_t address) {

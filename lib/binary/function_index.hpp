@@ -18,9 +18,11 @@ struct ElfFunction {
 class FunctionIndex {
  public:
   /// `file` must outlive the index and the names that it gives.
-  explicit FunctionIndex(const ElfFile& file);
+  explicit FunctionIndex(const ElfFile& file) : FunctionIndex(file, {0, UINT64_MAX}) {}
 
   std::optional<ElfFunction> find(uint64_t address);
+  /// Reads all symbols for one answer, but keeps few of them in memory.
+  static std::optional<ElfFunction> find_once(const ElfFile& file, uint64_t address);
 
  private:
   struct Entry {
@@ -29,7 +31,9 @@ class FunctionIndex {
     const char* name;
   };
 
-  void add_symbols(Elf_Scn* table);
+  /// Of the symbols that start in the range.
+  FunctionIndex(const ElfFile& file, AddressRange starts);
+  void add_symbols(Elf_Scn* table, AddressRange starts);
 
   const ElfFile& file_;
   std::vector<Entry> symbols_;

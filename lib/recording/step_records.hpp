@@ -149,11 +149,13 @@ struct Process {
   uint32_t folded = 0;  ///< How many more ended processes of this rank and program it stands for.
   uint64_t cpu_us = 0;  ///< At least: by its own clock, and by the threads that began after its last reading.
   bool launched = false;  ///< `rank` is the one that mpirun or a like launcher gave it or its ancestor.
+  /// Of a task: its CPU time with that of all its descendants, also those that ended unseen; 0 if unknown.
+  uint64_t family_cpu_us = 0;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id), field(2, self.parent), field(3, self.task), field(4, self.rank), field(5, self.pid);
     field(6, self.program), field(7, self.exec_count), field(8, self.peak_rss_bytes), field(9, self.folded);
-    field(10, self.launched), field(11, self.cpu_us);
+    field(10, self.launched), field(11, self.cpu_us), field(12, self.family_cpu_us);
   }
 };
 

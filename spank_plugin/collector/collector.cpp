@@ -1,6 +1,9 @@
 #include "spank_plugin/collector/collector.hpp"
 
+#include <malloc.h>
+
 #include <csignal>
+
 #include "config/policy.hpp"
 #include "lib/sys/error.hpp"
 #include "spank_plugin/collector/signal/signal_source.hpp"
@@ -28,9 +31,11 @@ constexpr Duration longest_wait_for_inspection = 900ms;
 /// At the step's end.
 constexpr Duration longest_wait_for_modules = 700ms;
 
+uint64_t anonymous_bytes(std::string_view status) { return field_number(status, "RssAnon:") * 1024; }
+
 }  // namespace
 
-Collector::Collector(const Assignment& assignment, fs::path store)
+Collector::Collector(const Assignment& assignment, fs::path store, RingAllowance allowance)
     : settings_(assignment.settings),
       store_(std::move(store)),
       recorder_(assignment.step, Instant(Duration(assignment.origin_ns)), settings_.max_paths),
@@ -39,6 +44,7 @@ Collector::Collector(const Assignment& assignment, fs::path store)
       table_(recorder_, settings_.programs_left_alone),
       board_(assignment.board ? SharedBoard::attach(static_cast<int>(*assignment.board)) : std::nullopt),
       gpu_(settings_, store_, board_, table_, recorder_),
+      allowance_(std::move(allowance)),
       memory_(ProcFile(::getpid(), ::getpid(), "cgroup").read().value_or(""), "/sys/fs/cgroup"),
       random_(std::random_device()()) {
   if (!board_) return;
@@ -62,19 +68,32 @@ Duration Collector::jittered(Duration time) {
   return time * std::uniform_int_distribution(75, 125)(random_) / 100;
 }
 
+void Collector::map_rings(bool has_other_source) {
+  const size_t total_bytes = size_t{settings_.ring_total_mib} << 20;
+  try {
+    const std::vector<Ring> ballast = allowance_.fill();
+    perf_->map_rings(total_bytes);
+  } catch (const std::system_error&) {
+    if (has_other_source) throw;
+    // Perf was asked for, and only the allowance has room for it.
+    perf_->map_rings(total_bytes);
+  }
+}
+
 void Collector::choose_source(const Sampling& sampling) {
   Progress& progress = recorder_.progress();
   progress.sample_period_ns = sampling.period_ns;
+  const bool may_use_signal = sampling.source != Source::perf && board_;
   try {
     if (sampling.source != Source::signal) {
-      perf_->map_rings(size_t{settings_.ring_total_mib} << 20);
+      map_rings(may_use_signal);
       source_ = std::move(perf_);
       progress.source = "perf";
       progress.kernel_time_sampled = sampling.includes_kernel;
       return;
     }
   } catch (const std::system_error&) {
-    if (sampling.source == Source::perf || !board_) throw;
+    if (!may_use_signal) throw;
   }
   perf_.reset();
   if (!board_) fail("the signal source needs the rank library and its shared memory");
@@ -86,6 +105,7 @@ void Collector::choose_source(const Sampling& sampling) {
 
 void Collector::start(const Sampling& sampling) {
   choose_source(sampling);
+  allowance_ = {};
   std::set<uint32_t> cpus;
   for (const Task& task : recorder_.tasks()) cpus.insert(task.cpus.begin(), task.cpus.end());
   cpu_count_ = std::max<size_t>(1, cpus.size());
@@ -102,13 +122,36 @@ void Collector::start(const Sampling& sampling) {
   (*board_)->state = by_signal_ ? board::State::signal : board::State::perf;
 }
 
+/// What is dropped here is read from the job's files again, address by address, when it is needed.
+void Collector::shrink() {
+  recorder_.set_memory_short(true);
+  table_.modules().set_memory_short(true);
+  for (Unwinder& unwinder : unwinders_) unwinder.forget_rules();
+  ::malloc_trim(0);
+  shrunk_to_bytes_ = own_memory_bytes_ = anonymous_bytes(read_status(::getpid(), ::getpid()));
+}
+
 void Collector::guard_memory(Instant now) {
-  if (!memory_.too_close(now, own_memory_bytes_)) return;
-  if (board_) (*board_)->state = board::State::off;
-  round(true);
-  write_spool(now, Extent::changes);
-  fail("the collector stopped after {:.1f} s, to leave its memory to a job near its limit",
-       static_cast<double>(recorder_.offset_us(now)) / 1e6);
+  constexpr uint64_t regrowth_bytes = uint64_t{512} << 10;
+  const MemoryGuard::Pressure pressure = memory_.check(now, own_memory_bytes_);
+  switch (pressure) {
+    case MemoryGuard::Pressure::none:
+      if (!std::exchange(shrunk_to_bytes_, std::nullopt)) return;
+      recorder_.set_memory_short(false);
+      table_.modules().set_memory_short(false);
+      return;
+    case MemoryGuard::Pressure::near_limit:
+      // The job may not live to see the next write.
+      if (!shrunk_to_bytes_) next_write_ = now;
+      if (!shrunk_to_bytes_ || own_memory_bytes_ > *shrunk_to_bytes_ + regrowth_bytes) shrink();
+      return;
+    case MemoryGuard::Pressure::at_limit:
+    case MemoryGuard::Pressure::rushing_at_limit:
+      if (board_) (*board_)->state = board::State::off;
+      if (pressure == MemoryGuard::Pressure::at_limit) write_last(Extent::changes);
+      fail("the collector stopped after {:.1f} s, to leave its memory to a job at its limit",
+           static_cast<double>(recorder_.offset_us(now)) / 1e6);
+  }
 }
 
 Instant Collector::next_round() const {
@@ -139,7 +182,8 @@ void Collector::run_until_readable(const Fd& control) {
     source_->note_wakeups(std::span(fds).subspan(2));
     if (fds.front().revents) return;
     guard_memory(Clock::now());
-    if (ready == 0 && Clock::now() < due) continue;
+    const bool must_write = shrunk_to_bytes_ && Clock::now() >= next_write_;
+    if (ready == 0 && Clock::now() < due && !must_write) continue;
     if (fds[1].revents) bell_->reset();
     if (!answer_board()) round(false);
     keep_books(Clock::now());
@@ -196,12 +240,12 @@ void Collector::keep_books(Instant now) {
   inspections_.start_if_stalled(now);
   if (inspections_.collect(now)) next_write_ = now;
   if (now < next_write_) return;
-  table_.close_unused_modules();
+  table_.modules().close_unused();
   save(now);
 }
 
 void Collector::keep_modules(Instant now) {
-  for (const std::shared_ptr<CodeModule>& module : table_.take_new_modules()) {
+  for (const std::shared_ptr<CodeModule>& module : table_.modules().take_new_modules()) {
     if (matches_any(settings_.programs_left_alone, base_name(module->record().path))) continue;
     if (!census_kind(module->record().path).empty()) recorder_.note_module(module->record());
     binaries_.consider(module);
@@ -215,14 +259,12 @@ void Collector::save(Instant now) {
   keep_modules(now);
   try {
     write_spool(now, Extent::changes);
-    if (now >= next_checkpoint_ && spool_.checkpoint(store_, recorder_.step())) {
-      next_checkpoint_ = now + jittered(settings_.checkpoint_seconds * 1s);
-    }
-
-  } catch (const std::system_error&) {
-    // Nothing is lost unless the spool is still unwritable at the end, and then `finish` says so.
+  } catch (const std::runtime_error&) {
+    // Nothing is lost unless the collector is killed before the next checkpoint.
     next_write_ = now + 10 * write_interval;
   }
+  if (now >= next_checkpoint_ && spool_.checkpoint(store_, recorder_))
+    next_checkpoint_ = now + jittered(settings_.checkpoint_seconds * 1s);
 }
 
 void Collector::write_spool(Instant now, Extent extent) {
@@ -233,8 +275,16 @@ void Collector::write_spool(Instant now, Extent extent) {
   // getrusage would count the launcher, which this process was a copy of before its exec.
   const std::string_view status = read_status(::getpid(), ::getpid());
   progress.collector_peak_rss_bytes = field_number(status, "VmHWM:") * 1024;
-  own_memory_bytes_ = (field_number(status, "RssAnon:") + field_number(status, "RssShmem:")) * 1024;
+  own_memory_bytes_ = anonymous_bytes(status);
   spool_.write(recorder_, extent);
+}
+
+void Collector::write_last(Extent extent) {
+  try {
+    write_spool(Clock::now(), extent);
+  } catch (const std::runtime_error&) {
+    spool_.bypass(store_, recorder_);
+  }
 }
 
 /// Slurm kills what is left of a cancelled batch job as soon as its script has ended. That would be before
@@ -258,6 +308,8 @@ void Collector::finish() {
   outlast_srun();
   if (asides_) asides_->update();
   table_.retire_ended(Instant::max());
+  table_.deaths().update(recorder_);
+  table_.family_clocks().read(recorder_);
   if (table_.expects_any()) {
     recorder_.add_problem(
         "a task is not profiled: its program did not start, is setuid, or ended before it could be seen");
@@ -266,10 +318,10 @@ void Collector::finish() {
   const Instant deadline = Clock::now() + longest_wait_for_modules;
   keep_modules(Clock::now());
   recorder_.progress().finished = true;
-  write_spool(Clock::now(), Extent::everything);
+  write_last(Extent::everything);
   binaries_.copy(deadline);
   gpu_.record(deadline);
-  write_spool(Clock::now(), Extent::changes);
+  write_last(Extent::changes);
 }
 
 }  // namespace jobwake

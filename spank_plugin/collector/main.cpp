@@ -22,9 +22,11 @@ int main(int argc, char** argv) {
   ::fcntl(helper_channel_fd, F_SETFD, FD_CLOEXEC);
   Channel launcher{Fd(helper_channel_fd)};
   try {
+    const bool publishes = arguments[0] == "publish";
+    RingAllowance allowance = publishes ? RingAllowance() : RingAllowance::open();
     become_job_user(std::span(arguments).subspan(1));
-    if (arguments[0] == "publish") serve_as_publisher(launcher);
-    serve_as_collector(launcher);
+    if (publishes) serve_as_publisher(launcher);
+    serve_as_collector(launcher, std::move(allowance));
   } catch (const std::exception& error) {
     leave(launcher, error.what());
   }

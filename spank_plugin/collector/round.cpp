@@ -23,12 +23,14 @@ Instant Collector::earliest_look(const LiveThread& thread) const {
              : next_looks_;
 }
 
-void Collector::note_sigterm() {
+/// Before the round learns what the threads have done since. Gives the time of a SIGTERM that is new.
+std::optional<Instant> Collector::note_sigterm() {
   const uint64_t time_ns = board_ ? (*board_)->terminated_ns.load() : 0;
-  const uint64_t time_us = recorder_.offset_us(Instant(Duration(time_ns)));
-  if (time_ns == 0 || std::exchange(recorder_.progress().terminated_us, time_us) == time_us) return;
-  for (const auto& thread : table_.threads()) thread->log.standstill().keep();
+  if (std::exchange(sigterm_ns_, time_ns) == time_ns) return std::nullopt;
+  const Instant time{Duration(time_ns)};
+  for (const auto& thread : table_.threads()) thread->log.standstill().keep(recorder_.offset_us(time));
   next_write_ = Instant();
+  return time;
 }
 
 void Collector::complete_samples() {
@@ -64,8 +66,13 @@ void Collector::add_samples() {
       return unwinders_.front().mark_of_callers(*sample.space, sample.thread->tid, sample.registers, stack,
                                                 frames);
     };
-    for (uint32_t i = 0; i < sample.periods; ++i)
-      recorder_.add_sample(sample.thread->log, sample.path, sample.time, mark_of);
+    for (uint32_t i = 0; i < sample.periods; ++i) {
+      if (sample.lacks_stack()) {
+        recorder_.add_bare_sample(sample.thread->log, sample.path, sample.time);
+      } else {
+        recorder_.add_sample(sample.thread->log, sample.path, sample.time, mark_of);
+      }
+    }
     const bool in_unknown_code = !sample.path.frames.empty() && !sample.path.frames.front().module;
     sample.thread->process->mappings_in_doubt |= in_unknown_code;
   }
@@ -75,8 +82,11 @@ void Collector::add_samples() {
 void Collector::round(bool look_at_all) {
   gpu_.before_drain();
   const Instant now = last_round_ = Clock::now();
-  note_sigterm();
-  recorder_.progress().lost_samples += source_->drain(now, table_, samples_);
+  const std::optional<Instant> sigterm = note_sigterm();
+  const uint64_t lost = source_->drain(now, table_, samples_);
+  recorder_.progress().lost_samples += lost;
+  // News of threads and mappings may have been lost with them.
+  if (lost > 0) next_survey_ = now;
 
   name_new_ranks(table_, recorder_);
   gpu_.after_drain();
@@ -91,8 +101,10 @@ void Collector::round(bool look_at_all) {
     due.push_back(thread.get());
   }
   const Duration period(recorder_.progress().sample_period_ns);
-  for (const Sample& sample : samples_)
-    sample.thread->watch.note_sample(period * sample.periods, sample.registers[Registers::sp]);
+  for (const Sample& sample : samples_) {
+    sample.thread->watch.note_sample(sample.time, period * sample.periods, sample.registers[Registers::sp],
+                                     !sample.lacks_stack());
+  }
   std::erase_if(samples_,
                 [&](const Sample& sample) { return table_.is_left_alone(*sample.thread->process); });
   pool_->run([&](size_t worker) { unwind_and_look(worker, due); });
@@ -104,6 +116,10 @@ void Collector::round(bool look_at_all) {
   for (LiveThread* thread : due) {
     if (!thread->watch.record_look(recorder_, thread->log)) thread->ended = thread->watch.estimate_end();
   }
+  // The same signal may have killed other processes before the handler had a CPU.
+  if (sigterm)
+    recorder_.progress().terminated_us = recorder_.offset_us(table_.deaths().start_of_those_at(*sigterm));
+  table_.deaths().update(recorder_);
 }
 
 void Collector::unwind_and_look(size_t worker, const std::vector<LiveThread*>& due) {

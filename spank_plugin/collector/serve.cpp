@@ -34,6 +34,14 @@ void recover_earlier_steps(const fs::path& spool, const fs::path& store, const S
   }
 }
 
+void add_events(Collector& collector, const Message& message, std::vector<Fd>& fds) {
+  if (fds.size() != (message.counted_task ? 1 : message.event_cpus.size()))
+    fail("too many open files for the perf events (see ulimit -n)");
+  if (message.counted_task) collector.add_counter(*message.counted_task, std::move(fds.front()));
+  for (size_t i = 0; i < message.event_cpus.size(); ++i)
+    collector.add_event(message.event_cpus[i], std::move(fds[i]));
+}
+
 void collect(Collector& collector, Channel& launcher) {
   bool started = false;
   for (;;) {
@@ -43,10 +51,7 @@ void collect(Collector& collector, Channel& launcher) {
     const Message& message = received->message;
     for (const Task& task : message.tasks) collector.add_task(task);
     for (const TaskExit& exit : message.exits) collector.add_exit(exit);
-    if (received->fds.size() != message.event_cpus.size())
-      fail("too many open files for the perf events (see ulimit -n)");
-    for (size_t i = 0; i < received->fds.size(); ++i)
-      collector.add_event(message.event_cpus[i], std::move(received->fds[i]));
+    add_events(collector, message, received->fds);
     if (message.start) {
       collector.start(*message.start);
       started = true;
@@ -58,9 +63,9 @@ void collect(Collector& collector, Channel& launcher) {
 
 }  // namespace
 
-void serve_as_collector(Channel& launcher) {
+void serve_as_collector(Channel& launcher, RingAllowance allowance) {
   const Assignment assignment = receive_assignment(launcher);
-  Collector collector(assignment, prepare_store(assignment));
+  Collector collector(assignment, prepare_store(assignment), std::move(allowance));
   try {
     collect(collector, launcher);
   } catch (const std::exception& error) {

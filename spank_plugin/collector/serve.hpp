@@ -1,12 +1,13 @@
 // The two jobs of the collector's program, each a conversation with the launcher. Both end the process.
 #pragma once
 
+#include "spank_plugin/collector/perf/ring_allowance.hpp"
 #include "spank_plugin/protocol/channel.hpp"
 
 namespace jobwake {
 
 /// Records a step until the launcher says that it has ended, or goes away.
-[[noreturn]] void serve_as_collector(Channel& launcher);
+[[noreturn]] void serve_as_collector(Channel& launcher, RingAllowance allowance);
 
 [[noreturn]] void serve_as_publisher(Channel& launcher);
 

@@ -9,6 +9,23 @@
 #include "spank_plugin/protocol/perf_layout_x86_64.hpp"
 
 namespace jobwake {
+namespace {
+
+/// PERF_FORMAT_LOST, which Linux has since 6.0.
+constexpr uint64_t format_with_lost = 1U << 4;
+
+perf_event_attr inherited_task_clock() {
+  perf_event_attr event{};
+  event.size = sizeof event;
+  event.type = PERF_TYPE_SOFTWARE;
+  event.config = PERF_COUNT_SW_TASK_CLOCK;
+  event.disabled = event.enable_on_exec = event.inherit = true;
+  event.sample_id_all = event.use_clockid = event.exclude_hv = true;
+  event.clockid = CLOCK_MONOTONIC;
+  return event;
+}
+
+}  // namespace
 
 std::vector<std::vector<uint32_t>> plan_event_cpus(std::span<const Task> tasks, size_t max_events) {
   std::set<uint32_t> all;
@@ -33,31 +50,33 @@ PerfEvents::PerfEvents(const Settings& settings)
     : sampling_{period_ns(settings), true, settings.source}, stack_bytes_(settings.stack_copy_kib * 1024) {}
 
 Fd PerfEvents::open(pid_t task, uint32_t cpu) {
-  perf_event_attr event{};
-  event.size = sizeof event;
-  event.type = PERF_TYPE_SOFTWARE;
-  event.config = PERF_COUNT_SW_TASK_CLOCK;
+  perf_event_attr event = inherited_task_clock();
   event.sample_period = sampling_.period_ns;
   event.sample_type = perf_layout::sample_type;
   event.sample_regs_user = perf_layout::register_mask;
   event.sample_stack_user = stack_bytes_;
-  event.disabled = event.enable_on_exec = event.inherit = true;
-  event.inherit_stat = true;  // Reports each thread's exact CPU time when it exits.
-  event.mmap = event.mmap2 = event.comm = event.comm_exec = event.task = event.sample_id_all = true;
-  event.use_clockid = true;
-  event.clockid = CLOCK_MONOTONIC;
-  event.exclude_hv = true;
+  event.read_format = format_with_lost;
+  event.mmap = event.mmap2 = event.comm = event.comm_exec = event.task = true;
+  return open_event(event, task, static_cast<int>(cpu));
+}
+
+Fd PerfEvents::open_counter(pid_t task) { return open_event(inherited_task_clock(), task, -1); }
+
+Fd PerfEvents::open_event(perf_event_attr event, pid_t task, int cpu) {
   for (;;) {
     event.exclude_kernel = !sampling_.includes_kernel;
     Fd fd(static_cast<int>(::syscall(SYS_perf_event_open, &event, task, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
     if (fd) return fd;
     const bool forbidden = errno == EACCES || errno == EPERM;
-    if (!forbidden || !sampling_.includes_kernel) {
+    if (errno == EINVAL && event.read_format != 0) {
+      event.read_format = 0;
+    } else if (forbidden && sampling_.includes_kernel) {
+      sampling_.includes_kernel = false;
+    } else {
       throw PerfRefused(fmt::format("the kernel refuses perf events ({}{})",
                                     std::generic_category().message(errno),
                                     forbidden ? "; kernel.perf_event_paranoid must be 2 or less" : ""));
     }
-    sampling_.includes_kernel = false;
   }
 }
 

@@ -1,6 +1,8 @@
 // Opens the sampling events of tasks that have yet to exec.
 #pragma once
 
+#include <linux/perf_event.h>
+
 #include <span>
 #include <stdexcept>
 
@@ -28,9 +30,15 @@ class PerfEvents {
   /// Throws, naming the setting to change, if the kernel refuses.
   Fd open(pid_t task, uint32_t cpu);
 
+  /// Likewise, a count of their CPU time. `inherit_stat` would give each thread's, but has an exiting thread
+  /// write to the rings of other CPUs, which wrecks them.
+  Fd open_counter(pid_t task);
+
   const Sampling& sampling() const { return sampling_; }
 
  private:
+  Fd open_event(perf_event_attr event, pid_t task, int cpu);
+
   Sampling sampling_;
   uint32_t stack_bytes_;
 };

@@ -87,6 +87,8 @@ Sampling Supervisor::send_events(Instant deadline) {
       tell(*collector_, "collector", {.event_cpus = {batch.begin(), batch.end()}}, deadline, fds);
       cpus = cpus.subspan(batch.size());
     }
+    const Fd counter = events.open_counter(static_cast<pid_t>(tasks_[i].pid));
+    tell(*collector_, "collector", {.counted_task = tasks_[i].id}, deadline, {&counter, 1});
   }
   return events.sampling();
 }

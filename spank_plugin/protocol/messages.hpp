@@ -43,7 +43,8 @@ struct Sampling {
 struct Message {
   std::optional<Assignment> assignment;
   std::vector<Task> tasks;
-  std::vector<uint32_t> event_cpus;  ///< One for each descriptor that comes with the message.
+  std::vector<uint32_t> event_cpus;      ///< One for each descriptor that comes with the message.
+  std::optional<uint32_t> counted_task;  ///< Instead, it comes with the counter of this task's CPU time.
   std::optional<Sampling> start;
   std::vector<TaskExit> exits;
   bool finish = false;
@@ -55,7 +56,7 @@ struct Message {
   static void fields(auto& self, auto&& field) {
     field(1, self.assignment), field(2, self.tasks), field(3, self.event_cpus), field(4, self.start);
     field(5, self.exits), field(6, self.finish), field(7, self.ready), field(8, self.done),
-        field(9, self.problems);
+        field(9, self.problems), field(10, self.counted_task);
   }
 };
 

@@ -3,22 +3,60 @@
 
 #include "spank_plugin/collector/memory_guard.hpp"
 
+#include <fmt/format.h>
+
 #include "spank_plugin/launch/oom_count.hpp"
 #include "tests/support/shell.hpp"
 
 namespace jobwake::test {
 
-TEST(MockCgroupV2, TheJobsLimitAboveTheStepCountsWithoutItsCache) {
+class MockLimitV2 : public testing::Test {
+ protected:
+  using Pressure = MemoryGuard::Pressure;
+  static constexpr uint64_t mib = 1 << 20;
+
+  MockLimitV2() {
+    fs::create_directories(root_ / "job/step");
+    write_text(root_ / "job/step/memory.max", "max\n");
+    write_text(root_ / "job/memory.max", std::to_string(1000 * mib));
+    write_text(root_ / "job/memory.swap.max", "0\n");
+    write_text(root_ / "job/memory.current", "0");
+    write_text(root_ / "job/memory.stat", "");
+    guard_.emplace("0::/job/step\n", root_.path());
+  }
+
+  Pressure after(Duration time, uint64_t used_bytes, const std::string& statistics = "") {
+    write_text(root_ / "job/memory.current", std::to_string(used_bytes));
+    write_text(root_ / "job/memory.stat", statistics);
+    return guard_->check(now_ += time, 2 * mib);
+  }
+
+  Scratch root_;
+  std::optional<MemoryGuard> guard_;
+  Instant now_;
+};
+
+TEST_F(MockLimitV2, CountsWithoutWhatTheKernelCanReclaim) {
+  for (const char* kind : {"inactive_file", "active_file", "slab_reclaimable"})
+    EXPECT_EQ(after(1s, 1000 * mib, fmt::format("anon 1\n{} 300000000\n", kind)), Pressure::none) << kind;
+  EXPECT_EQ(after(1h, 1000 * mib - 500'000, "anon 1\nslab_unreclaimable 300000000\n"), Pressure::at_limit);
+}
+
+TEST_F(MockLimitV2, IsNearUntilThereIsRoomToGrowBack) {
+  EXPECT_EQ(after(1s, 980 * mib), Pressure::none);
+  EXPECT_EQ(after(1s, 995 * mib), Pressure::near_limit);
+  EXPECT_EQ(after(1s, 980 * mib), Pressure::near_limit);
+  EXPECT_EQ(after(1s, 900 * mib), Pressure::none);
+}
+
+TEST_F(MockLimitV2, IsSeenComingByTheJobsSpeed) {
+  EXPECT_EQ(after(1s, 800 * mib), Pressure::none);
+  EXPECT_EQ(after(50ms, 950 * mib), Pressure::near_limit);
+  EXPECT_EQ(after(12ms, 995 * mib), Pressure::rushing_at_limit);
+}
+
+TEST(MockCgroupV2, WithoutALimitIsNeverChecked) {
   const Scratch root;
-  fs::create_directories(root / "job/step");
-  write_text(root / "job/step/memory.max", "max\n");
-  write_text(root / "job/memory.max", "1000000000\n");
-  write_text(root / "job/memory.current", "995000000\n");
-  write_text(root / "job/memory.stat", "anon 1\ninactive_file 300000000\nactive_file 0\n");
-  MemoryGuard guard("0::/job/step\n", root.path());
-  EXPECT_FALSE(guard.too_close(Instant(1s), 1 << 20));
-  write_text(root / "job/memory.stat", "anon 1\ninactive_file 0\nactive_file 0\n");
-  EXPECT_TRUE(guard.too_close(Instant(2s), 1 << 20));
   EXPECT_EQ(MemoryGuard("0::/\n", root.path()).next_check(), Instant::max());
 }
 

@@ -1,3 +1,3 @@
 jobwake_folder(jobwake_perf
-  SOURCES perf_source.cpp ring.cpp
+  SOURCES perf_source.cpp ring.cpp ring_allowance.cpp
   USES jobwake_track jobwake_protocol)

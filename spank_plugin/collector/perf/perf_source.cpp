@@ -13,6 +13,7 @@ namespace {
 
 constexpr size_t smallest_ring_bytes = size_t{256} << 10;
 constexpr size_t largest_ring_bytes = size_t{2} << 20;
+constexpr size_t largest_record_bytes = size_t{64} << 10;
 
 // The records, as perf_event_open(2) lays them out for `perf_layout::sample_type`.
 struct Ids {
@@ -33,15 +34,21 @@ struct MappingRecord {
   Ids ids;
   uint64_t start, length, offset, device, inode, generation, protection_and_flags;
 };
-struct CountRecord {
-  Ids ids;
-  uint64_t value;
-};
 struct LostRecord {
   uint64_t id, count;
 };
 
-struct Record {
+/// Since Linux 6.0 an event's count comes with the number of records that it could not write.
+uint64_t lost_by(const Fd& event) {
+  struct {
+    uint64_t value, lost;
+  } counts{};
+  return ::read(event.get(), &counts, sizeof counts) == sizeof counts ? counts.lost : 0;
+}
+
+}  // namespace
+
+struct PerfSource::Record {
   Instant time;
   const Ring* ring;
   uint32_t cpu;
@@ -62,12 +69,13 @@ struct Record {
   }
 };
 
-void read_sample(const Record& record, const ProcessTable& table, std::vector<Sample>& samples) {
+/// False if its thread is unknown, and gone.
+bool PerfSource::read_sample(const Record& record, ProcessTable& table, std::vector<Sample>& samples) {
   const auto start = record.read<SampleStart>();
-  LiveThread* thread = table.find(start.stamp.ids.tid);
-  if (!thread) return;
+  LiveThread* thread = table.find_or_adopt(start.stamp.ids.pid, start.stamp.ids.tid);
+  if (!thread) return false;
   Sample& sample = samples.emplace_back(Sample{thread, thread->process->space, record.time, record.cpu});
-  if (start.register_abi != PERF_SAMPLE_REGS_ABI_64) return;
+  if (start.register_abi != PERF_SAMPLE_REGS_ABI_64) return true;
 
   using Values = std::array<uint64_t, perf_layout::dwarf_numbers.size()>;
   uint64_t at = record.body + sizeof start;
@@ -78,9 +86,10 @@ void read_sample(const Record& record, const ProcessTable& table, std::vector<Sa
     at += sizeof reserved;
     sample.stack = record.ring->bytes_at(at, std::min(reserved, record.ring->read<uint64_t>(at + reserved)));
   }
+  return true;
 }
 
-void apply_event(const Record& record, ProcessTable& table) {
+void PerfSource::apply_event(const Record& record, ProcessTable& table) {
   switch (record.header.type) {
     case PERF_RECORD_FORK: {
       const auto task = record.read<TaskRecord>();
@@ -97,18 +106,9 @@ void apply_event(const Record& record, ProcessTable& table) {
       return table.on_mapping(map.ids.tid, {map.start, map.start + map.length, map.offset, map.inode,
                                             record.text<MappingRecord>(), record.time});
     }
-    case PERF_RECORD_READ: {
-      const auto count = record.read<CountRecord>();
-      if (LiveThread* thread = table.find(count.ids.tid))
-        thread->watch.note_final_cpu_time(Duration(count.value));
-      return;
-    }
-    case PERF_RECORD_LOST: return table.on_lost_events();
     default: return;
   }
 }
-
-}  // namespace
 
 bool PerfSource::try_map_rings(size_t ring_bytes) {
   for (auto& [number, cpu] : cpus_) cpu.ring.reset();
@@ -152,35 +152,63 @@ void PerfSource::note_wakeups(std::span<const pollfd> fds) {
   }
 }
 
+bool PerfSource::read_records(uint32_t number, Cpu& cpu, Instant until, std::vector<Record>& records) {
+  const Ring& ring = *cpu.ring;
+  const uint64_t head = ring.head();
+  const Instant now = Clock::now();
+  while (cpu.read_until < head) {
+    const auto header = ring.read<perf_event_header>(cpu.read_until);
+    const uint64_t body = cpu.read_until + sizeof header;
+    const uint64_t end = cpu.read_until + header.size;
+    const Instant time(
+        Duration(ring.read<Stamp>(header.type == PERF_RECORD_SAMPLE ? body : end - sizeof(Stamp)).time));
+    if (end < body + sizeof(Stamp) || end > head || time > now) {
+      cpu.read_until = head;
+      return false;
+    }
+    if (time > until) break;
+    const Record record{time, &ring, number, header, body};
+    if (header.type == PERF_RECORD_LOST) {
+      cpu.told_lost += record.read<LostRecord>().count;
+    } else {
+      records.push_back(record);
+    }
+    cpu.read_until = end;
+  }
+  return true;
+}
+
+/// A ring tells of its losses only with its next record, and the job may never run on that CPU again.
+uint64_t PerfSource::newly_lost(Cpu& cpu, bool is_full) {
+  uint64_t by_events = 0;
+  if (is_full) {
+    for (const Fd& event : cpu.events) by_events += lost_by(event);
+  }
+  const uint64_t before = cpu.known_lost;
+  cpu.known_lost = std::max({before, cpu.told_lost, by_events});
+  return cpu.known_lost - before;
+}
+
 uint64_t PerfSource::drain(Instant until, ProcessTable& table, std::vector<Sample>& samples) {
   // A record is in its ring before anything that it caused happens. So, of the records up to a time
   // that has passed, none can lack its cause.
   std::vector<Record> records;
-  for (auto& [number, cpu] : cpus_) {
-    const Ring& ring = *cpu.ring;
-    for (const uint64_t head = ring.head(); cpu.read_until < head;) {
-      const auto header = ring.read<perf_event_header>(cpu.read_until);
-      const uint64_t body = cpu.read_until + sizeof header;
-      const uint64_t end = cpu.read_until + header.size;
-      const Instant time(
-          Duration(ring.read<Stamp>(header.type == PERF_RECORD_SAMPLE ? body : end - sizeof(Stamp)).time));
-      if (time > until) break;
-      records.push_back({time, &ring, number, header, body});
-      cpu.read_until = end;
-    }
-  }
-  std::stable_sort(records.begin(), records.end(),
-                   [](const Record& a, const Record& b) { return a.time < b.time; });
-
   uint64_t lost = 0;
+  for (auto& [number, cpu] : cpus_) {
+    const bool is_full = cpu.ring->head() - cpu.read_until + largest_record_bytes >= cpu.ring->size();
+    const bool is_sound = read_records(number, cpu, until, records);
+    lost += newly_lost(cpu, is_full) + (is_sound ? 0 : 1);
+  }
+  std::ranges::stable_sort(records, {}, &Record::time);
+
   for (const Record& record : records) {
-    if (record.header.type == PERF_RECORD_LOST) lost += record.read<LostRecord>().count;
-    if (record.header.type == PERF_RECORD_SAMPLE) {
-      read_sample(record, table, samples);
-    } else {
+    if (record.header.type != PERF_RECORD_SAMPLE) {
       apply_event(record, table);
+    } else if (!read_sample(record, table, samples)) {
+      ++lost;
     }
   }
+  if (lost > 0) table.on_lost_events();
   return lost;
 }
 

@@ -27,9 +27,17 @@ class PerfSource final : public SampleSource {
     std::optional<Ring> ring;
     size_t polled_event = 0;
     uint64_t read_until = 0;
+    uint64_t told_lost = 0;  ///< By the ring's own records.
+    uint64_t known_lost = 0;
   };
+  struct Record;
 
   bool try_map_rings(size_t ring_bytes);
+  /// False if the ring holds something that is no record.
+  static bool read_records(uint32_t number, Cpu& cpu, Instant until, std::vector<Record>& records);
+  static uint64_t newly_lost(Cpu& cpu, bool is_full);
+  static bool read_sample(const Record& record, ProcessTable& table, std::vector<Sample>& samples);
+  static void apply_event(const Record& record, ProcessTable& table);
 
   std::map<uint32_t, Cpu> cpus_;
 };

@@ -10,13 +10,15 @@ namespace jobwake {
 
 class Ring {
  public:
-  /// `data_bytes` is a power of two. Empty, with errno set, if the kernel refuses.
+  /// `data_bytes` is a power of two, or zero. Empty, with errno set, if the kernel refuses.
   static std::optional<Ring> map(const Fd& event, size_t data_bytes);
 
   /// Positions count bytes since the start and never wrap. Records end at the head.
   uint64_t head() const;
   /// Lets the kernel reuse everything before `position`.
   void release(uint64_t position);
+
+  size_t size() const { return data_.size(); }
 
   StackBytes bytes_at(uint64_t position, size_t size) const;
 

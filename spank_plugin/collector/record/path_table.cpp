@@ -19,7 +19,7 @@ std::vector<T> rows_from(const std::vector<T>& rows, size_t first) {
 
 }  // namespace
 
-PathTable::PathTable(uint32_t max_paths) : max_paths_(max_paths) {
+PathTable::PathTable(uint32_t max_paths) : max_paths_(max_paths), limit_(max_paths) {
   sites_.add(unknown_module, 0, 0);
   roles_.push_back(FrameRole::program);
   for (const uint32_t root : {complete_root, incomplete_root}) {
@@ -29,9 +29,15 @@ PathTable::PathTable(uint32_t max_paths) : max_paths_(max_paths) {
   }
 }
 
+void PathTable::set_memory_short(bool is_short) {
+  // They take about 200 KiB, and are enough for the places of a hang.
+  constexpr uint32_t few_more = 2000;
+  limit_ = is_short ? std::min(limit_, std::max(paths_.size(), sites_.size()) + few_more) : max_paths_;
+}
+
 uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room room) {
   constexpr uint32_t reserve = 16 * max_path_depth;
-  const uint32_t limit = max_paths_ + (room == Room::always ? reserve : 0);
+  const uint32_t limit = limit_ + (room == Room::always ? reserve : 0);
   uint32_t id = path.complete ? complete_root : incomplete_root;
   auto frame = path.frames.rbegin();
   // Most of a path is as in the one before.
@@ -48,7 +54,8 @@ uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room roo
     }
     const uint32_t site = site_of(*frame, limit);
     if (paths_.size() >= limit && !path_ids_.find(pair_key(id, site))) {
-      overflowed_ = true;
+      overflowed_ |= limit_ == max_paths_;
+      was_cramped_ |= limit_ < max_paths_;
       id = child(incomplete_root, site_of(path.frames.front(), limit));
       break;
     }
@@ -128,8 +135,7 @@ std::vector<uint32_t> PathTable::chain(uint32_t path) const {
 std::optional<uint32_t> PathTable::graft(uint32_t start, std::span<const uint32_t> ends) {
   if (depths_[start] + ends.size() > max_path_depth) return std::nullopt;
   for (const uint32_t end : ends) {
-    if (paths_.size() >= max_paths_ && !path_ids_.find(pair_key(start, paths_.sites[end])))
-      return std::nullopt;
+    if (paths_.size() >= limit_ && !path_ids_.find(pair_key(start, paths_.sites[end]))) return std::nullopt;
     start = child(start, paths_.sites[end]);
   }
   return start;

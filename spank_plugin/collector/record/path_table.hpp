@@ -33,7 +33,12 @@ class PathTable {
   /// A full table keeps only the innermost frame of a new path, under the incomplete root.
   uint32_t intern(const CallPath& path, std::string_view wait = {}, Room room = Room::if_left);
 
+  /// Lowers the limit to little more than what the table has, or lifts that again.
+  void set_memory_short(bool is_short);
+
   bool overflowed() const { return overflowed_; }
+  /// Whether a path was lost to the lowered limit.
+  bool was_cramped() const { return was_cramped_; }
   Activity activity(uint32_t path) const { return activities_[path]; }
 
   uint32_t depth(uint32_t path) const { return depths_[path]; }
@@ -74,7 +79,9 @@ class PathTable {
   bool same_function(uint32_t path_a, uint32_t path_b) const;
 
   uint32_t max_paths_;
+  uint32_t limit_;
   bool overflowed_ = false;
+  bool was_cramped_ = false;
 
   std::vector<Module> modules_;
   std::vector<Symbol> symbols_;

@@ -21,6 +21,13 @@ std::string without_digits(std::string name) {
 Recorder::Recorder(Step step, Instant origin, uint32_t max_paths)
     : origin_(origin), head_{std::move(step), Progress()}, paths_(max_paths) {}
 
+void Recorder::set_task_dying(uint32_t task, Instant began) {
+  const auto found = std::ranges::find(head_.tasks, task, &Task::id);
+  if (found == head_.tasks.end()) return;
+  found->dying_us = offset_us(began);
+  head_changed_ = true;
+}
+
 void Recorder::add_problem(const std::string& problem, bool printed) {
   std::vector<Problem>& problems = head_.problems;
   const auto same = [&](const Problem& each) { return each.text == problem; };
@@ -75,13 +82,22 @@ ThreadLog& Recorder::add_thread(Thread thread) {
   return threads_.try_emplace(id, std::move(thread), rank).first->second;
 }
 
-void Recorder::add_sample(ThreadLog& thread, const CallPath& path, Instant time,
-                          const MarkOfCallers& mark_of) {
+uint32_t Recorder::count_sample(ThreadLog& thread, const CallPath& path, Instant time) {
   const uint32_t id = regions_.place(paths_, thread.record().process, path, paths_.intern(path));
   thread.add_sample(id);
+  add_to_timeline(thread, paths_.activity(id), id, time, progress().sample_period_ns / 1000);
+  return id;
+}
+
+void Recorder::add_sample(ThreadLog& thread, const CallPath& path, Instant time,
+                          const MarkOfCallers& mark_of) {
+  const uint32_t id = count_sample(thread, path, time);
   sight(thread, id, time);
   thread.standstill().on_sample(paths_, id, path.complete, offset_us(time), mark_of);
-  add_to_timeline(thread, paths_.activity(id), id, time, progress().sample_period_ns / 1000);
+}
+
+void Recorder::add_bare_sample(ThreadLog& thread, const CallPath& path, Instant time) {
+  count_sample(thread, path, time);
 }
 
 void Recorder::add_blocked(ThreadLog& thread, uint32_t path, Instant end, Duration length) {
@@ -147,6 +163,9 @@ Recording Recorder::take(Extent extent) {
     add_problem(
         "there were more call paths than [collector] max_paths allows; the later ones have only their "
         "innermost frame");
+  }
+  if (paths_.was_cramped()) {
+    add_problem("the job came close to its memory limit, so some call paths are incomplete");
   }
   const bool everything = extent == Extent::everything;
   if (everything) fold_ended_threads(), timelines_dropped_ = false;

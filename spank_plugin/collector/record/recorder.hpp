@@ -26,6 +26,7 @@ class Recorder {
   uint64_t offset_us(Instant time) const { return to_us(time - origin_); }
 
   void add_task(Task task) { head_.tasks.push_back(std::move(task)), head_changed_ = true; }
+  void set_task_dying(uint32_t task, Instant began);
   void note_module(const Module& module) { paths_.note_module(module); }
   void add_exit(TaskExit exit) { head_.exits.push_back(exit), head_changed_ = true; }
   /// Repeats are dropped.
@@ -50,6 +51,8 @@ class Recorder {
   ThreadLog& add_thread(Thread thread);
 
   void add_sample(ThreadLog& thread, const CallPath& path, Instant time, const MarkOfCallers& mark_of);
+  /// One that has no stack, and so tells nothing of where the thread stands.
+  void add_bare_sample(ThreadLog& thread, const CallPath& path, Instant time);
   void add_glance(ThreadLog& thread, const Glance& glance) {
     thread.standstill().on_look(paths_, glance, progress().sample_period_ns / 1000);
   }
@@ -72,12 +75,16 @@ class Recorder {
     return regions_.place(paths_, process, path, paths_.intern(path));
   }
 
+  /// While memory is short, only a few more paths are taken, and those of failures.
+  void set_memory_short(bool is_short) { paths_.set_memory_short(is_short); }
+
   /// A journal cannot take a record back.
   bool needs_snapshot() const { return timelines_dropped_; }
   Recording take(Extent extent);
 
  private:
   void fold_ended_threads();
+  uint32_t count_sample(ThreadLog& thread, const CallPath& path, Instant time);
   void add_to_timeline(const ThreadLog& thread, Activity activity, uint32_t path, Instant end,
                        uint64_t length_us);
 

@@ -13,17 +13,23 @@ class Spool {
  public:
   Spool(const fs::path& root, const Step& step);
 
-  /// Brings the file up to date. If that throws, the file is still readable and the next write makes up for
-  /// it.
+  /// Brings the file up to date, or writes it anew if it has been removed. If that throws, the file is still
+  /// readable and the next write makes up for it.
   void write(Recorder& recorder, Extent at_least = Extent::changes);
 
-  /// Starts copying the file to the store, and is false if the last copy is still under way. It does not
+  /// Starts copying the recording to the store, and is false if the last copy is still under way. It does not
   /// wait, since a shared file system can hang; for the same reason the process must end by _exit.
-  bool checkpoint(const fs::path& store, const Step& step);
+  bool checkpoint(const fs::path& store, Recorder& recorder);
+
+  /// For a last write that has failed: writes to the store instead, and removes the outdated file.
+  void bypass(const fs::path& store, Recorder& recorder);
 
   fs::path file() const { return directory_.path() / name_; }
 
  private:
+  std::string latest_bytes(Recorder& recorder);
+
+  fs::path root_;
   OwnedDirectory directory_;
   std::string name_;
   Fd file_;

@@ -105,6 +105,13 @@ void Standstill::on_look(const PathTable& paths, const Glance& glance, uint64_t 
   if (glance.woke) now_.woke_us = time_us;
 }
 
+void Standstill::keep(uint64_t until_us) {
+  constexpr uint64_t longest_way_out_us = 300'000'000;
+  if (kept_ && now_.until_us <= kept_->until_us + longest_way_out_us) return;
+  kept_ = now_;
+  kept_->until_us = std::max(now_.until_us, until_us);
+}
+
 std::vector<Standing> Standstill::standings() const {
   std::vector<Standing> all;
   if (kept_) all.push_back(*kept_);

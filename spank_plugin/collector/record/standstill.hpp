@@ -31,11 +31,9 @@ class Standstill {
   void on_sample(const PathTable& paths, uint32_t path, bool complete, uint64_t time_us,
                  const MarkOfCallers& mark_of);
   void on_look(const PathTable& paths, const Glance& glance, uint64_t sample_period_us);
-  /// Keeps the present standing, whatever the thread goes on to do on its way out.
-  void keep() {
-    constexpr uint64_t longest_way_out_us = 300'000'000;
-    if (!kept_ || now_.until_us > kept_->until_us + longest_way_out_us) kept_ = now_;
-  }
+  /// Keeps the present standing, whatever the thread goes on to do on its way out. It has lasted at least
+  /// until `until_us`.
+  void keep(uint64_t until_us = 0);
 
   uint64_t length_us() const { return now_.until_us - now_.since_us; }
   /// For `Thread::standings`.

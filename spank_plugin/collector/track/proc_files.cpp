@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include <csignal>
+
 #include "lib/sys/file.hpp"
 #include "lib/sys/text.hpp"
 
@@ -70,6 +72,19 @@ std::optional<BlockedAt> parse_syscall(std::string_view text) {
   for (auto word = take_word(text); !word.empty(); word = take_word(text))
     at.sp = std::exchange(at.pc, hexadecimal(word));
   return at;
+}
+
+bool is_dying(std::string_view stat) {
+  // Counted from the state, which follows the name. proc(5) numbers them 9 and 31.
+  constexpr size_t flags_field = 6;
+  constexpr size_t pending_signals_field = 28;
+  constexpr uint64_t exiting_or_signaled = 0x4 | 0x400;  // PF_EXITING and PF_SIGNALED.
+  const auto fields = split(stat.substr(stat.rfind(')') + 1), ' ');
+  if (fields.size() <= pending_signals_field) return false;
+  const uint64_t flags = parse_number<uint64_t>(fields[flags_field]).value_or(0);
+  const uint64_t pending = parse_number<uint64_t>(fields[pending_signals_field]).value_or(0);
+  // The kernel turns every fatal signal into a SIGKILL for each thread.
+  return (flags & exiting_or_signaled) != 0 || (pending & 1U << (SIGKILL - 1)) != 0;
 }
 
 std::vector<MappedFile> read_executable_mappings(pid_t process) {

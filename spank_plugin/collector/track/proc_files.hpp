@@ -44,6 +44,10 @@ struct BlockedAt {
 /// Empty for a thread that is running or runnable.
 std::optional<BlockedAt> parse_syscall(std::string_view text);
 
+/// Whether a `stat` is that of a thread that has been killed or is exiting, and so runs no more of its
+/// program.
+bool is_dying(std::string_view stat);
+
 /// `time` is when `maps` held.
 std::vector<MappedFile> parse_executable_mappings(std::string_view maps, Instant time);
 /// None if the process has exited or may not be read.

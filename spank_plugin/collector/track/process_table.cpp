@@ -19,7 +19,9 @@ LiveThread* ProcessTable::find(pid_t thread) const {
 
 std::shared_ptr<LiveProcess> ProcessTable::add_process(pid_t pid, Process record) {
   record.pid = pid;
-  return std::make_shared<LiveProcess>(LiveProcess{pid, recorder_.add_process(std::move(record))});
+  const uint32_t id = recorder_.add_process(record);
+  if (record.parent == 0) family_clocks_.set_process(record.task, id);
+  return std::make_shared<LiveProcess>(LiveProcess{pid, id});
 }
 
 std::shared_ptr<LiveProcess> ProcessTable::add_child(const LiveProcess& parent, pid_t pid) {
@@ -30,6 +32,7 @@ std::shared_ptr<LiveProcess> ProcessTable::add_child(const LiveProcess& parent, 
                                  .program = from.program,
                                  .launched = from.launched});
   child->space = parent.space;
+  deaths_.forget_those_of(from.task);
   return child;
 }
 
@@ -37,6 +40,7 @@ LiveThread& ProcessTable::add_thread(std::shared_ptr<LiveProcess> process, pid_t
                                      Instant start, SchedulerTimes baseline) {
   const pid_t pid = process->pid;
   process->cpu_before += baseline.running;
+  ++process->thread_count;
   ThreadLog& log = recorder_.add_thread({.process = process->id,
                                          .tid = static_cast<uint32_t>(tid),
                                          .name = std::move(name),
@@ -199,6 +203,20 @@ void ProcessTable::adopt_child(const LiveProcess& parent, pid_t child) {
   add_found_thread(process, child, {});
 }
 
+LiveThread* ProcessTable::find_or_adopt(pid_t process, pid_t thread) {
+  if (LiveThread* known = find(thread)) return known;
+  const std::string_view status = read_status(process, thread);
+  if (status.empty()) return nullptr;
+  if (thread != process) {
+    if (const LiveThread* leader = find_or_adopt(process, process)) adopt_thread(leader->process, thread);
+  } else {
+    const auto parent_pid = static_cast<pid_t>(field_number(status, "PPid:"));
+    if (const LiveThread* parent = find_or_adopt(parent_pid, parent_pid))
+      adopt_child(*parent->process, process);
+  }
+  return find(thread);
+}
+
 void ProcessTable::adopt_started_tasks() {
   std::erase_if(expected_, [&](const auto& entry) {
     const pid_t pid = entry.first;
@@ -213,22 +231,35 @@ void ProcessTable::adopt_started_tasks() {
   });
 }
 
+void ProcessTable::retire(LiveThread& thread) {
+  LiveProcess& process = *thread.process;
+  const Thread& record = thread.log.record();
+  const Instant ended = *thread.ended;
+  thread.watch.record_end(ended, recorder_, thread.log);
+  family_clocks_.note_ended_thread(recorder_.process(process.id).task);
+  if (process.cpu_clock_read && record.started_us > recorder_.offset_us(*process.cpu_clock_read))
+    recorder_.change_process(process.id).cpu_us += record.times.running_us;
+
+  const Instant began_to_die = std::min(ended, thread.watch.dying_since().value_or(ended));
+  process.latest_thread_death = std::max(process.latest_thread_death, began_to_die);
+  if (--process.thread_count == 0) deaths_.add(recorder_.process(process.id), process.latest_thread_death);
+  if (find(thread.tid) == &thread) by_tid_.erase(thread.tid);
+  if (!record.main) return;
+
+  if (process.is_launched_rank) {
+    uint64_t& first_us = recorder_.progress().first_rank_ended_us;
+    first_us = std::min(first_us == 0 ? UINT64_MAX : first_us, recorder_.offset_us(began_to_die));
+  }
+  // perf reports the exec of a setuid program as an exit.
+  note_if_setuid(read_status(thread.tid, thread.tid));
+  recorder_.end_program(process.id);
+}
+
 void ProcessTable::retire_ended(Instant by) {
   std::erase_if(threads_, [&](const std::unique_ptr<LiveThread>& thread) {
-    if (!thread->ended || *thread->ended > by) return false;
-    thread->watch.record_end(*thread->ended, recorder_, thread->log);
-    const std::optional<Instant>& clock_read = thread->process->cpu_clock_read;
-    if (clock_read && thread->log.record().started_us > recorder_.offset_us(*clock_read))
-      recorder_.change_process(thread->process->id).cpu_us += thread->log.record().times.running_us;
-    if (uint64_t& first_us = recorder_.progress().first_rank_ended_us;
-        thread->process->is_launched_rank && thread->log.record().main) {
-      first_us = std::min(first_us == 0 ? UINT64_MAX : first_us, recorder_.offset_us(*thread->ended));
-    }
-    // perf reports the exec of a setuid program as an exit.
-    if (thread->log.record().main)
-      note_if_setuid(read_status(thread->tid, thread->tid)), recorder_.end_program(thread->process->id);
-    if (find(thread->tid) == thread.get()) by_tid_.erase(thread->tid);
-    return true;
+    const bool has_ended = thread->ended && *thread->ended <= by;
+    if (has_ended) retire(*thread);
+    return has_ended;
   });
 }
 

@@ -5,6 +5,8 @@
 #include <memory>
 #include <unordered_map>
 
+#include "spank_plugin/collector/track/deaths.hpp"
+#include "spank_plugin/collector/track/family_clocks.hpp"
 #include "spank_plugin/collector/track/join_trust.hpp"
 #include "spank_plugin/collector/track/thread_watch.hpp"
 
@@ -16,6 +18,8 @@ struct LiveProcess {
   /// Shared with its forks and with samples yet to be unwound, so it is copied before a change.
   std::shared_ptr<AddressSpace> space = std::make_shared<AddressSpace>();
   uint32_t exec_count = 0;
+  size_t thread_count = 0;
+  Instant latest_thread_death;
   bool program_unnamed = false;  ///< Between an exec and its first mapping.
   bool mappings_in_doubt = false;
   std::optional<uint32_t> rank_read_at_exec;
@@ -59,6 +63,8 @@ class ProcessTable {
   /// Takes in a thread or process found in /proc, unless it is known.
   void adopt_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread);
   void adopt_child(const LiveProcess& parent, pid_t child);
+  /// For a sample's thread, whose start may have been lost. Null if it cannot be found any more.
+  LiveThread* find_or_adopt(pid_t process, pid_t thread);
   /// Takes in the tasks whose exec went unreported.
   void adopt_started_tasks();
   /// False if they cannot be read.
@@ -82,8 +88,9 @@ class ProcessTable {
 
   /// Closes the records of the threads that ended by this time, and forgets them.
   void retire_ended(Instant by);
-  std::vector<std::shared_ptr<CodeModule>> take_new_modules() { return modules_.take_new_modules(); }
-  void close_unused_modules() { modules_.close_unused(); }
+  Deaths& deaths() { return deaths_; }
+  FamilyClocks& family_clocks() { return family_clocks_; }
+  ModuleCache& modules() { return modules_; }
 
  private:
   struct ExpectedTask {
@@ -98,10 +105,13 @@ class ProcessTable {
                          SchedulerTimes baseline = {});
   void add_found_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread, SchedulerTimes baseline);
   LiveThread* survivor_of_exec(pid_t process, Instant time);
+  void retire(LiveThread& thread);
 
   Recorder& recorder_;
   std::vector<std::string> left_alone_;
   ModuleCache modules_;
+  Deaths deaths_;
+  FamilyClocks family_clocks_;
   std::unordered_map<pid_t, ExpectedTask> expected_;
   std::vector<std::unique_ptr<LiveThread>> threads_;
   std::unordered_map<pid_t, LiveThread*> by_tid_;

@@ -19,6 +19,9 @@ struct Sample {
   CallPath path;
   bool cut_off = false;  ///< Its callers lie beyond the copy.
   bool in_python = false;
+
+  /// A 32-bit program's has neither registers nor stack, and counts as one that has.
+  bool lacks_stack() const { return registers.has(Registers::pc) && stack.front().empty(); }
 };
 
 class SampleSource {

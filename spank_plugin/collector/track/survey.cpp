@@ -46,6 +46,7 @@ void survey_process(const Members& members, ProcessTable& table, Recorder& recor
 
 uint64_t survey(ProcessTable& table, Recorder& recorder, bool unreported_changes) {
   table.adopt_started_tasks();
+  table.family_clocks().read(recorder);
   std::map<uint32_t, Members> processes;
   for (const auto& thread : table.threads()) {
     if (thread->ended) continue;

@@ -60,7 +60,8 @@ ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const Ad
     const char letter = read_state_letter();
     if (letter == 'X' || letter == 'Z') return State::gone;
     if (letter == 'R') return State::runnable;
-    denied_ = true;
+    // The files of a thread that has given up its memory are root's.
+    denied_ |= !is_dying(files_.stat.read().value_or(""));
     path_ = {};
     wait_ = "unknown";
     return State::blocked;
@@ -89,12 +90,29 @@ ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const Ad
   return read_times() == times ? State::blocked : State::runnable;
 }
 
+void ThreadWatch::note_sample(Instant time, Duration period, uint64_t sp, bool has_stack) {
+  sampled_since_look_ += period;
+  last_sp_ = sp;
+  if (state_ == State::still_blocked) interval_ = 0ns;
+  // A thread that frees its process's memory has no stack any more.
+  dying_since_ = has_stack ? std::nullopt : std::optional(dying_since_.value_or(time));
+}
+
+/// Dying takes CPU time, and would pass for progress.
+void ThreadWatch::look_for_death(Instant now) {
+  if (state_ == State::still_blocked) return;
+  const bool waits_in_its_program = state_ == State::blocked && path_.complete;
+  dying_ = !waits_in_its_program && is_dying(files_.stat.read().value_or(""));
+  dying_since_ = dying_ ? std::optional(dying_since_.value_or(now)) : std::nullopt;
+}
+
 void ThreadWatch::look(const AddressSpace& space, Unwinder& unwinder) {
   const auto times = read_times();
   const Instant now = Clock::now();
   state_ = times ? read_state(*times, space, unwinder) : State::gone;
   const Duration interval = now - std::exchange(looked_, now);
   if (state_ == State::gone) return;
+  look_for_death(now);
 
   const Duration ran = times->running - split_.last_times().running;
   const Duration waited = times->waiting - split_.last_times().waiting;
@@ -121,6 +139,14 @@ void ThreadWatch::look(const AddressSpace& space, Unwinder& unwinder) {
   sampled_since_look_ = 0ns;
 }
 
+void ThreadWatch::record_place(Recorder& recorder, ThreadLog& log) {
+  if (state_ != State::runnable) recorder.sight(log, blocked_path_, looked_);
+  glance_.time_us = recorder.offset_us(looked_);
+  glance_.blocked_path = blocked_path_;
+  glance_.object = object_;
+  recorder.add_glance(log, glance_);
+}
+
 bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
   if (state_ == State::gone) return false;
   recorder.add_blocked(log, blocked_path_, looked_ - credit_.current, credit_.earlier);
@@ -128,14 +154,8 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
     const uint32_t path = recorder.blocked_path(log, path_, wait_);
     changed_ |= std::exchange(blocked_path_, path) != path;
   }
-  if (state_ != State::runnable) {
-    recorder.add_blocked(log, blocked_path_, looked_, credit_.current);
-    recorder.sight(log, blocked_path_, looked_);
-  }
-  glance_.time_us = recorder.offset_us(looked_);
-  glance_.blocked_path = blocked_path_;
-  glance_.object = object_;
-  recorder.add_glance(log, glance_);
+  if (state_ != State::runnable) recorder.add_blocked(log, blocked_path_, looked_, credit_.current);
+  if (!dying_) record_place(recorder, log);
   if (denied_) {
     recorder.add_problem(
         "the kernel denied reading the stacks of some blocked threads (see kernel.yama.ptrace_scope), so "

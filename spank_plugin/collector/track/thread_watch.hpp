@@ -20,15 +20,11 @@ class ThreadWatch {
   /// Records the last look; the address space must still exist. False if the thread was gone.
   bool record_look(Recorder& recorder, ThreadLog& log);
 
-  void note_sample(Duration period, uint64_t sp) {
-    sampled_since_look_ += period;
-    last_sp_ = sp;
-    if (state_ == State::still_blocked) interval_ = 0ns;
-  }
+  void note_sample(Instant time, Duration period, uint64_t sp, bool has_stack);
+  /// When it was first seen to be on its way out, if it has not been seen alive since.
+  std::optional<Instant> dying_since() const { return dying_since_; }
   /// Its stack pointer at the latest sample or wait.
   uint64_t last_sp() const { return last_sp_; }
-  /// Adds to the exact CPU time that the kernel reports, in pieces, when the thread exits.
-  void note_final_cpu_time(Duration time) { final_cpu_time_ += time; }
   /// Without perf, a thread's exit has no record. It may say that it is about to exit, with its CPU clock;
   /// and the launcher says when it has seen a task's exit.
   void note_leaving(Instant time, std::optional<Duration> cpu_clock);
@@ -53,10 +49,12 @@ class ThreadWatch {
     Files(pid_t process, pid_t thread)
         : schedstat(process, thread, "schedstat"),
           syscall(process, thread, "syscall"),
-          io(process, thread, "io") {}
+          io(process, thread, "io"),
+          stat(process, thread, "stat") {}
     ProcFile schedstat;
     ProcFile syscall;
     ProcFile io;
+    ProcFile stat;
   };
   enum class State { gone, runnable, blocked, still_blocked };
 
@@ -65,6 +63,8 @@ class ThreadWatch {
   char read_state_letter() const;
   bool slept_lately();
   void learn_details_of_wait();
+  void look_for_death(Instant now);
+  void record_place(Recorder& recorder, ThreadLog& log);
 
   pid_t process_;
   pid_t thread_;
@@ -80,6 +80,7 @@ class ThreadWatch {
   Duration sampled_since_look_{};
   Duration final_cpu_time_{};
   std::optional<std::pair<Instant, std::optional<Duration>>> leaving_;
+  std::optional<Instant> dying_since_;
   bool path_in_doubt_ = false;
   bool may_unwind_ = true;
   uint32_t blocked_path_ = incomplete_root;
@@ -89,6 +90,7 @@ class ThreadWatch {
   State state_ = State::runnable;
   bool changed_ = false;
   bool denied_ = false;
+  bool dying_ = false;
   TimeSplit::Credit credit_;
   CallPath path_;
   std::string wait_;

@@ -19,6 +19,16 @@ CodeModule::CodeModule(Module record, std::optional<ElfFile> file, bool is_calle
                          (file_->section(".debug_info") || file_->section(".zdebug_info") ||
                           file_->section(".gnu_debuglink"))) {}
 
+void CodeModule::set_memory_short(bool is_short) {
+  const std::lock_guard lock(mutex_);
+  memory_short_ = is_short;
+  if (!is_short) return;
+  rules_ = decltype(rules_)();
+  functions_.reset();
+  debug_info_.reset();
+  eh_frame_.reset();
+}
+
 const FrameRule& CodeModule::rule_at(uint64_t address) {
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = rules_.try_emplace(address);
@@ -57,6 +67,7 @@ bool CodeModule::holds_python() {
 std::optional<ElfFunction> CodeModule::function_at(uint64_t address) {
   const std::lock_guard lock(mutex_);
   if (!file_) return std::nullopt;
+  if (memory_short_) return FunctionIndex::find_once(*file_, address);
   if (!functions_) functions_.emplace(*file_);
   return functions_->find(address);
 }

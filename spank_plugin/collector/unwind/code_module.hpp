@@ -23,7 +23,10 @@ class CodeModule {
   /// Never given to another object, unlike its address.
   uint64_t serial() const { return serial_; }
 
-  /// Valid as long as the module.
+  /// When set, drops what it has read of its file, and keeps no index of its functions from then on.
+  void set_memory_short(bool is_short);
+
+  /// Valid as long as the module, or until memory is short.
   const FrameRule& rule_at(uint64_t address);
   std::optional<ElfFunction> function_at(uint64_t address);
   bool holds_python();
@@ -41,6 +44,7 @@ class CodeModule {
   bool holds_python_ = false;
 
   std::mutex mutex_;
+  bool memory_short_ = false;
   Owned<Dwarf_CFI, dwarf_cfi_end> eh_frame_;
   std::optional<Owned<Dwarf, dwarf_end>> debug_info_;
   std::optional<FunctionIndex> functions_;

@@ -67,6 +67,7 @@ std::shared_ptr<CodeModule> ModuleCache::module_for(Module record, uint64_t inod
     record.modified_ns = 0;
   }
   entry.module = std::make_shared<CodeModule>(std::move(record), std::move(file), is_callers_own);
+  entry.module->set_memory_short(memory_short_);
   newly_opened_.push_back(entry.module);
   return entry.module;
 }
@@ -92,6 +93,13 @@ Mapping ModuleCache::resolve(pid_t process, const MappedFile& mapped) {
     if (address) mapping.bias = mapped.start - *address;
   }
   return mapping;
+}
+
+void ModuleCache::set_memory_short(bool is_short) {
+  memory_short_ = is_short;
+  for (auto& [key, entry] : entries_) {
+    if (entry.module) entry.module->set_memory_short(is_short);
+  }
 }
 
 void ModuleCache::close_unused() {

@@ -35,6 +35,9 @@ class ModuleCache {
   /// from removing its directory.
   void close_unused();
 
+  /// For all modules, also those to come; see `CodeModule`.
+  void set_memory_short(bool is_short);
+
   /// The files that have been opened since the last call.
   std::vector<std::shared_ptr<CodeModule>> take_new_modules() { return std::exchange(newly_opened_, {}); }
 
@@ -48,6 +51,7 @@ class ModuleCache {
   std::shared_ptr<CodeModule> module_for(Module record, uint64_t inode, const auto& open,
                                          bool is_callers_own = false);
 
+  bool memory_short_ = false;
   std::vector<std::shared_ptr<CodeModule>> newly_opened_;
   /// By path, inode, size and time of change.
   std::map<std::tuple<std::string, uint64_t, uint64_t, uint64_t>, Entry> entries_;

@@ -1,6 +1,7 @@
 // Walks a stack from its registers to a call path. Each collector thread has its own unwinder.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "lib/recording/path_records.hpp"
@@ -53,6 +54,9 @@ class Unwinder {
   /// read.
   uint64_t mark_of_callers(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack,
                            size_t frames);
+
+  /// When the modules have dropped theirs.
+  void forget_rules() { std::ranges::fill(rules_, CachedRule()); }
 
  private:
   class Walk;
