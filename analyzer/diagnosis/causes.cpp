@@ -85,8 +85,7 @@ const TaskExit* oom_victim(const NodeRecording& file) {
 
 void add_causes(const NodeRecording& file, const CommonClock& clock, std::vector<Cause>& causes) {
   const uint64_t terminated_us = file.progress.terminated_us;
-  const bool terminated =
-      terminated_us != 0 && !file.unfinished() && last_time_us(file) < terminated_us + longest_termination_us;
+  const bool terminated = ends_by_sigterm(file);
   const auto add = [&](Cause cause, uint32_t task, uint64_t time_us) {
     if (terminated && time_us > terminated_us) return;
     cause.file = &file, cause.task = task, cause.time_us = time_us,
@@ -111,9 +110,10 @@ void add_causes(const NodeRecording& file, const CommonClock& clock, std::vector
     if (explained.contains(exit.task)) continue;
     if (&exit == victim) {
       const uint64_t rank_ended_us = file.progress.first_rank_ended_us;
-      add({CauseKind::out_of_memory, SIGKILL}, exit.task, rank_ended_us != 0 ? rank_ended_us : exit.time_us);
+      add({CauseKind::out_of_memory, SIGKILL}, exit.task,
+          rank_ended_us != 0 ? rank_ended_us : file.death_us(exit));
     } else if (exit.wait_status != 0) {
-      add(cause_of(exit), exit.task, exit.time_us);
+      add(cause_of(exit), exit.task, file.death_us(exit));
     }
   }
 }
@@ -174,7 +174,7 @@ bool is_lone_kill(const Cause& kill, const Files& files, const CommonClock& cloc
       later += file->task_count - std::min(file->task_count, file->exits.size());
     }
     for (const TaskExit& exit : file->exits) {
-      const int64_t after = clock.common(*file, exit.time_us) - kill.common_us;
+      const int64_t after = clock.common(*file, file->death_us(exit)) - kill.common_us;
       if (after >= 0) ++(after > teardown_spread_us ? later : along);
     }
   }
@@ -183,6 +183,17 @@ bool is_lone_kill(const Cause& kill, const Files& files, const CommonClock& cloc
 }
 
 }  // namespace
+
+const Cause* StepEnd::origin() const {
+  if (!first.empty()) return &first.front();
+  return teardown ? &*teardown : nullptr;
+}
+
+bool ends_by_sigterm(const NodeRecording& file) {
+  const uint64_t terminated_us = file.progress.terminated_us;
+  return terminated_us != 0 && !file.unfinished() &&
+         last_time_us(file) < terminated_us + longest_termination_us;
+}
 
 bool has_failed_launched_rank(const NodeRecording& file) {
   const auto failed = [](const Failure& notice) {
@@ -235,7 +246,7 @@ StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_b
   if (follows_early_exit) {
     end.first = {*left_early};
   } else if (is_teardown(first) && !is_lone_kill(first, files, clock)) {
-    end.teardown_us = causes.front().common_us;
+    end.teardown = causes.front();
     end.teardown_signal = first.code;
   } else if (const auto moved = at_first_launched_rank(first, files, clock);
              moved && !first.notice && first.kind != CauseKind::out_of_memory) {
@@ -250,6 +261,12 @@ StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_b
       return !is_first && cause.kind == first.kind && cause.code == first.code &&
              !cause.notice == !first.notice && cause.common_us < first.common_us + head_start_us;
     });
+    const auto is_sigkill = [](const Cause& cause) { return is_teardown(cause) && cause.code == SIGKILL; };
+    const auto follows_from_one = [&](const Cause& cause) {
+      return is_sigkill(cause) || cause.kind == CauseKind::mpi_error;
+    };
+    end.may_be_teardown = is_sigkill(first) && std::ranges::all_of(causes, follows_from_one) &&
+                          std::ranges::none_of(files, &NodeRecording::unfinished);
   }
   return end;
 }

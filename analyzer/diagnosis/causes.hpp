@@ -20,13 +20,23 @@ struct Cause {
 struct StepEnd {
   /// The first failure, then those of its kind that cannot have followed from it. None if no rank failed.
   std::vector<Cause> first;
-  /// When the tasks began to be killed from outside, and by what.
-  std::optional<int64_t> teardown_us;
+  /// The first sign of the tasks' being killed from outside, and by what.
+  std::optional<Cause> teardown;
   int teardown_signal = 0;
+  /// The first failure is a SIGKILL, but so was every other end: it may be a teardown that was slow to
+  /// spread.
+  bool may_be_teardown = false;
+
+  /// What began it all, if the step did not simply finish.
+  const Cause* origin() const;
+  StepEnd as_teardown() const { return {.teardown = first.front(), .teardown_signal = first.front().code}; }
 };
 
 /// `ended_by_slurm`: the job is known to have been cancelled or the like.
 StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_by_slurm);
+
+/// A handler caught Slurm's SIGTERM, and the step did not go on for long after it.
+bool ends_by_sigterm(const NodeRecording& file);
 
 /// Whatever its daemon's exit status says.
 bool has_failed_launched_rank(const NodeRecording& file);

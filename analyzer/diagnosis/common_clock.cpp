@@ -4,6 +4,8 @@ namespace jobwake {
 namespace {
 
 constexpr int64_t usual_launch_spread_us = 100'000;
+/// Slurm's default MessageTimeout.
+constexpr int64_t longest_launch_spread_us = 10'000'000;
 constexpr int64_t least_doubt_us = 10'000;
 constexpr int64_t end_spread_us = 500'000;
 
@@ -19,6 +21,13 @@ int64_t median_of(const Files& files, uint64_t (*measure)(const NodeRecording&))
 }
 
 uint64_t start_of(const NodeRecording& file) { return file.step.started_unix_us; }
+
+/// Without the time that its tasks took to die, which differs with their memory.
+uint64_t length_of(const NodeRecording& file) {
+  uint64_t time_us = file.unfinished() ? file.progress.recorded_until_us : 0;
+  for (const TaskExit& exit : file.exits) time_us = std::max(time_us, file.death_us(exit));
+  return time_us;
+}
 
 }  // namespace
 
@@ -38,14 +47,16 @@ CommonClock::CommonClock(const Files& files) {
     std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(punctual), [&](const NodeRecording* file) {
       return std::abs(bounded(start_of(*file)) - usual_start) <= usual_launch_spread_us;
     });
-    const int64_t usual_length = median_of(punctual, last_time_us);
+    const int64_t usual_length = median_of(punctual, length_of);
     for (const NodeRecording* file : nodes) {
       const int64_t late = bounded(start_of(*file)) - usual_start;
-      const int64_t shorter = usual_length - bounded(last_time_us(*file));
+      const int64_t shorter = usual_length - bounded(length_of(*file));
       const bool launched_so = std::abs(late) <= usual_launch_spread_us ||
                                std::abs(late - shorter) < std::min(end_spread_us, std::abs(late) / 2);
-      origins_[file] = {usual_start + (launched_so ? late : 0),
-                        least_doubt_us + std::min(std::abs(late), usual_launch_spread_us) / 2};
+      const int64_t doubt = least_doubt_us + std::min(std::abs(late), usual_launch_spread_us) / 2;
+      const bool may_be_launch = !launched_so && std::abs(late) <= longest_launch_spread_us;
+      origins_[file] = {usual_start + (launched_so ? late : 0), doubt,
+                        doubt + (may_be_launch ? std::abs(late) : 0)};
     }
   }
 }

@@ -24,11 +24,14 @@ class CommonClock {
   uint64_t local(const NodeRecording& file, int64_t common_us) const;
   /// By how much the node's times may be off against another's.
   int64_t doubt_us(const NodeRecording& file) const { return origins_.at(&file).doubt_us; }
+  /// The same, if what was taken for its clock's error may be a late launch after all.
+  int64_t utmost_doubt_us(const NodeRecording& file) const { return origins_.at(&file).utmost_doubt_us; }
 
  private:
   struct Origin {
     int64_t unix_us;
     int64_t doubt_us;
+    int64_t utmost_doubt_us;
   };
   std::map<const NodeRecording*, Origin> origins_;
 };

@@ -42,13 +42,16 @@ class Diagnoser {
         result_{.job = outline_of(evidence.run), .account = evidence.account},
         subject_(choose_subject(evidence.run, result_.job, slurm_ended(evidence))),
         clock_(subject_.files),
+        end_(find_step_end(subject_.files, clock_, slurm_ended(evidence))),
         stacks_(evidence.read_dwarf) {}
+
+  bool may_be_teardown() const { return end_.may_be_teardown; }
+  void take_for_teardown() { end_ = end_.as_teardown(); }
 
   Diagnosis run() {
     describe_subject();
-    end_ = find_step_end(subject_.files, clock_, slurm_ended(evidence_));
     find_silent_nodes();
-    if (end_.teardown_us || !silent_.empty())
+    if (end_.teardown || !silent_.empty())
       result_.slurm_state = state_at_teardown(subject_.files, evidence_.account);
     result_.teardown_signal = end_.teardown_signal;
     if (all_exited_well()) forgive_failures();
@@ -66,7 +69,7 @@ class Diagnoser {
       blame_silent_nodes();
     } else if (!end_.first.empty()) {
       blame_first_failure();
-    } else if (end_.teardown_us || result_.still_running) {
+    } else if (end_.teardown || result_.still_running) {
       look_for_hang();
     } else {
       take_slurms_word();
@@ -132,12 +135,14 @@ class Diagnoser {
                                     [](const NodeRecording* file) { return file->unfinished(); });
     // Without Slurm's word, a step that was killed or has lost a peer on some nodes is over on all.
     const bool killed =
-        end_.teardown_us ||
+        end_.teardown ||
         std::any_of(subject_.files.begin(), subject_.files.end(), [](const NodeRecording* file) {
           return !file->exits.empty() && !file->unfinished() && !file->failures.empty() &&
                  file->failures.front().inside_mpi;
         });
-    const bool over = evidence_.over || (killed && !(evidence_.account && evidence_.account->active()));
+    const bool may_still_write =
+        evidence_.account && (evidence_.account->active() || evidence_.account->state == "COMPLETING");
+    const bool over = evidence_.over || (killed && !may_still_write);
     std::set<std::string> recorded;
     for (const NodeRecording* file : subject_.files) {
       recorded.insert(file->step.node);
@@ -147,7 +152,7 @@ class Diagnoser {
     for (const std::string& node : subject_.step->nodes()) {
       if (!recorded.contains(node)) unrecorded_.push_back(node);
     }
-    result_.still_running = open > 0 && !over && !end_.teardown_us;
+    result_.still_running = open > 0 && !over && !end_.teardown;
     for (const std::string& node : unrecorded_) {
       const bool failed = evidence_.account && evidence_.account->state == "NODE_FAIL";
       const bool said_so = subject_.files.front()->slurm_state == "NODE_FAIL";
@@ -172,19 +177,26 @@ class Diagnoser {
     return true;
   }
 
-  std::optional<int64_t> moment_us() const {
-    if (result_.still_running) return std::nullopt;
-    return end_.first.empty() ? end_.teardown_us : end_.first.front().common_us;
+  /// What gives the moment that is diagnosed; none if that is the latest.
+  const Cause* origin() const { return result_.still_running ? nullptr : end_.origin(); }
+
+  uint64_t doubt_between(const NodeRecording& a, const NodeRecording& b) const {
+    if (&a == &b) return 0;
+    // A first failure is found by its order, so its clock has been trusted already.
+    if (!end_.first.empty()) return clock_.doubt_us(a) + clock_.doubt_us(b);
+    return clock_.utmost_doubt_us(a) + clock_.utmost_doubt_us(b);
   }
 
   bool is_in_trouble() const {
-    return result_.still_running || end_.teardown_us || !end_.first.empty() || !silent_.empty();
+    return result_.still_running || end_.teardown || !end_.first.empty() || !silent_.empty();
   }
 
   PositionQuery query_for(const NodeRecording& file) const {
     PositionQuery query{.by_launcher = subject_.by_launcher};
-    if (const auto moment = moment_us(); moment && !silent_.contains(file.step.node))
-      query.moment_us = clock_.local(file, *moment);
+    if (origin() && !silent_.contains(file.step.node)) {
+      query.moment_us = clock_.local(file, origin()->common_us);
+      query.doubt_us = doubt_between(file, *origin()->file);
+    }
     for (const Cause& cause : end_.first) {
       if (cause.file == &file) query.causes.push_back(&cause);
     }
@@ -193,7 +205,7 @@ class Diagnoser {
 
   void read_nodes() {
     const Files& files = subject_.files;
-    const Detail detail = moment_us() || !end_.first.empty() ? Detail::histories : Detail::core;
+    const Detail detail = origin() || !end_.first.empty() ? Detail::histories : Detail::core;
     const NodeRecording* first_to_fail = end_.first.empty() ? nullptr : end_.first.front().file;
     Ahead<ReadRecording> reads(files.size(), batch_of_files(*files.back()), [&](size_t i) {
       return files[i]->read(files[i] == first_to_fail ? Detail::everything : detail);
@@ -335,7 +347,15 @@ class Diagnoser {
 }  // namespace
 
 Diagnosis diagnose(const Evidence& evidence, Duration hang_time) {
-  return Diagnoser(evidence, hang_time).run();
+  Diagnoser diagnoser(evidence, hang_time);
+  // A step that was hung before the first SIGKILL did not fail by it, however late the other nodes got
+  // theirs.
+  if (diagnoser.may_be_teardown()) {
+    Diagnoser as_teardown(evidence, hang_time);
+    as_teardown.take_for_teardown();
+    if (Diagnosis diagnosis = as_teardown.run(); diagnosis.hang) return diagnosis;
+  }
+  return diagnoser.run();
 }
 
 Diagnosis diagnose_unprofiled(const SlurmAccount& account) {

@@ -1,5 +1,7 @@
 #include "analyzer/diagnosis/positions.hpp"
 
+#include <set>
+
 #include "analyzer/diagnosis/standing_at.hpp"
 #include "lib/sys/text.hpp"
 
@@ -17,6 +19,15 @@ uint64_t recorded_moment(const Progress& progress, std::optional<uint64_t> momen
   return moment_us && progress.finished
              ? *moment_us
              : std::min(moment_us.value_or(UINT64_MAX), progress.recorded_until_us);
+}
+
+/// The latest time at which one of these was known to be as it had been.
+uint64_t last_sight_of(const std::vector<const Thread*>& threads) {
+  uint64_t sight_us = 0;
+  for (const Thread* thread : threads)
+    sight_us = std::max(sight_us,
+                        thread->standings.empty() ? thread->started_us : thread->standings.back().until_us);
+  return sight_us;
 }
 
 struct Member {
@@ -45,6 +56,7 @@ class PositionReader {
       member.cpu_us += thread.times.running_us;
       member.ended &= thread.ended;
     }
+    earliest_us_ = find_earliest_disturbance();
   }
 
   std::vector<RankPosition> read() {
@@ -71,9 +83,23 @@ class PositionReader {
  private:
   using Members = std::vector<const Member*>;
 
-  bool lived(const Member& member) const {
-    return !member.ended || member.end_us + signal_spread_us >= moment_us_;
+  /// A task that did not end well began to die after it was last seen alive, whenever Slurm learned of that.
+  uint64_t find_earliest_disturbance() const {
+    if (!query_.moment_us) return moment_us_;
+    uint64_t earliest_us = std::min(moment_us_, elapsed(query_.doubt_us, *query_.moment_us));
+    std::set<uint32_t> ended_badly;
+    for (const TaskExit& exit : recording_.exits) {
+      if (exit.wait_status != 0) ended_badly.insert(exit.task);
+    }
+    for (const auto& [id, member] : members_) {
+      const bool is_such_a_task = member.process->parent == 0 && ended_badly.contains(member.process->task);
+      if (is_such_a_task && !member.threads.empty())
+        earliest_us = std::min(earliest_us, last_sight_of(member.threads));
+    }
+    return earliest_us;
   }
+
+  bool lived(const Member& member) const { return !member.ended || member.end_us >= earliest_us_; }
 
   std::optional<uint32_t> rank_of(const Cause& cause, const std::map<uint32_t, Members>& ranks) const {
     if (!query_.by_launcher) return cause.task;
@@ -94,7 +120,7 @@ class PositionReader {
   }
 
   Standing standing_of(const Thread& thread) const {
-    if (query_.moment_us) return standing_at(recording_, thread, moment_us_);
+    if (query_.moment_us) return standing_at(recording_, thread, {moment_us_, earliest_us_});
     return thread.standings.empty() ? Standing() : thread.standings.back();
   }
 
@@ -114,8 +140,7 @@ class PositionReader {
   }
 
   bool thread_lived(const Thread& thread) const {
-    return thread.started_us <= moment_us_ &&
-           (!thread.ended || end_of(thread) + signal_spread_us >= moment_us_);
+    return thread.started_us <= moment_us_ && (!thread.ended || end_of(thread) >= earliest_us_);
   }
 
   /// The rank's program, as against the scripts around it and the commands beside it.
@@ -205,8 +230,9 @@ class PositionReader {
     if (!cause && (!lived(*program) || (!query_.moment_us && program->ended)))
       rank.status = RankStatus::ended;
 
+    const uint64_t last_sight_us = std::min(earliest_us_, last_sight_of(program->threads));
     for (const Thread* thread : program->threads) {
-      const bool was_last = end_of(*thread) + signal_spread_us >= program->end_us;
+      const bool was_last = !thread->ended || end_of(*thread) >= last_sight_us;
       if (cause ? was_last : rank.status != RankStatus::ended && thread_lived(*thread))
         rank.threads.push_back(position_of(*thread));
     }
@@ -234,6 +260,7 @@ class PositionReader {
   const PositionQuery& query_;
   StackTable& stacks_;
   uint64_t moment_us_;
+  uint64_t earliest_us_ = 0;  ///< See `Moment`.
   std::map<uint32_t, Member> members_;
 };
 

@@ -11,6 +11,7 @@ namespace jobwake {
 struct PositionQuery {
   /// On the node's scale. By default the latest that was recorded.
   std::optional<uint64_t> moment_us;
+  uint64_t doubt_us = 0;  ///< By how much the moment may be late, since another node's clock gave it.
   std::vector<const Cause*> causes;  ///< Those on this node.
   bool by_launcher = false;          ///< The ranks are mpirun's, and not Slurm's tasks.
 };

@@ -3,12 +3,12 @@
 namespace jobwake {
 namespace {
 
-const Standing* covering_standing(const Thread& thread, uint64_t moment_us) {
+const Standing* covering_standing(const Thread& thread, Moment moment) {
   const Standing* longest = nullptr;
   for (const Standing& standing : thread.standings) {
     const bool is_last = &standing == &thread.standings.back();
     const bool covers =
-        standing.since_us <= moment_us && (is_last || standing.until_us + signal_spread_us >= moment_us);
+        standing.since_us <= moment.time_us && (is_last || standing.until_us >= moment.earliest_us);
     if (covers && (!longest || standing.since_us < longest->since_us)) longest = &standing;
   }
   return longest;
@@ -39,9 +39,9 @@ Standing nearest_standing(const Recording& recording, const Thread& thread, uint
 
 }  // namespace
 
-Standing standing_at(const Recording& recording, const Thread& thread, uint64_t moment_us) {
-  const Standing* covering = covering_standing(thread, moment_us);
-  return covering ? *covering : nearest_standing(recording, thread, moment_us);
+Standing standing_at(const Recording& recording, const Thread& thread, Moment moment) {
+  const Standing* covering = covering_standing(thread, moment);
+  return covering ? *covering : nearest_standing(recording, thread, moment.time_us);
 }
 
 }  // namespace jobwake

@@ -5,13 +5,18 @@
 
 namespace jobwake {
 
-/// Slurm's signal takes this long to reach all nodes, and the ranks that it reaches last see their peers go.
-constexpr uint64_t signal_spread_us = 300'000;
+/// When a step began to end, on one node's scale.
+struct Moment {
+  uint64_t time_us = 0;
+  /// From then on, the end may have disturbed this node's ranks. What lasted until then counts as having
+  /// lasted until the moment.
+  uint64_t earliest_us = 0;
+};
 
 inline uint64_t elapsed(uint64_t from_us, uint64_t until_us) {
   return until_us - std::min(from_us, until_us);
 }
 
-Standing standing_at(const Recording& recording, const Thread& thread, uint64_t moment_us);
+Standing standing_at(const Recording& recording, const Thread& thread, Moment moment);
 
 }  // namespace jobwake

@@ -12,6 +12,17 @@ constexpr uint64_t together_us = 5'000'000;
 bool went_wrong(const StepOutline& step) { return step.ending.state != Ending::State::completed; }
 uint64_t end_unix_us(const StepOutline& step) { return step.started_unix_us + step.elapsed_us; }
 
+/// A script that handles the SIGTERM, or holds much memory, outlives the steps that were ended with it.
+uint64_t beginning_of_end_unix_us(const Run& run, const StepOutline& script) {
+  uint64_t elapsed_us = script.elapsed_us;
+  for (const NodeRecording& file : run.files) {
+    if (file.step.id != script.id) continue;
+    if (ends_by_sigterm(file)) elapsed_us = std::min(elapsed_us, file.progress.terminated_us);
+    for (const TaskExit& exit : file.exits) elapsed_us = std::min(elapsed_us, file.death_us(exit));
+  }
+  return script.started_unix_us + elapsed_us;
+}
+
 const StepOutline* chosen_step(const Run& run, const JobOutline& job, bool ended_by_slurm) {
   std::set<std::string> unfinished;
   std::set<std::string> with_failed_rank;
@@ -35,7 +46,9 @@ const StepOutline* chosen_step(const Run& run, const JobOutline& job, bool ended
   const bool script_cut_short =
       script && (unfinished.contains(script->id) || is_teardown_signal(script->ending.signal));
   if (script_cut_short) {
-    return last_wrong && end_unix_us(*last_wrong) + together_us >= end_unix_us(*script) ? last_wrong : script;
+    const bool ended_with_it =
+        last_wrong && end_unix_us(*last_wrong) + together_us >= beginning_of_end_unix_us(run, *script);
+    return ended_with_it ? last_wrong : script;
   }
   if (first_wrong) return ended_by_slurm ? last_wrong : first_wrong;
   return script && (went_wrong(*script) || !last) ? script : last;
@@ -54,7 +67,7 @@ Subject choose_subject(const Run& run, const JobOutline& job, bool ended_by_slur
     if (!step.is_script() && step.has_launched_ranks) daemons = &step;
   }
   const bool ended_together =
-      script && daemons && end_unix_us(*daemons) + together_us >= end_unix_us(*script);
+      script && daemons && end_unix_us(*daemons) + together_us >= beginning_of_end_unix_us(run, *script);
   if (subject.step == script && ended_together) subject.step = daemons;
   subject.by_launcher = subject.step->has_launched_ranks;
   const bool with_script =

@@ -1,3 +1,3 @@
 jobwake_folder(jobwake_jobs
-  SOURCES job_name.cpp lookup.cpp near_jobs.cpp outline.cpp rank_process.cpp running_jobs.cpp runs.cpp store_index.cpp
+  SOURCES job_name.cpp lookup.cpp near_jobs.cpp outline.cpp rank_process.cpp running_jobs.cpp runs.cpp store_index.cpp unobserved_cpu.cpp
   USES jobwake_recording jobwake_slurm_account)

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "analyzer/jobs/job_name.hpp"
+#include "analyzer/jobs/unobserved_cpu.hpp"
 #include "lib/recording/reader.hpp"
 #include "lib/recording/shown_text.hpp"
 #include "lib/sys/error.hpp"
@@ -58,6 +59,10 @@ NodeRecording from_head(Recording head, const fs::path& path, uid_t owner) {
   make_fit_to_show(head);
   if (!head.step)
     fail("{} is cut off or damaged before its first record: nothing is readable", path.native());
+  std::map<uint32_t, uint64_t> dying_us;
+  for (const Task& task : head.tasks) {
+    if (task.dying_us != 0) dying_us[task.id] = task.dying_us;
+  }
   return {path,
           owner,
           std::move(*head.step),
@@ -65,7 +70,8 @@ NodeRecording from_head(Recording head, const fs::path& path, uid_t owner) {
           head.tasks.size(),
           std::move(head.exits),
           std::move(head.failures),
-          std::move(head.slurm_state)};
+          std::move(head.slurm_state),
+          std::move(dying_us)};
 }
 
 NodeRecording open_part(const OpenFile& file, const fs::path& path, const std::optional<PackMember>& member) {
@@ -93,6 +99,7 @@ ReadRecording NodeRecording::read(Detail detail) const {
   ReadRecording read =
       fresh_bytes.empty() ? read_stored(*this, detail) : decode_recording(fresh_bytes, path, detail);
   add_task_offset(read.recording);
+  account_for_unobserved_cpu(read.recording);
   make_fit_to_show(read.recording);
   return read;
 }

@@ -21,12 +21,18 @@ struct NodeRecording {
   std::vector<TaskExit> exits;
   std::vector<Failure> failures;  ///< Their paths refer to the whole file.
   std::string slurm_state;
+  std::map<uint32_t, uint64_t> dying_us;  ///< By task; see `Task`.
   uint64_t size_bytes = 0;
   uint64_t written_unix_us = 0;      ///< By the file system.
   std::optional<PackMember> member;  ///< If `path` is a pack.
   std::string fresh_bytes;           ///< Straight from a running node, and then in no file.
 
   bool unfinished() const { return exits.size() < std::max<size_t>(1, task_count); }
+  /// When the task began to die, or else when it had exited.
+  uint64_t death_us(const TaskExit& exit) const {
+    const auto dying = dying_us.find(exit.task);
+    return dying == dying_us.end() ? exit.time_us : std::min(dying->second, exit.time_us);
+  }
   uint64_t elapsed_us() const {
     uint64_t until_us = progress.recorded_until_us;
     for (const TaskExit& exit : exits) until_us = std::max(until_us, exit.time_us);
