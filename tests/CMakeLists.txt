@@ -10,9 +10,8 @@ function(jobwake_tests name)
   target_precompile_headers(${name} REUSE_FROM test_headers)
   target_compile_options(${name} PRIVATE -fPIC)  # As the precompiled headers are, and not -fPIE.
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
-  target_link_libraries(${name} PRIVATE jobwake_test_support test_main ${ARG_USES})
-  gtest_discover_tests(${name} NO_PRETTY_VALUES PROPERTIES TIMEOUT 600 RUN_SERIAL ${ARG_TIMED}
-    ENVIRONMENT TEST_IS_TIMED=${ARG_TIMED})
+  target_link_libraries(${name} PRIVATE jobwake_test_support GTest::gmock_main ${ARG_USES})
+  gtest_discover_tests(${name} NO_PRETTY_VALUES PROPERTIES TIMEOUT 600 RUN_SERIAL ${ARG_TIMED})
 endfunction()
 
 add_subdirectory(mocks)

@@ -9,6 +9,7 @@
 # For `up`: NODES is another number of nodes; NODE_WITHOUT_PLUGIN may name one; MORE_SETTINGS are lines for slurm.conf; WITH_ACCOUNTING adds
 # slurmdbd and MariaDB; WITH_CGROUPS tracks and limits jobs through cgroups (version 1, as root); CONTAIN_SPANK
 # sets that parameter of Slurm 24.05 and later; WITH_MOCK_GPUS gives each node two GPUs that are only files.
+# AS_A_SITE, in tests/guest.sh, confines jobs with cgroup v2 and gives each a private /tmp.
 set -euo pipefail
 
 [[ $# -ge 2 ]] || { echo "usage: $0 up|run|down DIR ..." >&2; exit 2; }
@@ -130,8 +131,9 @@ CONF
 
 write_configuration() {
   local nodes=$1 port=$2 user release cgroup=cgroup/v1 addresses=127.0.0.1 node
-  local tracking=linuxproc tasks=none resources=CR_CPU
+  local tracking=linuxproc tasks=none resources=CR_CPU memory_mib=2000
   [[ -z ${WITH_CGROUPS:-} ]] || tracking=cgroup tasks=cgroup resources=CR_CPU_Memory
+  [[ -z ${AS_A_SITE:-} ]] || tracking=cgroup tasks=cgroup resources=CR_CPU_Memory memory_mib=20000
   user=$(id -un)
   for ((node = 1; node < nodes; node++)); do addresses+=,127.0.0.1; done
   release=$(slurmd -V | grep -oE '[0-9]+' | head -n 1)
@@ -170,10 +172,20 @@ MailProg=/bin/true
 KillWait=5
 ${WITH_MOCK_GPUS:+GresTypes=gpu
 NodeName=DEFAULT Gres=gpu:2}
-NodeName=n[1-$nodes] NodeHostname=n[1-$nodes] NodeAddr=$addresses Port=$((port + 1))-$((port + nodes)) CPUs=4 RealMemory=2000
+NodeName=n[1-$nodes] NodeHostname=n[1-$nodes] NodeAddr=$addresses Port=$((port + 1))-$((port + nodes)) CPUs=4 RealMemory=$memory_mib
 PartitionName=all Nodes=ALL Default=YES State=UP
 ${MORE_SETTINGS:-}
 CONF
+}
+
+configure_as_a_site() {
+  local nodes=$1 node
+  printf '%s\n' CgroupPlugin=cgroup/v2 IgnoreSystemd=yes ConstrainRAMSpace=yes >"$dir/cgroup.conf"
+  printf '%s\n' JobAcctGatherType=jobacct_gather/cgroup JobContainerType=job_container/tmpfs PrologFlags=Contain \
+    DefMemPerCPU=4500 KillWait=30 >>"$SLURM_CONF"
+  for ((node = 1; node <= nodes; node++)); do
+    echo "NodeName=n$node AutoBasePath=true BasePath=$dir/nodes/n$node/private"
+  done >"$dir/job_container.conf"
 }
 
 up() {
@@ -184,6 +196,7 @@ up() {
   start_network
   while port=$((20000 + RANDOM % 10000)) && ports_in_use "$port" $((port + nodes + 2)); do :; done
   write_configuration "$nodes" "$port"
+  [[ -z ${AS_A_SITE:-} ]] || configure_as_a_site "$nodes"
   echo "${1:-}" >"$dir/plugstack.conf"
 
   (umask 077 && head -c 1024 /dev/urandom >"$dir/munge.key")
@@ -192,7 +205,7 @@ up() {
     --pid-file="$dir/run/munged.lock" --seed-file="$dir/run/munge.seed" --origin=127.0.0.1
   wait_until 10 test -S "$dir/run/munge.socket" || give_up "no munged"
   [[ -z ${WITH_ACCOUNTING:-} ]] || start_accounting $((port + nodes + 1))
-  [[ -z ${WITH_CGROUPS:-} ]] || make_cgroups
+  [[ -z ${WITH_CGROUPS:-} || -n ${AS_A_SITE:-} ]] || make_cgroups
   start slurmctld "${inside[@]}" slurmctld -D -c
   wait_until 10 ports_in_use "$port" "$port" || give_up "no slurmctld"
   for ((node = 1; node <= nodes; node++)); do

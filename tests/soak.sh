@@ -20,10 +20,25 @@ unset JOBWAKE_CONFIG JOBWAKE_STORE
 slurm() { "$tests/cluster.sh" run "$work/cluster" "$@"; }
 fault() { echo "soak: $*" | tee -a faults >&2; }
 
+# hung_job NUMBER SRUN...: each rank holds a gigabyte. Unless another lane kills a collector of its, the hang must survive.
+hung_job() {
+  local number=$1 job status=0 endings=('' .0)
+  shift
+  slurm "$@" sh -c "echo \$SLURM_JOB_ID >started.$number; exec $programs/heavy hang 1024" &>"output.$number" &
+  until [[ -s started.$number ]]; do sleep 0.05; done
+  job=$(<"started.$number")
+  until [[ $(grep -c ^started "output.$number") == "$(slurm squeue -h -j "$job" -o %D)" ]]; do sleep 0.2; done
+  sleep 5
+  slurm scancel "$job${endings[RANDOM % 2]}"
+  wait $! || status=$?
+  [[ $status =~ ^(137|143)$ ]] || fault "hung job $job ended with $status: $(cat "output.$number")"
+  echo "$job" >>hung
+}
+
 # one_job NUMBER
 one_job() {
   RANDOM=$((seed * 100000 + $1))
-  local sources=(perf perf signal) wanted=0 status=0 kind=$((RANDOM % 10)) victim=$((RANDOM % 6)) job pid command
+  local sources=(perf perf signal) wanted=0 status=0 kind=$((RANDOM % 21 / 2)) victim=$((RANDOM % 6)) job pid command
   local srun=(srun -N$((1 + RANDOM % 2)) "--profile-calls=source=${sources[RANDOM % 3]}")
   case $kind in
     0) command=(true) ;;
@@ -34,6 +49,7 @@ one_job() {
     5) command=(sh -c "seq 20 | xargs -n 1 true; sleep 1.2") ;;
     6) command=("$programs/bench_work" crowd 0.3) ;;
     7) srun=(sbatch --quiet -o /dev/null --profile-calls) command=(--wrap 'srun true; sleep 0.2') ;;
+    10) hung_job "$1" "${srun[@]}" && return ;;
     *) command=(-K sh -c "echo \$SLURM_JOB_ID \$\$ >>started.$1; exec sleep 100") wanted='137|143' ;;
   esac
   slurm "${srun[@]}" "${command[@]}" &>"output.$1" &
@@ -41,6 +57,7 @@ one_job() {
   if ((victim < 2)); then
     # Of any job of this installation, and perhaps in the middle of its start or end.
     pid=$(pgrep -f "^$work/prefix/lib/jobwake/jobwake-collector collect" | shuf -n 1 || true)
+    [[ -z $pid ]] || readlink "/proc/$pid"/fd/* >>killed-jobs || true
     [[ -z $pid ]] || { kill -KILL "$pid" 2>/dev/null && echo collector >>kills; } || true
   fi
   if ((kind > 7)); then
@@ -56,6 +73,7 @@ one_job() {
   [[ $status =~ ^($wanted)$ ]] || fault "${command[*]} ended with $status, not $wanted: $(cat "output.$1")"
 }
 
+touch kills hung killed-jobs
 segments_before=$(ipcs -m | wc -l)
 "$tests/cluster.sh" up cluster "required $work/prefix/lib/jobwake/spank_jobwake.so"
 lanes=5
@@ -77,5 +95,12 @@ for job in store/*/????-??-??/*; do
     fi
   done
 done
+kept=0
+while read -r job; do
+  ! grep -q "/\.\?$job\.0\." killed-jobs || continue
+  text=$(slurm jobwake diagnose "$job")
+  if [[ $text == *"while hung"*lock_twice* ]]; then kept=$((kept + 1)); else fault "job $job has lost its hang: $text"; fi
+done <hung
+echo "soak: $kept of $(wc -l <hung) hung jobs kept their hang; the others' collectors were killed"
 echo "soak: $jobs jobs, $(find store -name '*.jwk' | wc -l) recordings; killed:$(sort kills | uniq -c | tr -s ' \n' ' ')"
 [[ ! -e faults ]]

@@ -12,6 +12,7 @@ test_program(split split.c)
 test_program(split_static split.c LINK -static)
 test_program(split_unoptimised split.c COMPILE -O0 -fno-omit-frame-pointer)
 test_program(behaviours behaviours.c)
+test_program(heavy heavy.c)
 test_program(names names.cpp LINK -rdynamic)
 test_program(openmp_idle openmp_idle.c COMPILE -fopenmp LINK -fopenmp)
 

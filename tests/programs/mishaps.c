@@ -1,5 +1,6 @@
 /* An MPI job in which one rank goes wrong, or only seems to, while the others wait for it in agree().
-   Usage: mishaps MODE RANK. The line that a diagnosis must name has the mode's name in a comment. */
+   Usage: mishaps MODE RANK. The line that a diagnosis must name has the mode's name in a comment.
+   Each rank holds MISHAP_MIB of memory, if that is set. */
 #include <fcntl.h>
 #include <mpi.h>
 #include <signal.h>
@@ -106,6 +107,14 @@ KEEP static void domino(void) {
   segv();
 }
 
+/* In small pages, which take the longest to give back. */
+static void hold_memory(long mib) {
+  const size_t bytes = (size_t)mib << 20;
+  char* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise(memory, bytes, MADV_NOHUGEPAGE);
+  for (size_t at = 0; at < bytes; at += 4096) memory[at] = 1;
+}
+
 int main(int argc, char** argv) {
 #define ODD(name) \
   { #name, name, 0 }
@@ -126,6 +135,7 @@ int main(int argc, char** argv) {
   odd_rank = atoi(argv[2]);
   next_rank = (odd_rank + 1) % size;
 
+  if (getenv("MISHAP_MIB")) hold_memory(strtol(getenv("MISHAP_MIB"), NULL, 10));
   agree();
   if (rank == 0) puts("started"), fflush(stdout);
   for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {

@@ -4,7 +4,3 @@ jobwake_folder(jobwake_test_support
   PRECOMPILED test_headers)
 target_compile_definitions(jobwake_test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" CMAKE_PROGRAM="${CMAKE_COMMAND}")
-
-add_library(test_main OBJECT main.cpp)
-target_precompile_headers(test_main REUSE_FROM test_headers)
-target_link_libraries(test_main PRIVATE jobwake_test_support)

@@ -85,8 +85,8 @@ std::string failure_of(const std::function<void()>& action) {
 }
 
 Scratch::Scratch() {
-  // Not TMPDIR, which other users may be unable to enter.
-  std::string name = "/tmp/jobwake-test.XXXXXX";
+  // Not TMPDIR, which other users may be unable to enter. A site's jobs each have a /tmp of their own.
+  std::string name = as_a_site() ? "/var/tmp/jobwake-test.XXXXXX" : "/tmp/jobwake-test.XXXXXX";
   if (!::mkdtemp(name.data())) fail_errno("cannot create {}", name);
   path_ = name;
   ::chmod(name.c_str(), 0755);
@@ -96,6 +96,8 @@ Scratch::~Scratch() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
 }
+
+bool as_a_site() { return !environment_value("AS_A_SITE").empty(); }
 
 bool full_tests() { return !environment_value("JOBWAKE_FULL_TESTS").empty(); }
 

@@ -72,6 +72,8 @@ class Scratch {
 };
 
 bool full_tests();
+/// In the guest of ./dev test-site.
+bool as_a_site();
 
 #define ONLY_IN_FULL_TESTS() \
   if (!jobwake::test::full_tests()) GTEST_SKIP() << "slow, so left to ./dev test --full"

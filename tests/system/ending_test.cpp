@@ -14,8 +14,8 @@ class Ended : public Mishap {
   }
 };
 
-#define ONLY_WITH_CGROUPS()                                                                              \
-  if (::geteuid() != 0 || !fs::exists("/sys/fs/cgroup/memory") || !fs::exists("/sys/fs/cgroup/freezer")) \
+#define ONLY_WITH_CGROUPS()                                                       \
+  if (::geteuid() != 0 || !(as_a_site() || fs::exists("/sys/fs/cgroup/freezer"))) \
   GTEST_SKIP() << "needs root and cgroups of version 1"
 
 TEST_F(Ended, ByLackOfMemory) {

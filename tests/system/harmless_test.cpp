@@ -153,26 +153,4 @@ TEST_P(Harmless, ToAProgramThatMayNotBeRead) {
   EXPECT_GT(folded().seconds("[incomplete];[blocked]"), std::stod(read_text(work() / "measured")) * 0.9);
 }
 
-TEST_P(Harmless, ToAJobAtItsMemoryLimit) {
-  ONLY_AS_ROOT();
-  const bool version_1 = fs::exists("/sys/fs/cgroup/memory");
-  const std::string parent =
-      version_1 ? "/sys/fs/cgroup/memory$(sed -n 's/.*:memory://p' /proc/self/cgroup)" : "/sys/fs/cgroup";
-  const std::string group = fmt::format("{}/{}", parent, root_.path().filename().native());
-  const std::string limit =
-      fmt::format("echo 100M >{}/{}", group, version_1 ? "memory.limit_in_bytes" : "memory.max");
-  if (run(fmt::format("mkdir {} && {}", group, limit)).status != 0)
-    GTEST_SKIP() << "cannot make a memory cgroup";
-  // 97 MiB fit beside the launcher, but not beside the collector too.
-  const Outcome outcome = run(fmt::format("g={}; echo $$ >$g/cgroup.procs; exec {}{} grow 97", group,
-                                          jobwake_run(), program("hazards")));
-  const std::string kills = output(
-      fmt::format("grep 'oom_kill ' {}/{}", group, version_1 ? "memory.oom_control" : "memory.events"));
-  EXPECT_TRUE(eventually([&] { return run("rmdir " + group).status == 0; }));
-  EXPECT_EQ(outcome.out, "survived\n");
-  EXPECT_EQ(kills, "oom_kill 0\n");
-  EXPECT_THAT(outcome.err, HasSubstr("to leave its memory to a job near its limit"));
-  EXPECT_GT(folded().seconds("main;grow"), 0.5);
-}
-
 }  // namespace jobwake::test

@@ -68,9 +68,8 @@ class OpenMp : public Sandbox, public testing::WithParamInterface<const char*> {
 INSTANTIATE_TEST_SUITE_P(BuiltBy, OpenMp, testing::Values("gcc", "clang"), parameter_name);
 
 TEST_P(OpenMp, WorkersAreShownUnderTheirRegionAndSpinningIsWaiting) {
-  const Outcome built = run(fmt::format("{} -O2 -g -fopenmp -o regions {}", GetParam(),
-                                        shell_word(SOURCE_DIR "/tests/programs/regions.c")));
-  if (built.status != 0) GTEST_SKIP() << GetParam() << " cannot build OpenMP here: " << built.err;
+  output(fmt::format("{} -O2 -g -fopenmp -o regions {}", GetParam(),
+                     shell_word(SOURCE_DIR "/tests/programs/regions.c")));
   output("OMP_WAIT_POLICY=active jobwake run -- ./regions");
   const Folded cpu = folded("last --metric cpu");
   SCOPED_TRACE(cpu.text());

@@ -1,0 +1,44 @@
+// What only the guest of ./dev test-site has: cgroup v2, Yama, and a private /tmp for each job.
+
+#include <csignal>
+
+#include "tests/support/cluster.hpp"
+
+namespace jobwake::test {
+
+class AsASite : public Cluster {
+ protected:
+  void SetUp() override {
+    if (!as_a_site()) GTEST_SKIP() << "needs the guest of ./dev test-site";
+    start_cluster();
+  }
+};
+
+TEST_F(AsASite, JobsAreConfinedAndStillProfiled) {
+  output("touch /tmp/outside");
+  EXPECT_THAT(
+      output(
+          as_user() +
+          "srun --profile-calls sh -c 'cat /proc/self/cgroup /proc/sys/kernel/yama/ptrace_scope; ls /tmp'"),
+      testing::MatchesRegex("0::/system.slice/.*/job_1/step_0/user/task_0\n1\n"));
+  output(as_user() + "srun --profile-calls sh -c '" + program("split") + " 1 1; true'");
+  EXPECT_EQ(report()["coverage"]["source"], "perf");
+  EXPECT_GT(folded().seconds("main;phase_a;burn"), 0.4);
+  EXPECT_GT(folded().seconds("main;nap"), 0.8) << "Yama must let the collector read a task's child";
+  EXPECT_THAT(files_under(spool()), IsEmpty());
+}
+
+TEST_F(AsASite, ACrashNearTheMemoryLimitHasItsLine) {
+  for (const char* mode : {" fill_and_crash 188", " miss_files_and_crash 600000"}) {
+    const Outcome outcome = run(as_user() + "srun --mem=200 --profile-calls " + program("heavy") + mode);
+    EXPECT_EQ(outcome.status, 128 + SIGSEGV) << outcome.err;
+    EXPECT_EQ(diagnosis()["verdict"], "crash") << outcome.err;
+    EXPECT_EQ(diagnosis()["culprits"][0]["place"]["line"], line_of("heavy.c", "/* fault */")) << outcome.err;
+  }
+}
+
+TEST_F(AsASite, TheDoctorFindsTheNodesSound) {
+  EXPECT_THAT(output("jobwake doctor --nodes 'n[1-2]'"), HasSubstr("its recording reached the store"));
+}
+
+}  // namespace jobwake::test
