@@ -42,6 +42,7 @@ struct Settings {
   std::string store_path;  ///< Empty: each user's own state directory.
   std::string spool_path = "/var/tmp";
   uint32_t checkpoint_seconds = 300;
+  uint32_t max_personal_mib = 1024;
 
   uint32_t hz = 101;
   Source source = Source::automatic;
@@ -66,6 +67,10 @@ struct Settings {
   uint32_t baseline_days = 7;
   Thresholds findings;
 
+  /// Empty for a store that someone has named, which only `prune` takes from.
+  std::optional<uint64_t> max_store_bytes() const {
+    return store_path.empty() ? std::optional(uint64_t{max_personal_mib} << 20) : std::nullopt;
+  }
   uint64_t max_cubin_bytes() const { return uint64_t{max_cubin_mib.value_or(0)} << 20; }
 
   /// For the message to the collector, in which a zero would give way to the default.
@@ -77,6 +82,7 @@ struct Settings {
     field(11, self.start_timeout_seconds), field(12, self.finish_timeout_seconds);
     field(13, self.programs_left_alone), field(14, self.max_binary_mib), field(15, self.max_cubin_mib),
         field(16, self.nvml_library);
+    field(30, self.max_personal_mib);
   }
 };
 

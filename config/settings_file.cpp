@@ -84,6 +84,7 @@ std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
        {{"path", absolute_path(settings.store_path)},
         {"spool", absolute_path(settings.spool_path)},
         {"checkpoint_seconds", whole_number(settings.checkpoint_seconds, 1, 86400)},
+        {"max_personal_mib", whole_number(settings.max_personal_mib, 1, 1 << 24)},
         {"max_binary_mib", whole_number(*settings.max_binary_mib, 0, 65536)},
         {"max_cubin_mib", whole_number(*settings.max_cubin_mib, 0, 512)}}},
       {"gpu", {{"nvml", library_name(*settings.nvml_library)}}},

@@ -33,7 +33,11 @@ void doctor_command(const Arguments& arguments) {
 void prune_command(const Arguments& arguments) {
   // Nothing is removed unless that can be told.
   Output output(arguments);
-  const PruneOutcome outcome = prune(arguments.site.store_path(), arguments.prune);
+  PruneRequest request = arguments.prune;
+  const bool has_size_limit = request.max_bytes || request.max_user_bytes;
+  if (!has_size_limit && arguments.site.store_override().empty())
+    request.max_personal_bytes = load_settings(arguments.site.settings_file()).max_store_bytes();
+  const PruneOutcome outcome = prune(arguments.site.store_path(), request);
   output.add(arguments.format == "json" ? prune_json(outcome) : prune_text(outcome));
   output.flush();
   for (const std::string& problem : outcome.problems) warn(problem);

@@ -15,12 +15,6 @@ namespace {
 /// Goes up whenever the same recordings would give another summary.
 constexpr int summary_version = 2;
 
-/// What `OwnedDirectory` asks for.
-struct WithoutUmask {
-  mode_t earlier = ::umask(0);
-  ~WithoutUmask() { ::umask(earlier); }
-};
-
 OwnedDirectory open_root(const fs::path& store, const fs::path& elsewhere) {
   const WithoutUmask unmasked;
   try {

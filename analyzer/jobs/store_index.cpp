@@ -16,12 +16,6 @@ std::optional<uid_t> directory_owner(const fs::path& path) {
 
 }  // namespace
 
-bool is_date(std::string_view name) {
-  name = intended_name(name);
-  return name.size() >= 10 && name[name.size() - 3] == '-' &&
-         name.find_first_not_of("0123456789-") == std::string::npos;
-}
-
 Whose whose_to_oversee(const fs::path& store) {
   struct stat status {};
   const bool of_admins = ::stat(store.c_str(), &status) == 0 && (status.st_mode & S_ISGID) &&

@@ -39,8 +39,6 @@ void check_store(const fs::path& store);
 /// Everyone's jobs are for root and the members of the store's group to oversee.
 Whose whose_to_oversee(const fs::path& store);
 
-bool is_date(std::string_view directory_name);
-
 /// These three are in order of names.
 std::vector<UserDirectory> list_users(const fs::path& store, Whose whose);
 std::vector<fs::path> list_days(const UserDirectory& user);

@@ -1,5 +1,7 @@
 #include "analyzer/site/holdings.hpp"
 
+#include <fcntl.h>
+
 namespace jobwake {
 namespace {
 
@@ -31,6 +33,14 @@ bool find_needs(const std::vector<NodeRecording>& recordings, const CodeByName& 
     }
   }
   return all_known;
+}
+
+bool is_read_only(const fs::path& directory) {
+  return ::faccessat(AT_FDCWD, directory.c_str(), W_OK, AT_EACCESS) != 0;
+}
+
+bool is_dated_ahead(const StoredFile& file) {
+  return modified_ns(file.status) / 1000 > unix_now_us() + to_us(1h);
 }
 
 class Survey {
@@ -83,6 +93,7 @@ class Survey {
   void add_code(const fs::path& directory) {
     const Sifted sifted = sift_directory(directory, is_own_code);
     add_drafts(sifted);
+    holdings_.read_only |= is_read_only(directory);
     for (const StoredFile& file : sifted.ours) {
       code_by_name_.emplace(file.path.filename(), holdings_.code.size());
       holdings_.code.push_back({file});
@@ -102,6 +113,7 @@ class Survey {
   void add_job(const JobFolder& folder) {
     HeldJob job{folder.job, folder.first_date()};
     std::vector<fs::path> recordings;
+    bool dated_ahead = false;
     for (const fs::path& directory : folder.directories) {
       Sifted sifted = sift_directory(directory, is_own_recording);
       if (sifted.ours.empty()) {
@@ -112,12 +124,17 @@ class Survey {
       for (const StoredFile& file : sifted.ours) {
         job.size_bytes += file.size_bytes();
         job.written_unix_us = std::max(job.written_unix_us, file.written_unix_us());
+        dated_ahead |= is_dated_ahead(file);
         recordings.push_back(file.path);
       }
+      holdings_.read_only |= is_read_only(directory);
       job.directories.emplace(directory, std::move(sifted));
     }
     if (recordings.empty()) return;
-    read_job(find_runs(recordings), job);
+    const FoundRuns found = find_runs(recordings);
+    if (dated_ahead && !found.runs.empty())
+      job.written_unix_us = std::min(job.written_unix_us, trace_of(found.runs.back()).ended_unix_us);
+    read_job(found, job);
     for (const size_t index : job.needs) {
       HeldCode& code = holdings_.code[index];
       ++code.needed_by;
@@ -130,7 +147,9 @@ class Survey {
     std::set<size_t> needs;
     bool all_known = found.unreadable.empty();
     for (const Run& run : found.runs) {
-      job.running |= running_.includes(trace_of(run));
+      RunTrace trace = trace_of(run);
+      trace.written_unix_us = std::min(trace.written_unix_us, job.written_unix_us);
+      job.running |= running_.includes(trace);
       all_known &= find_needs(run.files, code_by_name_, needs);
     }
     if (found.runs.empty()) job.running = running_.has_job(holdings_.user.owner, job.job);

@@ -37,7 +37,8 @@ struct Holdings {
   std::vector<StoredFile> abandoned;  ///< Drafts outside the jobs.
   std::vector<fs::path> others;       ///< Files and directories that are not ours.
   std::vector<fs::path> closed;
-  bool needs_root = false;  ///< Its owner has locked themselves out of some of it.
+  bool read_only = false;   ///< The caller cannot remove some of it.
+  bool needs_root = false;  ///< Its owner is locked out of some of it.
 
   /// Of the jobs and their code.
   uint64_t size_bytes() const;

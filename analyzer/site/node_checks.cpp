@@ -79,6 +79,19 @@ bool take_recording(const fs::path& store, const std::string& job) {
   return found;
 }
 
+/// The doctor's jobs are the caller's, so their recordings would stay in the nodes' spools.
+void check_caller_can_record(const fs::path& store) {
+  const WithoutUmask unmasked;
+  try {
+    if (::access(store.c_str(), F_OK) == 0) open_user_directory(store);
+  } catch (const SquashedUser& error) {
+    fail("{}; users' jobs are not affected, so run `jobwake doctor --nodes` as an ordinary user",
+         error.what());
+  } catch (const std::runtime_error&) {
+    return;  // The nodes may see the store otherwise, and will say so.
+  }
+}
+
 std::string first_line_with(const std::string& text, std::string_view part) {
   for (const std::string_view line : split(text, '\n')) {
     if (const size_t at = line.find(part); at != std::string::npos)
@@ -148,6 +161,7 @@ std::vector<Check> check_nodes(const DoctorsPatient& patient, const std::string&
   const fs::path store = patient.store_override.empty()
                              ? store_of_caller(load_settings(patient.settings_file))
                              : patient.store_override;
+  check_caller_can_record(store);
   const std::map<std::string, NodeState> known = list_nodes();
   Words names = node_list.empty() ? Words() : expand_node_list(node_list);
   for (const auto& [name, state] : known) {

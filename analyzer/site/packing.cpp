@@ -1,6 +1,7 @@
 #include "analyzer/site/packing.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include "lib/sys/error.hpp"
 #include "lib/upkeep/removal.hpp"
@@ -8,19 +9,34 @@
 namespace jobwake {
 namespace {
 
-constexpr time_t longest_packing_s = 3600;
+std::string pack_draft_name() { return fmt::format(".{}.new", pack_name); }
 
-/// Making it claims the directory, against another prune.
-Fd claim_new_pack(const Fd& directory, const std::string& name, const fs::path& shown, mode_t mode) {
-  struct stat status {};
-  if (::fstatat(directory.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-      status.st_mtime + longest_packing_s < ::time(nullptr))
-    ::unlinkat(directory.get(), name.c_str(), 0);
-  Fd pack(::openat(directory.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!pack && errno == EEXIST)
-    fail("{} is being packed by another prune, or was in the last hour", shown.native());
-  if (!pack || ::fchmod(pack.get(), mode) != 0) fail_errno("cannot write to {}", shown.native());
-  return pack;
+bool is_draft_now(const Fd& directory, const Fd& file) {
+  struct stat named {};
+  struct stat opened {};
+  return ::fstatat(directory.get(), pack_draft_name().c_str(), &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+         ::fstat(file.get(), &opened) == 0 && named.st_ino == opened.st_ino;
+}
+
+/// A draft's writer holds a lock on it, which a kill releases. Without locks, only its age can tell.
+void remove_draft_of_killed_prune(const Fd& directory, const fs::path& path) {
+  const std::string name = pack_draft_name();
+  OpenFile draft{Fd(::openat(directory.get(), name.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC))};
+  if (!draft.fd || ::fstat(draft.fd.get(), &draft.status) != 0 || !is_own_draft(draft, path / name)) return;
+  const bool locked = ::flock(draft.fd.get(), LOCK_EX | LOCK_NB) == 0;
+  const bool is_left = locked || (errno != EWOULDBLOCK && is_abandoned({path / name, draft.status}));
+  if (is_left && is_draft_now(directory, draft.fd)) ::unlinkat(directory.get(), name.c_str(), 0);
+}
+
+/// Making it claims the directory. None if another prune has that.
+Fd claim_new_pack(const Fd& directory, const fs::path& path, mode_t mode) {
+  remove_draft_of_killed_prune(directory, path);
+  Fd pack(
+      ::openat(directory.get(), pack_draft_name().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!pack && errno == EEXIST) return {};
+  if (!pack || ::fchmod(pack.get(), mode | S_IWUSR) != 0) fail_errno("cannot write to {}", path.native());
+  const bool lost_race = ::flock(pack.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  return lost_race || !is_draft_now(directory, pack) ? Fd() : std::move(pack);
 }
 
 bool is_as_seen(const struct stat& status, const NodeRecording& file) {
@@ -69,8 +85,6 @@ bool is_within(const StoredFile& pack, const std::set<std::string>& names) {
   }
 }
 
-std::string pack_draft_name() { return fmt::format(".{}.new", pack_name); }
-
 }  // namespace
 
 std::optional<PackPlan> plan_packing(const Sifted& directory) {
@@ -92,22 +106,29 @@ std::optional<PackPlan> plan_packing(const Sifted& directory) {
   return !plan.old_pack || is_within(*plan.old_pack, names) ? std::optional(plan) : std::nullopt;
 }
 
-void pack_directory(const fs::path& store, const PackPlan& plan) {
+bool pack_directory(const fs::path& store, const PackPlan& plan) {
   const fs::path path = plan.loose.front().path.parent_path();
   const Fd directory = open_below(store, path);
   const std::string draft = pack_draft_name();
-  const Fd pack = claim_new_pack(directory, draft, path, plan.loose.front().status.st_mode & 0640);
+  const Fd pack = claim_new_pack(directory, path, plan.loose.front().status.st_mode & 0640);
+  if (!pack) return false;
+  uint64_t size_bytes = 0;
+  for (const NodeRecording& file : plan.members) size_bytes += file.size_bytes;
   try {
+    Room(directory).check(Content::recording, size_bytes, path);
     write_pack(pack, plan.members, path);
     check_old_pack(plan, path / pack_name);
+    // Some file systems lock only against the same host.
+    if (!is_draft_now(directory, pack)) return false;
     if (::renameat(directory.get(), draft.c_str(), directory.get(), pack_name.data()) != 0)
       fail_errno("cannot write to {}", path.native());
   } catch (...) {
-    ::unlinkat(directory.get(), draft.c_str(), 0);
+    if (is_draft_now(directory, pack)) ::unlinkat(directory.get(), draft.c_str(), 0);
     throw;
   }
   if (::fsync(directory.get()) != 0 && errno != EINVAL) fail_errno("cannot write to {}", path.native());
   for (const StoredFile& file : plan.loose) remove_as_seen(store, file);
+  return true;
 }
 
 }  // namespace jobwake

@@ -17,6 +17,7 @@ std::optional<PackPlan> plan_packing(const Sifted& directory);
 
 /// The files must be the caller's own. The pack is on disk before any of them goes, and until then readers
 /// prefer the loose file, so a kill at any time loses nothing.
-void pack_directory(const fs::path& store, const PackPlan& plan);
+/// False if another prune is at work there.
+bool pack_directory(const fs::path& store, const PackPlan& plan);
 
 }  // namespace jobwake

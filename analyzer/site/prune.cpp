@@ -8,6 +8,7 @@
 #include "analyzer/site/strangers.hpp"
 #include "lib/sys/acting_as.hpp"
 #include "lib/sys/error.hpp"
+#include "lib/upkeep/personal_store.hpp"
 #include "lib/upkeep/removal.hpp"
 
 namespace jobwake {
@@ -27,6 +28,7 @@ class Pruner {
     for (const UserDirectory& user : list_users(store_, whose_to_oversee(store_))) {
       if (user.path.filename() != "lost+found") attempt([&] { all_.push_back(survey(user, running)); });
     }
+    if (request_.max_personal_bytes) apply_personal_bound();
     outcome_.notes = choose_removals(all_, request_);
     const std::string first_kept_date = date_of_oldest_kept_job();
     for (Holdings& holdings : all_) {
@@ -52,8 +54,29 @@ class Pruner {
 
   Holdings survey(const UserDirectory& user, const RunningJobs& running) const {
     if (!is_named_like_users_directory(user.path, user.owner)) return {.user = user, .others = {user.path}};
-    const ActingAsUser as_owner(user.owner);
-    return survey_holdings(user, running);
+    Holdings owners_view;
+    {
+      const ActingAsUser as_owner(user.owner);
+      owners_view = survey_holdings(user, running);
+    }
+    const bool locked_out = owners_view.read_only || !owners_view.closed.empty();
+    if (!is_root_ || user.owner == 0 || !locked_out) return owners_view;
+    // A chmod must not exempt anyone from the limits. Under root squash, root can do no more than they.
+    Holdings roots_view = survey_holdings(user, running);
+    roots_view.needs_root = true;
+    const bool sees_as_much = !roots_view.read_only && roots_view.closed.empty();
+    return sees_as_much ? roots_view : owners_view;
+  }
+
+  void apply_personal_bound() {
+    const Room room(open_below(store_, store_));
+    const StoreBound bound(room, *request_.max_personal_bytes);
+    for (Holdings& holdings : all_) {
+      uint64_t code_bytes = 0;
+      for (const HeldCode& code : holdings.code) code_bytes += code.file.size_bytes();
+      choose_code_to_shed(holdings, bound.code_to_keep(room, code_bytes));
+    }
+    request_.max_bytes = bound.code_bytes + bound.recording_bytes;
   }
 
   std::string date_of_oldest_kept_job() const {
@@ -118,8 +141,7 @@ class Pruner {
     size_t packed = 0;
     for (const auto& [directory, files] : job.directories) {
       if (const std::optional<PackPlan> plan = plan_packing(files)) {
-        if (!request_.dry_run) pack_directory(store_, *plan);
-        packed += plan->loose.size();
+        if (request_.dry_run || pack_directory(store_, *plan)) packed += plan->loose.size();
       }
     }
     outcome_.packed_files += packed;
@@ -147,7 +169,7 @@ class Pruner {
   }
 
   const fs::path& store_;
-  const PruneRequest& request_;
+  PruneRequest request_;
   const bool is_root_ = ::geteuid() == 0;
   std::vector<Holdings> all_;
   Strangers strangers_;

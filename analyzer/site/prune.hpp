@@ -11,6 +11,8 @@ struct PruneRequest {
   std::optional<uint64_t> max_age_s;
   std::optional<uint64_t> max_bytes;
   std::optional<uint64_t> max_user_bytes;
+  /// For a personal store: the setting that bounds it, if no size is given.
+  std::optional<uint64_t> max_personal_bytes;
   bool dry_run = false;
   bool pack = true;
 };

@@ -15,7 +15,11 @@ class UserShare {
  public:
   void add(Holdings& holdings) {
     bytes_ += holdings.size_bytes();
-    for (HeldCode& code : holdings.code) remove_if_spare(code);
+    for (HeldCode& code : holdings.code) {
+      code_.push_back(&code);
+      if (code.removed) bytes_ -= code.file.size_bytes();
+      remove_if_spare(code);
+    }
     for (HeldJob& job : holdings.jobs) {
       if (!job.running) oldest_first_.emplace_back(&job, &holdings);
     }
@@ -38,7 +42,18 @@ class UserShare {
     }
   }
 
+  /// Also what a job that has no recording yet may need.
+  void give_unneeded_code() {
+    for (HeldCode* code : code_) {
+      if (code->needed_by == 0) remove(*code);
+    }
+  }
+
  private:
+  void remove(HeldCode& code) {
+    if (!std::exchange(code.removed, true)) bytes_ -= code.file.size_bytes();
+  }
+
   /// A job copies its binaries before its first checkpoint, so one that was used after the last job that is
   /// known to need it may be a new job's.
   void remove_if_spare(HeldCode& code) {
@@ -46,11 +61,10 @@ class UserShare {
     const uint64_t used_us = code.file.written_unix_us();
     const bool may_be_of_new_job =
         used_us > code.last_need_unix_us + to_us(1s) && used_us + to_us(grace) >= unix_now_us();
-    if (code.removed || code.needed_by > 0 || may_be_of_new_job) return;
-    code.removed = true;
-    bytes_ -= code.file.size_bytes();
+    if (code.needed_by == 0 && !may_be_of_new_job) remove(code);
   }
 
+  std::vector<HeldCode*> code_;
   uint64_t bytes_ = 0;
   std::deque<std::pair<HeldJob*, Holdings*>> oldest_first_;
 };
@@ -71,18 +85,54 @@ void limit_age(UserShare& share, uint64_t max_age_s) {
   while (share.can_give() && is_too_old(share.oldest_unix_us())) share.give_oldest("age");
 }
 
-void limit_total(Shares& shares, uint64_t max_bytes) {
-  while (total_bytes(shares) > max_bytes) {
-    UserShare* oldest = nullptr;
-    for (auto& [user, share] : shares) {
-      if (share.can_give() && (!oldest || share.oldest_unix_us() < oldest->oldest_unix_us())) oldest = &share;
+void limit_user(UserShare& share, uint64_t max_bytes) {
+  if (share.bytes() > max_bytes) share.give_unneeded_code();
+  while (share.can_give() && share.bytes() > max_bytes) share.give_oldest("user_size");
+}
+
+/// Of those who hold about as much as the `largest`, the one with the oldest job; null if none can give one.
+UserShare* next_to_give(const std::vector<UserShare*>& shares, const UserShare& largest) {
+  const uint64_t about_as_much = largest.bytes() - largest.bytes() / 20;
+  UserShare* next = nullptr;
+  for (UserShare* share : shares) {
+    if (share->bytes() < about_as_much || !share->can_give()) continue;
+    if (!next || share->oldest_unix_us() < next->oldest_unix_us()) next = share;
+  }
+  return next;
+}
+
+/// Anyone can make files that pass for ours, of any size and age. So those who hold the most give first, and
+/// what one user cannot give is not taken from the others.
+void limit_total(Shares& all, uint64_t max_bytes) {
+  std::vector<UserShare*> shares;
+  for (auto& [user, share] : all) shares.push_back(&share);
+  if (total_bytes(all) > max_bytes) std::ranges::for_each(shares, &UserShare::give_unneeded_code);
+  for (uint64_t bytes = total_bytes(all); bytes > max_bytes;) {
+    const auto largest = std::ranges::max_element(shares, {}, &UserShare::bytes);
+    if (UserShare* next = next_to_give(shares, **largest)) {
+      bytes -= next->bytes();
+      next->give_oldest("total_size");
+      bytes += next->bytes();
+    } else {
+      bytes -= (*largest)->bytes();
+      shares.erase(largest);
     }
-    if (!oldest) return;
-    oldest->give_oldest("total_size");
   }
 }
 
 }  // namespace
+
+void choose_code_to_shed(Holdings& holdings, uint64_t max_bytes) {
+  std::vector<HeldCode*> latest_first;
+  for (HeldCode& code : holdings.code) latest_first.push_back(&code);
+  std::ranges::sort(latest_first, std::greater(),
+                    [](const HeldCode* code) { return code->file.written_unix_us(); });
+  uint64_t later_bytes = 0;
+  for (HeldCode* code : latest_first) {
+    later_bytes += code->file.size_bytes();
+    code->removed = later_bytes > max_bytes;
+  }
+}
 
 std::vector<std::string> choose_removals(std::vector<Holdings>& all, const PruneRequest& request) {
   Shares shares;
@@ -91,7 +141,7 @@ std::vector<std::string> choose_removals(std::vector<Holdings>& all, const Prune
   const uint64_t max_bytes = request.max_bytes.value_or(UINT64_MAX);
   for (auto& [user, share] : shares) {
     if (request.max_age_s) limit_age(share, *request.max_age_s);
-    while (share.can_give() && share.bytes() > max_user_bytes) share.give_oldest("user_size");
+    limit_user(share, max_user_bytes);
   }
   limit_total(shares, max_bytes);
 

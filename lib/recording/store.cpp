@@ -26,13 +26,10 @@ std::string job_directory(const Step& step) {
   return has_second_id ? fmt::format("{}={}", name_part(step.job), step.job_id) : name_part(step.job);
 }
 
-OwnedDirectory open_user_directory(const fs::path& store) {
-  return OwnedDirectory::under(store, user_directory_name(::geteuid()),
-                               OwnedDirectory::Readers::owner_and_inherited_group);
-}
+std::string spool_directory_name() { return fmt::format("jobwake-{}", ::geteuid()); }
 
-OwnedDirectory open_job_directory(const fs::path& store, const Step& step) {
-  return open_user_directory(store).child(utc_date(step.started_unix_us)).child(job_directory(step));
+OwnedDirectory open_job_directory(const OwnedDirectory& user, const Step& step) {
+  return user.child(utc_date(step.started_unix_us)).child(job_directory(step));
 }
 
 }  // namespace
@@ -42,11 +39,22 @@ std::string store_file_name(const Step& step) {
                      recording_extension);
 }
 
+OwnedDirectory open_user_directory(const fs::path& store) {
+  return OwnedDirectory::under(store, user_directory_name(::geteuid()),
+                               OwnedDirectory::Readers::owner_and_inherited_group);
+}
+
 std::string utc_date(uint64_t unix_us) {
   const auto seconds = static_cast<time_t>(unix_us / 1'000'000);
   tm parts{};
   ::gmtime_r(&seconds, &parts);
   return fmt::format("{}-{:02}-{:02}", parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
+}
+
+bool is_date(std::string_view name) {
+  name = intended_name(name);
+  return name.size() >= 10 && name[name.size() - 3] == '-' &&
+         name.find_first_not_of("0123456789-") == std::string::npos;
 }
 
 bool is_filed_rightly(const Step& step, const fs::path& job_directory_path) {
@@ -56,11 +64,14 @@ bool is_filed_rightly(const Step& step, const fs::path& job_directory_path) {
 }
 
 OpenFile open_in_store(const fs::path& store, const Step& step) {
-  return open_job_directory(store, step).open(store_file_name(step));
+  return open_job_directory(open_user_directory(store), step).open(store_file_name(step));
 }
 
 fs::path put_in_store(const fs::path& store, const Step& step, std::string_view bytes) {
-  const OwnedDirectory directory = open_job_directory(store, step);
+  const OwnedDirectory user = open_user_directory(store);
+  // Directories take room too.
+  user.room().check(Content::recording, bytes.size(), user.path());
+  const OwnedDirectory directory = open_job_directory(user, step);
   const std::string name = store_file_name(step);
   directory.replace(name, bytes, OwnedDirectory::Durability::on_disk);
   return directory.path() / name;
@@ -81,7 +92,11 @@ fs::path cubins_directory_of(const fs::path& recording) {
 OwnedDirectory open_summaries(const fs::path& store) { return open_user_directory(store).child("nightly"); }
 
 OwnedDirectory open_spool(const fs::path& spool) {
-  return OwnedDirectory::under(spool, fmt::format("jobwake-{}", ::geteuid()), OwnedDirectory::Readers::owner);
+  return OwnedDirectory::under(spool, spool_directory_name(), OwnedDirectory::Readers::owner);
+}
+
+std::vector<OwnedDirectory> open_all_spools(const fs::path& spool) {
+  return OwnedDirectory::all_under(spool, spool_directory_name());
 }
 
 std::string spool_file_name(const Step& step) { return name_part(step.job) + "." + store_file_name(step); }

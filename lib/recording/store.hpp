@@ -27,12 +27,16 @@ fs::path put_in_store(const fs::path& store, const Step& step, std::string_view 
 
 /// As in 2026-03-31.
 std::string utc_date(uint64_t unix_us);
+bool is_date(std::string_view directory_name);
 
 /// Whether `put_in_store` would have chosen that date and job directory.
 bool is_filed_rightly(const Step& step, const fs::path& job_directory_path);
 
 /// The file that `put_in_store` wrote. Throws if there is none.
 OpenFile open_in_store(const fs::path& store, const Step& step);
+
+/// The calling user's part of the store.
+OwnedDirectory open_user_directory(const fs::path& store);
 
 /// Where the calling user's own binaries are kept.
 OwnedDirectory open_binaries(const fs::path& store);
@@ -48,6 +52,8 @@ OwnedDirectory open_summaries(const fs::path& store);
 
 /// The calling user's part of a node's spool.
 OwnedDirectory open_spool(const fs::path& spool);
+/// With those that it had while others held its name.
+std::vector<OwnedDirectory> open_all_spools(const fs::path& spool);
 std::string spool_file_name(const Step& step);
 bool is_spool_file_of(std::string_view name, std::string_view node);
 

@@ -11,7 +11,11 @@ struct StoredFile {
 
   /// Without its holes.
   uint64_t size_bytes() const { return std::min<uint64_t>(status.st_size, status.st_blocks * S_BLKSIZE); }
-  uint64_t written_unix_us() const { return modified_ns(status) / 1000; }
+  /// Its owner can set the time of the last write ahead, but not that of the last change.
+  uint64_t written_unix_us() const {
+    const uint64_t changed_ns = status.st_ctim.tv_sec * 1'000'000'000ULL + status.st_ctim.tv_nsec;
+    return std::min(modified_ns(status), changed_ns) / 1000;
+  }
 };
 
 /// All in order of names.

@@ -40,7 +40,7 @@ Collector::Collector(const Assignment& assignment, fs::path store, RingAllowance
       store_(std::move(store)),
       recorder_(assignment.step, Instant(Duration(assignment.origin_ns)), settings_.max_paths),
       spool_(settings_.spool_path, assignment.step),
-      binaries_(store_, uint64_t{settings_.max_binary_mib.value_or(0)} << 20),
+      binaries_(store_, settings_, recorder_),
       table_(recorder_, settings_.programs_left_alone),
       board_(assignment.board ? SharedBoard::attach(static_cast<int>(*assignment.board)) : std::nullopt),
       gpu_(settings_, store_, board_, table_, recorder_),

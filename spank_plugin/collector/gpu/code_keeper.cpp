@@ -34,36 +34,43 @@ bool load_inventory(const fs::path& store, const std::string& name, GpuModule& r
 /// Opens its directory when it is first needed, and gives up at the first fault.
 class CubinWriter {
  public:
-  explicit CubinWriter(const fs::path& store) : store_(store) {}
+  CubinWriter(const fs::path& store, CodeShelf& shelf) : store_(store), shelf_(shelf) {}
 
   void write(const std::string& name, const std::string& bytes) {
     try {
       if (!directory_ && fault_.empty()) directory_ = open_cubins(store_);
-      if (fault_.empty()) directory_->add_once(name, bytes);
+      if (fault_.empty()) shelf_.add(*directory_, name, bytes);
     } catch (const std::runtime_error& error) {
       fault_ = fmt::format("cubins did not reach the store: {}", error.what());
     }
   }
-  const std::string& fault() const { return fault_; }
+
+  /// With notes on what had to make way.
+  std::vector<std::string> take_problems() {
+    std::vector<std::string> problems = shelf_.take_notes();
+    if (!fault_.empty()) problems.push_back(fault_);
+    return problems;
+  }
 
  private:
   const fs::path& store_;
+  CodeShelf& shelf_;
   std::optional<OwnedDirectory> directory_;
   std::string fault_;
 };
 
 }  // namespace
 
-CodeKeeper::Result CodeKeeper::read_module(const CodeModule& module, GpuModule record) const {
+CodeKeeper::Result CodeKeeper::read_module(const CodeModule& module, GpuModule record) {
   std::vector<std::string> problems;
   const std::string name = inventory_name(module.record());
   if (!record.vendor || !load_inventory(store_, name, record)) {
-    CubinWriter writer(store_);
+    CubinWriter writer(store_, shelf_);
     const auto keep = [&](const std::string& id, const std::string& bytes) { writer.write(id, bytes); };
     for (const std::string& problem : take_inventory(module.file()->bytes(), record, max_bytes_, keep))
       problems.push_back(fmt::format("{}: {}", record.path, problem));
-    if (!writer.fault().empty()) problems.push_back(writer.fault());
     if (record.vendor && problems.empty()) writer.write(name, wire::encode(record));
+    std::ranges::copy(writer.take_problems(), std::back_inserter(problems));
   }
   return [record = std::move(record), problems](Recorder& recorder) {
     recorder.gpu().set_module(record);
@@ -92,11 +99,11 @@ void CodeKeeper::keep_traced(std::string cubin) {
   waiting_bytes_ += cubin.size();
   add(
       [this, id = kept.id, bytes = std::move(cubin)]() -> Result {
-        CubinWriter writer(store_);
+        CubinWriter writer(store_, shelf_);
         writer.write(id, bytes);
         waiting_bytes_ -= bytes.size();
-        return [fault = writer.fault()](Recorder& recorder) {
-          if (!fault.empty()) recorder.add_problem(fault);
+        return [problems = writer.take_problems()](Recorder& recorder) {
+          for (const std::string& problem : problems) recorder.add_problem(problem);
         };
       },
       true);

@@ -6,15 +6,19 @@
 #include <deque>
 #include <functional>
 
-#include "lib/sys/file.hpp"
+#include "config/settings.hpp"
+#include "lib/upkeep/code_shelf.hpp"
 #include "spank_plugin/collector/record/recorder.hpp"
 
 namespace jobwake {
 
 class CodeKeeper {
  public:
-  CodeKeeper(fs::path store, uint64_t max_bytes, Recorder& recorder)
-      : store_(std::move(store)), max_bytes_(max_bytes), recorder_(recorder) {}
+  CodeKeeper(fs::path store, const Settings& settings, Recorder& recorder)
+      : store_(std::move(store)),
+        max_bytes_(settings.max_cubin_bytes()),
+        recorder_(recorder),
+        shelf_(store_, settings.max_store_bytes()) {}
 
   /// Unless it has no GPU code or has been seen before.
   void consider(const std::shared_ptr<CodeModule>& module);
@@ -30,11 +34,12 @@ class CodeKeeper {
   /// An urgent one goes before the vendors' libraries.
   void add(Chore chore, bool urgent);
   void work();
-  Result read_module(const CodeModule& module, GpuModule record) const;
+  Result read_module(const CodeModule& module, GpuModule record);
 
   const fs::path store_;
   const uint64_t max_bytes_;
   Recorder& recorder_;
+  CodeShelf shelf_;  ///< The thread's.
   std::set<uint32_t> modules_seen_;
   std::set<std::string> traced_ids_;
   std::atomic<uint64_t> waiting_bytes_ = 0;

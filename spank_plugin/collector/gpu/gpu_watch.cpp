@@ -8,7 +8,7 @@ GpuWatch::GpuWatch(const Settings& settings, const fs::path& store, const std::o
                    ProcessTable& table, Recorder& recorder)
     : table_(table),
       recorder_(recorder),
-      code_(store, settings.max_cubin_bytes(), recorder),
+      code_(store, settings, recorder),
       devices_(settings.nvml_library.value_or(""), recorder) {
   if (board && board->parcel_count() > 0)
     inbox_.emplace(*board, settings.max_cubin_bytes(), table, recorder, code_);

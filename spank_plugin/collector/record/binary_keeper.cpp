@@ -15,33 +15,79 @@ bool is_worth_keeping(const CodeModule& module) {
          module.has_or_names_debug_information();
 }
 
+std::string not_kept(std::string_view name, std::string_view cause) {
+  return fmt::format("no copy of {} is kept, so a rebuild will cost this job its source lines: {}", name,
+                     cause);
+}
+
 }  // namespace
+
+BinaryKeeper::BinaryKeeper(fs::path store, const Settings& settings, Recorder& recorder)
+    : store_(std::move(store)),
+      max_bytes_(uint64_t{settings.max_binary_mib.value_or(0)} << 20),
+      recorder_(recorder),
+      shelf_(store_, settings.max_store_bytes()),
+      trim_is_due_(settings.max_store_bytes().has_value()) {}
 
 void BinaryKeeper::consider(const std::shared_ptr<CodeModule>& module) {
   const Module& record = module->record();
-  if (!module->is_callers_own() || record.build_id.empty() || record.size_bytes > max_bytes_ ||
-      !build_ids_.insert(record.build_id).second)
-    return;
-  if (is_worth_keeping(*module)) noted_.push_back(module);
+  if (max_bytes_ == 0 || !module->is_callers_own() || record.build_id.empty()) return;
+  if (!build_ids_.insert(record.build_id).second || !is_worth_keeping(*module)) return;
+  if (record.size_bytes > max_bytes_) {
+    recorder_.add_problem(not_kept(base_name(record.path), "it is larger than [store] max_binary_mib"));
+  } else {
+    noted_.push_back(module);
+  }
+}
+
+std::vector<std::string> BinaryKeeper::keep(Modules modules, const std::optional<std::string>& trim_for_job) {
+  std::optional<OwnedDirectory> directory;
+  try {
+    if (trim_for_job) shelf_.trim_store(*trim_for_job);
+    if (!modules.empty()) directory = open_binaries(store_);
+  } catch (const std::runtime_error&) {
+    // The recording's own way to the store reports what is wrong with that.
+    modules.clear();
+  }
+  // One note for each cause, however many libraries a job has.
+  std::map<std::string, std::vector<std::string>> names_by_cause;
+  for (const auto& module : modules) {
+    try {
+      shelf_.add(*directory, module->record().build_id, module->file()->bytes());
+    } catch (const std::runtime_error& error) {
+      names_by_cause[error.what()].emplace_back(base_name(module->record().path));
+    }
+  }
+  std::vector<std::string> problems = shelf_.take_notes();
+  for (const auto& [cause, names] : names_by_cause) {
+    const std::string more = names.size() == 1 ? "" : fmt::format(" or of {} more", names.size() - 1);
+    problems.push_back(not_kept(names.front() + more, cause));
+  }
+  return problems;
+}
+
+bool BinaryKeeper::collect(Instant deadline) {
+  if (!copying_.valid()) return true;
+  if (copying_.wait_until(deadline) != std::future_status::ready) return false;
+  try {
+    for (const std::string& problem : copying_.get()) recorder_.add_problem(problem);
+  } catch (const std::bad_alloc&) {
+    recorder_.add_problem("there was no memory to keep copies of the job's programs");
+  }
+  return true;
 }
 
 void BinaryKeeper::copy(Instant deadline) {
-  const auto finished = [&] {
-    return !copying_.valid() || copying_.wait_until(deadline) == std::future_status::ready;
-  };
-  if (!finished() || noted_.empty()) return;
-  // A failure is dropped with the future: the recording's own way to the store reports what is wrong with it.
+  if (!collect(deadline) || (noted_.empty() && !trim_is_due_)) return;
+  std::optional<std::string> trim_for_job;
+  if (std::exchange(trim_is_due_, false)) trim_for_job = recorder_.step().job;
   try {
     copying_ =
-        std::async(std::launch::async, [store = store_, modules = std::exchange(noted_, {})]() mutable {
-          const OwnedDirectory directory = open_binaries(store);
-          for (const auto& module : std::exchange(modules, {}))
-            directory.add_once(module->record().build_id, module->file()->bytes());
-        });
+        std::async(std::launch::async, &BinaryKeeper::keep, this, std::exchange(noted_, {}), trim_for_job);
   } catch (const std::system_error&) {
     return;  // The user may start no more threads.
   }
-  finished();
+  collect(deadline);
 }
 
 }  // namespace jobwake

@@ -6,29 +6,41 @@
 #include <memory>
 #include <set>
 
-#include "lib/sys/clock.hpp"
-#include "lib/sys/file.hpp"
+#include "config/settings.hpp"
+#include "lib/upkeep/code_shelf.hpp"
+#include "spank_plugin/collector/record/recorder.hpp"
 #include "spank_plugin/collector/unwind/code_module.hpp"
 
 namespace jobwake {
 
 class BinaryKeeper {
  public:
-  BinaryKeeper(fs::path store, uint64_t max_bytes) : store_(std::move(store)), max_bytes_(max_bytes) {}
+  BinaryKeeper(fs::path store, const Settings& settings, Recorder& recorder);
 
-  /// Takes note of it, if it is new, the user's own, and not too large.
+  /// Takes note of it, if it is new and the user's own.
   void consider(const std::shared_ptr<CodeModule>& module);
 
-  /// Starts to copy what has been noted, and waits for that until the deadline. A shared file system can
-  /// hang, so the process must end by _exit.
+  /// Starts to copy what has been noted, waits for that until the deadline, and records what was not kept.
+  /// The first call also trims a personal store. A shared file system can hang, so the process must end by
+  /// _exit.
   void copy(Instant deadline);
 
  private:
+  using Modules = std::vector<std::shared_ptr<CodeModule>>;
+
+  /// False if the thread is still at work.
+  bool collect(Instant deadline);
+  /// On the thread. Gives the problems.
+  std::vector<std::string> keep(Modules modules, const std::optional<std::string>& trim_for_job);
+
   fs::path store_;
   uint64_t max_bytes_;
+  Recorder& recorder_;
+  CodeShelf shelf_;
+  bool trim_is_due_;
   std::set<std::string> build_ids_;
-  std::vector<std::shared_ptr<CodeModule>> noted_;
-  std::future<void> copying_;
+  Modules noted_;
+  std::future<std::vector<std::string>> copying_;
 };
 
 }  // namespace jobwake
