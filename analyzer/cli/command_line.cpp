@@ -294,7 +294,8 @@ class CommandLine {
     add_limit("--older-than", request.max_age_s, parse_age_seconds,
               "Remove the jobs that ended longer ago, as in 90d")
         ->type_name("AGE");
-    add_limit("--max-size", request.max_bytes, parse_size_bytes, "Keep at most this much, as in 2T")
+    add_limit("--max-size", request.max_bytes, parse_size_bytes,
+              "Keep at most this much, as in 2T; who holds the most gives first")
         ->type_name("SIZE");
     add_limit("--max-user-size", request.max_user_bytes, parse_size_bytes, "Likewise for each user")
         ->type_name("SIZE");

@@ -28,7 +28,7 @@ void cubins_command(const Arguments& arguments) {
   Output output(arguments);
   (arguments.format == "json" ? write_listing_json : write_listing_text)(
       listing, [&](std::string_view text) { output.add(text); });
-  output.flush();
+  output.finish();
   if (listing.problems.empty()) return;
   for (const std::string& problem : std::span(listing.problems).first(listing.problems.size() - 1))
     warn(listing.title + ": " + problem);

@@ -125,9 +125,9 @@ Evidence gather_evidence(const Arguments& arguments) {
   try {
     FoundJob found = find_job({name ? name->job : arguments.job, arguments.run},
                               [&] { return arguments.site.store_path(); });
-    if (found.run_count > 1) evidence.notes.push_back(found.note_on_run());
+    evidence.notes = found.notes();
     if (!found.array_tasks.empty()) evidence.notes.push_back(note_on_array(found.array_tasks));
-    is_latest = found.run_number == found.run_count;
+    is_latest = found.is_latest;
     evidence.run = std::move(found.run);
     job = evidence.run.files.front().step.job;
   } catch (const NoRecording&) {

@@ -72,7 +72,11 @@ void nightly_command(const Arguments& arguments) {
                             settings,
                             nightly.span,
                             whose_to_oversee(store),
-                            [&](size_t done, size_t all) { progress.show(done, all); }};
+                            [&](size_t done, size_t all) { progress.show(done, all); },
+                            [&](const std::string& fault) {
+                              progress.erase();
+                              warn(fault);
+                            }};
   if (nightly.for_everyone && gathering.whose == Whose::own)
     fail("on {}, {} is not in the store's group, so the report would lack the others' jobs",
          environment_value("SLURMD_NODENAME"), user_name(::geteuid()));
@@ -88,8 +92,7 @@ void nightly_command(const Arguments& arguments) {
                       : format == "csv"        ? night_csv
                       : format == "prometheus" ? night_prometheus
                                                : night_text;
-  // The textfile collector reads at any time.
-  (format == "prometheus" ? replace_output : write_output)(arguments, render(night));
+  write_output(arguments, render(night));
 }
 
 }  // namespace jobwake

@@ -1,6 +1,5 @@
 #include "analyzer/cli/output.hpp"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include "analyzer/profile/wording.hpp"
@@ -12,47 +11,45 @@
 
 namespace jobwake {
 
-Output::Output(const Arguments& arguments) : name_(arguments.output) {
+Output::Output(const Arguments& arguments) {
   if (!arguments.writes_a_file()) {
-    name_ = "the output";
-    file_ = Fd(::dup(STDOUT_FILENO));
+    standard_output_ = Fd(::dup(STDOUT_FILENO));
     return;
   }
-  if (name_.ends_with(recording_extension)) fail("will not write to {}: that is a recording's name", name_);
-  file_ = Fd(::open(name_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file_) fail_errno("cannot create {}", name_);
+  if (arguments.output.ends_with(recording_extension))
+    fail("will not write to {}: that is a recording's name", arguments.output);
+  file_.emplace(arguments.output);
 }
 
 void Output::add(std::string_view text) {
   constexpr size_t most_pending_bytes = 65536;
   std::string fitted;
   if (terminal.width != SIZE_MAX) text = fitted = for_terminal(text);
-  if (pending_.size() + text.size() < most_pending_bytes) return void(pending_ += text);
-  flush();
-  write_all(file_, text, name_);
+  if (pending_.size() + text.size() < most_pending_bytes) {
+    pending_ += text;
+    return;
+  }
+  write(std::exchange(pending_, {}));
+  write(text);
 }
 
-void Output::flush() {
-  write_all(file_, pending_, name_);
-  pending_.clear();
+void Output::write(std::string_view text) {
+  if (file_) {
+    file_->write(text);
+  } else {
+    write_all(standard_output_, text, "the output");
+  }
+}
+
+void Output::finish() {
+  write(std::exchange(pending_, {}));
+  if (file_) file_->finish();
 }
 
 void write_output(const Arguments& arguments, std::string_view text) {
   Output output(arguments);
   output.add(text);
-  output.flush();
-}
-
-void replace_output(const Arguments& arguments, std::string_view text) {
-  const fs::file_status old = fs::symlink_status(arguments.output);
-  if (!arguments.writes_a_file() || !fs::is_regular_file(old) ||
-      arguments.output.ends_with(recording_extension))
-    return write_output(arguments, text);
-  Arguments beside = arguments;
-  beside.output += fmt::format(".{}", ::getpid());
-  write_output(beside, text);
-  fs::permissions(beside.output, old.permissions());
-  fs::rename(beside.output, arguments.output);
+  output.finish();
 }
 
 void look_at_terminal(const Arguments& arguments) {

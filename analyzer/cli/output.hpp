@@ -3,29 +3,28 @@
 
 #include "analyzer/cli/commands.hpp"
 #include "lib/sys/clock.hpp"
-#include "lib/sys/handles.hpp"
+#include "lib/sys/whole_file.hpp"
 
 namespace jobwake {
 
 class Output {
  public:
-  /// Make it only once the result is known, so that a failed command leaves an earlier file as it was.
   explicit Output(const Arguments& arguments);
 
   /// Text for a terminal must come in whole lines.
   void add(std::string_view text);
-  void flush();
+  /// Only now does a file appear, or take the place of an earlier one.
+  void finish();
 
  private:
-  std::string name_;
-  Fd file_;
+  void write(std::string_view text);
+
+  std::optional<WholeFile> file_;
+  Fd standard_output_;  ///< If there is no file.
   std::string pending_;
 };
 
 void write_output(const Arguments& arguments, std::string_view text);
-
-/// The same, but a reader of the file sees all of the old text or all of the new.
-void replace_output(const Arguments& arguments, std::string_view text);
 
 /// Makes the text formats fit the terminal, if that is where they go.
 void look_at_terminal(const Arguments& arguments);

@@ -108,7 +108,7 @@ void export_command(const Arguments& arguments) {
   Output output(arguments);
   write(profile, arguments.metric == "cpu" ? Metric::cpu : Metric::wall,
         [&](std::string_view bytes) { output.add(bytes); });
-  output.flush();
+  output.finish();
 }
 
 void diff_command(const Arguments& arguments) {

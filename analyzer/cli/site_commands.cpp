@@ -39,7 +39,7 @@ void prune_command(const Arguments& arguments) {
     request.max_personal_bytes = load_settings(arguments.site.settings_file()).max_store_bytes();
   const PruneOutcome outcome = prune(arguments.site.store_path(), request);
   output.add(arguments.format == "json" ? prune_json(outcome) : prune_text(outcome));
-  output.flush();
+  output.finish();
   for (const std::string& problem : outcome.problems) warn(problem);
   if (!outcome.problems.empty()) fail("not all could be done");
 }

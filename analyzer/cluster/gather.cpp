@@ -7,13 +7,38 @@
 #include "analyzer/cluster/guarded_workers.hpp"
 #include "analyzer/cluster/summarize.hpp"
 #include "analyzer/profile/wording.hpp"
+#include "lib/sys/acting_as.hpp"
 #include "lib/sys/cpus.hpp"
+#include "lib/sys/user.hpp"
+#include "lib/upkeep/sifting.hpp"
 
 namespace jobwake {
 namespace {
 
 constexpr uint64_t worker_memory_bytes = uint64_t{4} << 30;
 constexpr std::chrono::seconds longest_summary{300};
+
+/// Root squash closes a user's directory to root, which then reads it as that user.
+uid_t reader_of(const fs::path& directory, uid_t owner) { return is_open_to_caller(directory) ? 0 : owner; }
+
+auto with_access_to(const JobFolder& folder, const auto& work) {
+  const ActingAsUser reader(reader_of(folder.directories.front(), folder.owner));
+  return work();
+}
+
+/// One line for each owner, however many names they have taken.
+std::vector<Skipped> lines_on_closed(const std::map<uid_t, std::vector<fs::path>>& by_owner) {
+  std::vector<Skipped> lines;
+  for (const auto& [owner, paths] : by_owner) {
+    const std::string first = paths.front();
+    lines.push_back(
+        {owner, paths.size() == 1
+                    ? fmt::format("{} cannot be read, so its jobs are missing", first)
+                    : fmt::format("{} and {} more of {}'s cannot be read, so their jobs are missing", first,
+                                  paths.size() - 1, user_name(owner))});
+  }
+  return lines;
+}
 
 /// A job's directory changes when the job ends, and has the date of its start. Clocks may differ by far less
 /// than a day.
@@ -22,29 +47,34 @@ std::vector<JobFolder> candidates(const Gathering& gathering, std::vector<Skippe
   const std::string last_date = utc_date(gathering.span.until * 1'000'000);
   const uint64_t since = gathering.with_days_before().since;
   std::vector<JobFolder> folders;
+  std::map<uid_t, std::vector<fs::path>> closed_by_owner;
   for (const UserDirectory& user : list_users(gathering.store, gathering.whose)) {
-    if (::access(user.path.c_str(), R_OK | X_OK) != 0 && user.path.filename() != "lost+found")
-      closed.push_back(
-          {user.owner, fmt::format("{} cannot be read, so its jobs are missing", user.path.native())});
+    const ActingAsUser reader(reader_of(user.path, user.owner));
+    if (!is_open_to_caller(user.path) && user.path.filename() != "lost+found")
+      closed_by_owner[user.owner].push_back(user.path);
     for (JobFolder& folder : list_folders(user)) {
       if (folder.changed_unix_us / 1'000'000 + day_s >= since && folder.first_date() <= last_date)
         folders.push_back(std::move(folder));
     }
   }
+  closed = lines_on_closed(closed_by_owner);
   return folders;
 }
 
 void refresh(const Gathering& gathering, const SummaryCache& cache, const std::vector<JobFolder>& folders) {
+  const auto fingerprint_of = [&](const JobFolder& folder) {
+    return with_access_to(folder, [&] { return cache.fingerprint(folder); });
+  };
   const auto perform = [&](size_t piece) {
     const JobFolder& folder = folders[piece];
     // Taken first, so that a file that changes while it is read is read again.
-    std::string fingerprint = cache.fingerprint(folder);
+    std::string fingerprint = fingerprint_of(folder);
     if (const auto known = cache.load(folder);
         known && known->fingerprint == fingerprint && !known->provisional)
       return;
     FolderSummary summary;
     try {
-      summary = summarize_folder(folder, gathering.settings);
+      summary = with_access_to(folder, [&] { return summarize_folder(folder, gathering.settings); });
     } catch (const std::exception& error) {
       summary.skipped = {
           fmt::format("{} cannot be summed up: {}", folder.directories.front().native(), error.what())};
@@ -59,7 +89,7 @@ void refresh(const Gathering& gathering, const SummaryCache& cache, const std::v
                                   : "its reader died of " + signal_name(signal);
     cache.save(
         folder,
-        {.fingerprint = cache.fingerprint(folder),
+        {.fingerprint = fingerprint_of(folder),
          .skipped = {fmt::format("{} cannot be summed up: {}", folder.directories.front().native(), cause)},
          .provisional = signal == SIGKILL || signal == SIGTERM || signal == SIGINT});
   };
@@ -89,8 +119,13 @@ std::vector<Skipped> gather(const Gathering& gathering,
   std::vector<Skipped> closed;
   const std::vector<JobFolder> folders = candidates(gathering, closed);
   if (folders.empty()) return closed;
-  const SummaryCache cache(gathering.store, gathering.cache, gathering.settings);
+  SummaryCache cache(gathering.store, gathering.cache, gathering.settings);
   refresh(gathering, cache, folders);
+  if (const std::string cause = cache.collect_unsaved(); !cause.empty() && gathering.on_cache_fault) {
+    gathering.on_cache_fault(cause +
+                             "; the report is whole, but the next one must read these jobs again. "
+                             "--cache DIR keeps their summaries elsewhere");
+  }
   for (const JobFolder& folder : folders) {
     std::optional<FolderSummary> summary = cache.load(folder);
     take(folder, summary ? std::move(*summary)

@@ -18,6 +18,7 @@ struct Gathering {
   Span span;
   Whose whose = Whose::own;
   std::function<void(size_t done, size_t all)> on_progress;
+  std::function<void(const std::string& message)> on_cache_fault;
 
   Span with_days_before() const {
     return {days_later(span.since, -static_cast<int>(settings.baseline_days)), span.until};

@@ -31,6 +31,11 @@ std::string bounded(std::string_view text, size_t most_bytes = 120) {
   return text.size() <= most_bytes ? std::string(text) : std::string(text.substr(0, most_bytes)) + "...";
 }
 
+/// By this machine's clock, which may be the one that is wrong.
+bool ends_in_future(const NodeRecording& file) {
+  return file.step.started_unix_us + file.elapsed_us() > unix_now_us() + day_us;
+}
+
 /// Empty if there is no reason to doubt it.
 std::string sign_of_forgery(const NodeRecording& file, const JobFolder& folder) {
   if (file.owner != folder.owner) {
@@ -42,8 +47,7 @@ std::string sign_of_forgery(const NodeRecording& file, const JobFolder& folder) 
   const uint64_t elapsed_us = file.elapsed_us();
   if (elapsed_us > longest_job_us || file.step.allocated_cpus > most_cpus_of_a_node)
     return "it claims more than a year, or more CPUs than a node can have";
-  return file.step.started_unix_us + elapsed_us > unix_now_us() + day_us ? "it claims to end in the future"
-                                                                         : "";
+  return ends_in_future(file) ? "it claims to end in the future" : "";
 }
 
 /// What the recordings say that a profile leaves out.
@@ -234,6 +238,7 @@ FolderSummary summarize_folder(const JobFolder& folder, const Settings& settings
   FoundFiles found = open_recordings(folder.recordings());
   for (const auto& [directory, message] : std::exchange(found.unreadable, {}))
     summary.skipped.push_back(message);
+  summary.provisional = found.may_pass || std::ranges::any_of(found.files, ends_in_future);
   std::set<std::tuple<std::string, std::string, std::string, uint64_t>> seen;
   std::erase_if(found.files, [&](const NodeRecording& file) {
     std::string sign = sign_of_forgery(file, folder);
@@ -250,12 +255,10 @@ FolderSummary summarize_folder(const JobFolder& folder, const Settings& settings
       if (auto job = summarize_run(std::move(run), settings, summary.skipped))
         summary.runs.push_back(std::move(*job));
     } catch (const std::exception& error) {
+      summary.provisional |= dynamic_cast<const std::system_error*>(&error) != nullptr;
       summary.skipped.push_back(fmt::format("{} cannot be summed up: {}", directory.native(), error.what()));
     }
   }
-  // A file server may have failed to deliver it.
-  summary.provisional = std::any_of(summary.skipped.begin(), summary.skipped.end(),
-                                    [](const std::string& why) { return why.starts_with("cannot "); });
   if (const size_t count = summary.skipped.size(); count > most_entries) {
     summary.skipped.resize(most_entries);
     summary.skipped.push_back(

@@ -17,14 +17,22 @@ constexpr int summary_version = 2;
 
 OwnedDirectory open_root(const fs::path& store, const fs::path& elsewhere) {
   const WithoutUmask unmasked;
-  try {
-    if (elsewhere.empty()) return open_summaries(store);
-    return OwnedDirectory::under(elsewhere, fmt::format("jobwake-nightly-{}", ::geteuid()),
-                                 OwnedDirectory::Readers::owner);
-  } catch (const std::runtime_error& error) {
-    fail("{}; give --cache DIR to keep the summaries of jobs elsewhere", error.what());
-  }
+  if (elsewhere.empty()) return open_summaries(store);
+  return OwnedDirectory::under(elsewhere, fmt::format("jobwake-nightly-{}", ::geteuid()),
+                               OwnedDirectory::Readers::owner);
 }
+
+struct UnsavedSummary {
+  std::string folder;  ///< Its first directory.
+  FolderSummary summary;
+  std::string cause;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.folder);
+    field(2, self.summary);
+    field(3, self.cause);
+  }
+};
 
 std::string entry_name(const JobFolder& folder) {
   constexpr size_t longest_name = 200;
@@ -36,10 +44,17 @@ std::string entry_name(const JobFolder& folder) {
 }  // namespace
 
 SummaryCache::SummaryCache(const fs::path& store, const fs::path& elsewhere, const Settings& settings)
-    : root_(open_root(store, elsewhere)),
-      basis_(fmt::format("{} {} {} ", JOBWAKE_VERSION, summary_version, settings.hang_seconds)) {
+    : basis_(fmt::format("{} {} {} ", JOBWAKE_VERSION, summary_version, settings.hang_seconds)),
+      overflow_(::memfd_create("jobwake-summaries", MFD_CLOEXEC)) {
   static_assert(std::has_unique_object_representations_v<Thresholds>);
   basis_.append(reinterpret_cast<const char*>(&settings.findings), sizeof settings.findings);
+  if (!overflow_ || ::fcntl(overflow_.get(), F_SETFL, O_APPEND) != 0)
+    fail_errno("cannot share memory with the workers");
+  try {
+    root_ = open_root(store, elsewhere);
+  } catch (const std::runtime_error& error) {
+    root_fault_ = error.what();
+  }
 }
 
 std::string SummaryCache::fingerprint(const JobFolder& folder) const {
@@ -55,8 +70,11 @@ std::string SummaryCache::fingerprint(const JobFolder& folder) const {
 }
 
 std::optional<FolderSummary> SummaryCache::load(const JobFolder& folder) const {
+  if (const auto unsaved = unsaved_.find(folder.directories.front()); unsaved != unsaved_.end())
+    return unsaved->second;
+  if (!root_) return std::nullopt;
   try {
-    const fs::path path = root_.path() / folder.first_date() / entry_name(folder);
+    const fs::path path = root_->path() / folder.first_date() / entry_name(folder);
     const OpenFile file = open_regular(path, O_NOFOLLOW);
     if (file.status.st_uid != ::geteuid()) return std::nullopt;
     const std::string bytes =
@@ -70,11 +88,34 @@ std::optional<FolderSummary> SummaryCache::load(const JobFolder& folder) const {
 }
 
 void SummaryCache::save(const JobFolder& folder, const FolderSummary& summary) const {
+  try {
+    write(folder, summary);
+  } catch (const std::runtime_error& error) {
+    std::string frame;
+    append_frame(frame, wire::encode(UnsavedSummary{folder.directories.front(), summary, error.what()}));
+    write_all(overflow_, frame, "memory");
+  }
+}
+
+std::string SummaryCache::collect_unsaved() {
+  ::lseek(overflow_.get(), 0, SEEK_SET);
+  const std::string bytes = read_all(overflow_, SIZE_MAX, "memory");
+  std::string cause;
+  for (FrameReader frames(bytes); frames.next();) {
+    auto unsaved = wire::Decoder(SIZE_MAX).decode<UnsavedSummary>(frames.content());
+    unsaved_[unsaved.folder] = std::move(unsaved.summary);
+    cause = std::move(unsaved.cause);
+  }
+  return cause;
+}
+
+void SummaryCache::write(const JobFolder& folder, const FolderSummary& summary) const {
+  if (!root_) fail("{}", root_fault_);
   static const uint32_t host_mark = std::random_device()();
   const WithoutUmask unmasked;
   std::string bytes;
   append_frame(bytes, wire::encode(summary));
-  root_.child(folder.first_date())
+  root_->child(folder.first_date())
       .replace(entry_name(folder), bytes, OwnedDirectory::Durability::cached,
                fmt::format(".{:x}.{}", host_mark, ::getpid()));
 }

@@ -6,6 +6,7 @@
 #include "lib/gpu_code/find.hpp"
 #include "lib/recording/store.hpp"
 #include "lib/sys/error.hpp"
+#include "lib/sys/whole_file.hpp"
 
 namespace jobwake {
 namespace {
@@ -61,21 +62,17 @@ class Opener {
   /// A file that is there already is never changed.
   fs::path write(const std::string& name, std::string_view bytes) const {
     fs::path path = options_.extract_to / name;
-    const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (!file && errno != EEXIST) fail_errno("cannot create {}", path.native());
-    if (!file) {
+    std::error_code ignored;
+    if (fs::exists(fs::symlink_status(path, ignored))) {
       const OpenFile old = open_regular(path);
       if (static_cast<size_t>(old.status.st_size) != bytes.size() ||
           read_all(old.fd, bytes.size(), path) != bytes)
         fail("{} exists with other content; extract to another directory", path.native());
       return path;
     }
-    try {
-      write_all(file, bytes, path);
-    } catch (const std::runtime_error&) {
-      ::unlink(path.c_str());
-      throw;
-    }
+    WholeFile file(path);
+    file.write(bytes);
+    file.finish();
     return path;
   }
 

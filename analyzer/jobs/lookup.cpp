@@ -7,6 +7,7 @@
 #include "analyzer/jobs/near_jobs.hpp"
 #include "analyzer/jobs/outline.hpp"
 #include "analyzer/jobs/store_index.hpp"
+#include "analyzer/jobs/true_owner.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
 
@@ -70,8 +71,8 @@ FoundRuns runs_named(const JobName& name, const fs::path& store) {
 }
 
 /// In the order of their indices. An id that has been used again is that of the latest array.
-std::vector<Run> tasks_of_array(const std::vector<Run>& runs, const JobName& name) {
-  const NodeRecording& latest = runs.back().files.front();
+std::vector<Run> tasks_of_array(const std::vector<Run>& runs, const Run& meant, const JobName& name) {
+  const NodeRecording& latest = meant.files.front();
   const std::string prefix = name.job + "_";
   std::map<uint32_t, const Run*> by_index;
   for (const Run& run : runs) {
@@ -105,9 +106,13 @@ FoundRuns runs_at(const std::string& text) {
 
 }  // namespace
 
-std::string FoundJob::note_on_run() const {
-  return fmt::format("this is run {} of {} under that name; choose another with --run N", run_number,
-                     run_count);
+std::vector<std::string> FoundJob::notes() const {
+  std::vector<std::string> all;
+  if (!note_on_owners.empty()) all.push_back(note_on_owners);
+  if (run_count > 1)
+    all.push_back(fmt::format("this is run {} of {} under that name; choose another with --run N", run_number,
+                              run_count));
+  return all;
 }
 
 void keep_step(Run& run, const JobName& name) {
@@ -124,18 +129,28 @@ FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store)
   const auto name = parse_job_name(query.job);
   FoundRuns found = name ? runs_named(*name, store()) : runs_at(query.job);
   if (found.runs.empty()) fail("{}", found.unreadable.front());
-  if (std::vector<Run> tasks = name && !query.run ? tasks_of_array(found.runs, *name) : std::vector<Run>();
+  const bool by_id = name && name->job != "last";
+  const MeantRun meant = by_id ? choose_by_owner(name->job, found.runs) : MeantRun{found.runs.size() - 1};
+  if (std::vector<Run> tasks = name && !query.run ? tasks_of_array(found.runs, found.runs[meant.index], *name)
+                                                  : std::vector<Run>();
       tasks.size() > 1) {
     const auto failed = std::find_if(tasks.begin(), tasks.end() - 1, [](const Run& run) {
       return outline_of(run).ending.state > Ending::State::unfinished;
     });
     Run shown = *failed;
-    return {.run = std::move(shown), .array_tasks = std::move(tasks), .whole_job = name->step.empty()};
+    return {.run = std::move(shown),
+            .array_tasks = std::move(tasks),
+            .whole_job = name->step.empty(),
+            .note_on_owners = meant.note};
   }
-  const size_t number = query.run.value_or(found.runs.size());
+  const size_t number = query.run.value_or(meant.index + 1);
   if (number == 0 || number > found.runs.size())
     fail("{} has no run {}; it has {}", query.job, number, found.runs.size());
   FoundJob job{std::move(found.runs[number - 1]), number, found.runs.size()};
+  job.note_on_owners = meant.note;
+  job.is_latest = std::ranges::none_of(std::span(found.runs).subspan(number), [&](const Run& later) {
+    return later.files.front().owner == job.run.files.front().owner;
+  });
   job.whole_job = !name || name->step.empty();
   if (!job.whole_job) keep_step(job.run, *name);
   return job;

@@ -27,12 +27,15 @@ struct FoundJob {
   /// last.
   std::vector<Run> array_tasks;
   bool whole_job = true;  ///< No step was named.
+  bool is_latest = true;  ///< Of its owner's runs.
+  std::string note_on_owners;
 
-  /// For a job with several runs.
-  std::string note_on_run() const;
+  /// On other runs and other users' jobs of that name.
+  std::vector<std::string> notes() const;
 };
 
-/// Prefers the caller's own jobs. `store` is called only if the job is not given by its path.
+/// Prefers the caller's own jobs, and then those of the user whom Slurm names.
+///  `store` is called only if the job is not given by its path.
 /// Throws, saying where it looked.
 FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store);
 

@@ -27,6 +27,7 @@ void combine(Ending& all, const Ending& more) {
 void add_node(StepOutline& step, const NodeRecording& file) {
   for (const TaskExit& exit : file.exits) combine(step.ending, Ending::of_wait_status(exit.wait_status));
   if (file.unfinished()) combine(step.ending, {Ending::State::unfinished});
+  ++step.recorded_node_count;
   step.elapsed_us = std::max(step.elapsed_us, file.elapsed_us());
   step.has_launched_ranks |= file.progress.has_launched_ranks;
   step.launched_rank_count = std::max(step.launched_rank_count, file.progress.launched_rank_count);
@@ -41,8 +42,11 @@ Ending Ending::of_wait_status(uint32_t status) {
 }
 
 std::vector<std::string> StepOutline::nodes() const {
+  // So the work on a job grows with its files, and not with what they claim.
+  constexpr size_t most_nodes_per_file = 1024;
+  if (node_count > most_nodes_per_file * std::max(1U, recorded_node_count)) return {};
   try {
-    std::vector<std::string> all = expand_node_list(node_list);
+    std::vector<std::string> all = expand_node_list(node_list, std::min<size_t>(node_count, max_nodes));
     // The list of a heterogeneous step has the nodes of all its components.
     if (all.size() != node_count) all.clear();
     return all;

@@ -28,10 +28,11 @@ struct StepOutline {
   Ending ending;
   bool has_launched_ranks = false;  ///< Its tasks are launchers such as mpirun, and not its ranks.
   uint32_t launched_rank_count = 0;
+  uint32_t recorded_node_count = 0;
 
   uint32_t rank_count() const { return launched_rank_count != 0 ? launched_rank_count : task_count; }
   bool is_script() const { return id.ends_with("batch") || id.ends_with("interactive"); }
-  /// None if the list cannot be trusted.
+  /// None if the list cannot be trusted, or claims far more nodes than have recorded.
   std::vector<std::string> nodes() const;
 };
 

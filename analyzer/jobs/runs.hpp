@@ -39,7 +39,7 @@ struct NodeRecording {
     return until_us;
   }
 
-  /// Throws if it can no longer be read.
+  /// Follows it into a pack that has been made since. Throws if it can no longer be read.
   ReadRecording read(Detail detail) const;
 };
 
@@ -67,6 +67,7 @@ struct FoundRuns {
 struct FoundFiles {
   std::vector<NodeRecording> files;
   std::multimap<fs::path, std::string> unreadable;  ///< Messages, by directory.
+  bool may_pass = false;                            ///< The file system failed, so another try may read more.
 };
 
 /// Reads the start of each recording, and of each member of a pack that has no file of its own name beside

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/jobs/job_name.hpp"
+#include "lib/recording/pack.hpp"
 #include "lib/sys/error.hpp"
 
 namespace jobwake {
@@ -101,7 +102,12 @@ std::vector<JobDirectory> list_jobs(const fs::path& day) {
 std::vector<fs::path> list_recordings(const fs::path& directory, int depth) {
   std::vector<fs::path> files;
   if (!directory_owner(directory)) return files;
-  for (const std::string& name : list_directory(directory)) {
+  std::vector<std::string> names = list_directory(directory);
+  // A long listing can miss both a pack that is made meanwhile and the files that go into it.
+  const bool missed_pack =
+      std::ranges::count(names, pack_name) == 0 && ::access((directory / pack_name).c_str(), F_OK) == 0;
+  if (missed_pack) names.emplace_back(pack_name);
+  for (const std::string& name : names) {
     if (name.ends_with(recording_extension)) {
       files.push_back(directory / name);
     } else if (depth > 0) {

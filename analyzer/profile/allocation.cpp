@@ -26,7 +26,9 @@ void CoreUse::add_jobs_nodes(const Step& step) {
   const std::string list = variable_of(step, "SLURM_JOB_NODELIST");
   if (step.job_id == 0 || !seen_node_lists_.insert(list).second) return;
   try {
-    const std::vector<std::string> names = expand_node_list(list);
+    // More than any job has had, and few enough that a false list costs milliseconds.
+    constexpr size_t most_nodes = 16'384;
+    const std::vector<std::string> names = expand_node_list(list, most_nodes);
     const std::vector<uint32_t> counts =
         counts_by_node(variable_of(step, "SLURM_JOB_CPUS_PER_NODE"), names.size());
     for (size_t i = 0; i < counts.size(); ++i)

@@ -68,7 +68,7 @@ class ProfileBuilder {
 
     if (options_.largest_course && !options_.courses) add_largest_ranks_course();
     for (const std::string& problem : symbolizer_.problems()) ledger_.add_gap(problem);
-    if (job.run_count > 1) ledger_.add_gap(job.note_on_run());
+    for (const std::string& note : job.notes()) ledger_.add_gap(note);
     return finish();
   }
 

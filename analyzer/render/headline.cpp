@@ -6,6 +6,7 @@
 
 #include "analyzer/profile/wording.hpp"
 #include "lib/sys/text.hpp"
+#include "lib/sys/user.hpp"
 
 namespace jobwake {
 namespace {
@@ -42,6 +43,11 @@ std::string job_title(const JobOutline& job) {
   return job.steps.size() == 1 && job.job_id != 0 ? job.job + "." + job.steps.front().id : job.job;
 }
 
+std::string owner_words(const JobOutline& job) {
+  return job.user.empty() || job.user == user_name(::geteuid()) ? ""
+                                                                : fmt::format(" It is {}'s job.", job.user);
+}
+
 std::string job_sentence(const Profile& profile) {
   const JobOutline& job = profile.job;
   const Coverage& coverage = profile.coverage;
@@ -57,9 +63,9 @@ std::string job_sentence(const Profile& profile) {
     extent += fmt::format("; {} of {} recorded", count_text(coverage.ranks_recorded),
                           count_of(coverage.ranks_expected, "rank"));
   }
-  return printable(fmt::format("Job {} ({}) {} after {}: {}.", job_title(job), job.name,
+  return printable(fmt::format("Job {} ({}) {} after {}: {}.{}", job_title(job), job.name,
                                ending_text(job.ending), duration_text(static_cast<double>(job.elapsed_us)),
-                               extent));
+                               extent, owner_words(job)));
 }
 
 std::string time_sentence(const Profile& profile) {

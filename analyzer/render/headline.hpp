@@ -9,6 +9,8 @@ namespace jobwake {
 
 /// JOB, or JOB.STEP if the profile is of one step of a Slurm job.
 std::string job_title(const JobOutline& job);
+/// A sentence to end the first line with; empty for the caller's own job.
+std::string owner_words(const JobOutline& job);
 
 /// What ran, and how it ended.
 std::string job_sentence(const Profile& profile);

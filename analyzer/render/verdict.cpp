@@ -7,6 +7,7 @@
 #include <span>
 #include "analyzer/profile/wording.hpp"
 #include "analyzer/render/diagnosis_words.hpp"
+#include "analyzer/render/headline.hpp"
 #include "analyzer/render/runtimes_text.hpp"
 #include "lib/sys/text.hpp"
 
@@ -253,6 +254,7 @@ class VerdictWriter {
 
 std::vector<std::string> verdict_lines(const Diagnosis& diagnosis) {
   Lines lines = VerdictWriter(diagnosis).lines();
+  lines.front() += owner_words(diagnosis.job);
   for (std::string& line : wait_lines(diagnosis)) lines.push_back(std::move(line));
   for (std::string& line : lines) line = printable(line);
   return lines;

@@ -113,7 +113,7 @@ class Pruner {
       ++outcome_.kept_jobs;
       outcome_.kept_bytes += job.size_bytes;
       outcome_.running_jobs += job.running;
-      if (!job.running && request_.pack) attempt([&] { pack(holdings, job); });
+      if (!job.running && request_.pack) attempt([&] { pack_if_there_is_room(holdings, job); });
     } else if (remove_job(job)) {
       outcome_.removed_jobs.push_back(
           {holdings.user.owner, job.job, job.written_unix_us, job.size_bytes, job.removed_by});
@@ -128,6 +128,16 @@ class Pruner {
       outcome_.removed_binaries += remove(code.file);
     } else {
       outcome_.kept_bytes += code.file.size_bytes();
+    }
+  }
+
+  /// One user's full quota is no failure of the pruning of all.
+  void pack_if_there_is_room(const Holdings& holdings, const HeldJob& job) {
+    try {
+      pack(holdings, job);
+    } catch (const std::system_error& error) {
+      if (error.code().value() != ENOSPC && error.code().value() != EDQUOT) throw;
+      ++jobs_without_room_;
     }
   }
 
@@ -162,6 +172,11 @@ class Pruner {
   void add_closing_notes() {
     outcome_.other_bytes = strangers_.bytes();
     for (std::string& note : strangers_.notes(store_)) outcome_.notes.push_back(std::move(note));
+    if (jobs_without_room_ > 0) {
+      outcome_.notes.push_back(
+          fmt::format("{} could not be packed, for lack of room on the disk or in a quota",
+                      count_of(jobs_without_room_, "job")));
+    }
     if (unpacked_jobs_ == 0) return;
     outcome_.notes.push_back(fmt::format(
         "{} of other users could be packed, but only by root: a file's owner says whose job it is",
@@ -174,6 +189,7 @@ class Pruner {
   std::vector<Holdings> all_;
   Strangers strangers_;
   size_t unpacked_jobs_ = 0;
+  size_t jobs_without_room_ = 0;
   PruneOutcome outcome_;
 };
 

@@ -9,7 +9,6 @@
 namespace jobwake {
 namespace {
 
-constexpr size_t max_nodes = 500'000;
 constexpr size_t max_name_bytes = 255;
 
 struct PaddedNumber {
@@ -17,7 +16,7 @@ struct PaddedNumber {
   size_t digits;
 };
 
-std::vector<PaddedNumber> expand_ranges(std::string_view text) {
+std::vector<PaddedNumber> expand_ranges(std::string_view text, size_t most) {
   std::vector<PaddedNumber> numbers;
   for (const std::string_view range : split(text, ',')) {
     const size_t dash = range.find('-');
@@ -26,8 +25,8 @@ std::vector<PaddedNumber> expand_ranges(std::string_view text) {
     const auto last =
         dash == std::string::npos ? first : parse_number<uint32_t>(trim(range.substr(dash + 1)));
     if (!first || !last || *last < *first) fail("'{}' is not a number or a range such as 0-3", range);
-    if (numbers.size() + (*last - *first) >= max_range_members) {
-      fail("'{}' has more than {} members", text, max_range_members);
+    if (numbers.size() + (*last - *first) >= most) {
+      fail("'{}' is too long: it has more than {} members", text, most);
     }
     for (uint64_t n = *first; n <= *last; ++n) numbers.push_back({static_cast<uint32_t>(n), low.size()});
   }
@@ -47,7 +46,7 @@ std::string padded_ranges(std::vector<uint32_t> numbers, size_t digits) {
 }
 
 /// Expands one name of a node list, which may hold several brackets, and removes it from `list`.
-std::vector<std::string> take_node_pattern(std::string_view& list) {
+std::vector<std::string> take_node_pattern(std::string_view& list, size_t most) {
   std::vector<std::string> names{""};
   const auto make_room = [&](size_t more_bytes) {
     if (names.back().size() + more_bytes > max_name_bytes)
@@ -62,10 +61,11 @@ std::vector<std::string> take_node_pattern(std::string_view& list) {
     }
     const size_t close = list.find(']');
     if (close == std::string::npos) fail("the node list '{}' lacks a ']'", list);
-    const auto numbers = expand_ranges(list.substr(1, close - 1));
-    if (names.size() * numbers.size() > max_nodes) fail("the node list '{}' is too long", list);
+    const auto numbers = expand_ranges(list.substr(1, close - 1), most);
+    if (names.size() * numbers.size() > most) fail("the node list '{}' is too long", list);
     for (const auto& number : numbers) make_room(number.digits);
     std::vector<std::string> longer;
+    longer.reserve(names.size() * numbers.size());
     for (const std::string& name : names) {
       for (const auto& number : numbers)
         longer.push_back(fmt::format("{}{:0{}}", name, number.value, number.digits));
@@ -82,7 +82,7 @@ std::vector<uint32_t> parse_ranges(std::string_view text) {
   text = trim(text);
   if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
   std::vector<uint32_t> numbers;
-  for (const PaddedNumber& number : expand_ranges(text)) numbers.push_back(number.value);
+  for (const PaddedNumber& number : expand_ranges(text, max_range_members)) numbers.push_back(number.value);
   std::sort(numbers.begin(), numbers.end());
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
   return numbers;
@@ -90,11 +90,11 @@ std::vector<uint32_t> parse_ranges(std::string_view text) {
 
 std::string format_ranges(std::vector<uint32_t> numbers) { return padded_ranges(std::move(numbers), 1); }
 
-std::vector<std::string> expand_node_list(std::string_view list) {
+std::vector<std::string> expand_node_list(std::string_view list, size_t most) {
   std::vector<std::string> nodes;
   while (!list.empty()) {
-    for (std::string& node : take_node_pattern(list)) nodes.push_back(std::move(node));
-    if (nodes.size() > max_nodes) fail("a node list has more than {} members", max_nodes);
+    for (std::string& node : take_node_pattern(list, most)) nodes.push_back(std::move(node));
+    if (nodes.size() > most) fail("a node list has more than {} members", most);
     if (!list.empty()) list.remove_prefix(1);
   }
   return nodes;

@@ -15,8 +15,11 @@ std::vector<uint32_t> parse_ranges(std::string_view text);
 
 std::string format_ranges(std::vector<uint32_t> numbers);
 
-/// Throws if the list is malformed.
-std::vector<std::string> expand_node_list(std::string_view list);
+/// Slurm's own limit on the nodes of a cluster.
+constexpr size_t max_nodes = 65'536;
+
+/// Throws if the list is malformed or has more than `most` names. Its cost is bounded by `most`.
+std::vector<std::string> expand_node_list(std::string_view list, size_t most = max_nodes);
 
 std::string format_node_list(const std::vector<std::string>& nodes);
 

@@ -19,6 +19,18 @@ class PrunedStore : public StockedStore {
   std::string everything(const std::string& directory = "../store") const {
     return output("find " + directory + " -printf '%p %s %m %T@\\n' | sort");
   }
+  /// The command under tests/site/mock_site.c, with those of its variables.
+  std::string mocked(const std::string& variables) const {
+    fs::copy_file(built("site/libmock_site.so"), work() / "mock.so", fs::copy_options::skip_existing);
+    return fmt::format("env PATH={}/bin LD_PRELOAD=$HOME/mock.so {} jobwake ", prefix().native(), variables);
+  }
+  /// As the user's own, in the store.
+  void give_to(const std::string& user, const std::string& jobs) const {
+    output(fmt::format(
+        "cd ../store/root; for job in {1}; do for each in */$job; do mkdir -p ../{0}/${{each%/*}}; "
+        "mv $each ../{0}/$each; done; done; chown -R {0} ../{0}; chmod -R o= ../{0}",
+        user, jobs));
+  }
   static void without_binary(Recording& job) {
     for (Module& module : job.modules) module.build_id = "00";
   }
