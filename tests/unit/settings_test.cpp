@@ -26,6 +26,7 @@ TEST(Settings, EachMistakeIsNamedWithItsLine) {
   const std::pair<const char*, const char*> cases[] = {
       {"[store]\n\npaht = '/s'",
        "f:3: unknown key 'paht' in [store], which has checkpoint_seconds, max_binary_mib, max_cubin_mib, "
+       "max_personal_mib, "
        "path, spool"},
       {"[gpu]\nnvml = 'lib/nvml.so'", "f:2: 'nvml' in [gpu] must be a library's file name or absolute path"},
       {"\n[storage]", "f:2: unknown key 'storage'"},
