@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/jobs/near_jobs.hpp"

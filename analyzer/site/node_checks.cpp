@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <list>
+#include <span>
 
 #include "analyzer/site/doctor.hpp"
 #include "analyzer/site/holdings.hpp"

@@ -1,5 +1,6 @@
 #include "lib/upkeep/personal_store.hpp"
 
+#include <map>
 #include <random>
 
 #include "lib/recording/store.hpp"

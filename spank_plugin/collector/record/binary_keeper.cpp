@@ -1,5 +1,7 @@
 #include "spank_plugin/collector/record/binary_keeper.hpp"
 
+#include <fmt/format.h>
+
 #include "lib/recording/store.hpp"
 #include "lib/sys/text.hpp"
 
