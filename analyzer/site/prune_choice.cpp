@@ -124,6 +124,7 @@ void limit_total(Shares& all, uint64_t max_bytes) {
 
 void choose_code_to_shed(Holdings& holdings, uint64_t max_bytes) {
   std::vector<HeldCode*> latest_first;
+  latest_first.reserve(holdings.code.size());
   for (HeldCode& code : holdings.code) latest_first.push_back(&code);
   std::ranges::sort(latest_first, std::greater(),
                     [](const HeldCode* code) { return code->file.written_unix_us(); });
