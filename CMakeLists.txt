@@ -43,7 +43,7 @@ add_subdirectory(analyzer)
 add_subdirectory(share)
 
 install(FILES config/jobwake.example.toml DESTINATION share/jobwake)
-install(FILES LICENSE README.md DESTINATION share/doc/jobwake)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/jobwake)
 install(DIRECTORY docs DESTINATION share/doc/jobwake)
 include(cmake/packages.cmake)
 
