@@ -104,6 +104,8 @@ void Collector::round(bool look_at_all) {
   for (const Sample& sample : samples_) {
     sample.thread->watch.note_sample(sample.time, period * sample.periods, sample.registers[Registers::sp],
                                      !sample.lacks_stack());
+    LiveProcess& process = *sample.thread->process;
+    if (!sample.lacks_stack()) process.seen_alive = std::max(process.seen_alive, sample.time);
   }
   std::erase_if(samples_,
                 [&](const Sample& sample) { return table_.is_left_alone(*sample.thread->process); });
@@ -114,7 +116,11 @@ void Collector::round(bool look_at_all) {
   // The kernel's own record of an exit may be still to come, with the exact time.
   table_.retire_ended(now - 1ms);
   for (LiveThread* thread : due) {
-    if (!thread->watch.record_look(recorder_, thread->log)) thread->ended = thread->watch.estimate_end();
+    if (!thread->watch.record_look(recorder_, thread->log)) {
+      table_.on_found_gone(*thread);
+    } else if (!thread->watch.dying_since()) {
+      thread->process->seen_alive = std::max(thread->process->seen_alive, thread->watch.last_look());
+    }
   }
   // The same signal may have killed other processes before the handler had a CPU.
   if (sigterm)

@@ -126,6 +126,22 @@ void ProcessTable::on_exit(pid_t thread, Instant time) {
   if (LiveThread* known = find(thread)) known->ended = time;
 }
 
+/// Threads that are killed together are found gone seconds apart, since sleeping ones are looked at rarely.
+void ProcessTable::on_found_gone(LiveThread& thread) {
+  LiveProcess& process = *thread.process;
+  thread.ended = thread.watch.take_stated_end();
+  if (thread.ended) return;
+  const auto halfway_since = [&](Instant seen) { return seen + (thread.watch.last_look() - seen) / 2; };
+  ProcFile stat_of_first_thread(process.pid, process.pid, "stat");
+  if (const auto stat = stat_of_first_thread.read(); stat && !is_dying(*stat)) {
+    thread.ended = halfway_since(thread.watch.last_seen());
+    return;
+  }
+  if (!process.vanished)
+    process.vanished = halfway_since(std::max(process.seen_alive, thread.watch.last_seen()));
+  thread.ended = std::max({*process.vanished, process.seen_alive, thread.watch.last_seen()});
+}
+
 void ProcessTable::on_lost_events() {
   for (const auto& thread : threads_) thread->process->mappings_in_doubt = true;
 }

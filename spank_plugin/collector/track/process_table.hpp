@@ -19,6 +19,8 @@ struct LiveProcess {
   std::shared_ptr<AddressSpace> space = std::make_shared<AddressSpace>();
   uint32_t exec_count = 0;
   size_t thread_count = 0;
+  Instant seen_alive;  ///< The latest look or sample that found one of its threads so.
+  std::optional<Instant> vanished;
   Instant latest_thread_death;
   bool program_unnamed = false;  ///< Between an exec and its first mapping.
   bool mappings_in_doubt = false;
@@ -57,6 +59,8 @@ class ProcessTable {
   void on_rename(pid_t thread, std::string name);
   void on_mapping(pid_t thread, const MappedFile& mapped);
   void on_exit(pid_t thread, Instant time);
+  /// For a thread that a look has found gone, though no source has told of its exit.
+  void on_found_gone(LiveThread& thread);
   /// Some of the above may have gone unreported.
   void on_lost_events();
 

@@ -182,9 +182,8 @@ void ThreadWatch::note_leaving(Instant time, std::optional<Duration> cpu_clock) 
   if (cpu_clock || !said_so_itself) leaving_ = {time, cpu_clock};
 }
 
-Instant ThreadWatch::estimate_end() {
-  const Instant last_seen = split_.last_time();
-  if (!leaving_ || leaving_->first < last_seen) return last_seen + (looked_ - last_seen) / 2;
+std::optional<Instant> ThreadWatch::take_stated_end() {
+  if (!leaving_ || leaving_->first < last_seen()) return std::nullopt;
   if (leaving_->second) final_cpu_time_ = *leaving_->second - split_.baseline().running;
   return leaving_->first;
 }

@@ -28,8 +28,9 @@ class ThreadWatch {
   /// Without perf, a thread's exit has no record. It may say that it is about to exit, with its CPU clock;
   /// and the launcher says when it has seen a task's exit.
   void note_leaving(Instant time, std::optional<Duration> cpu_clock);
-  /// For a thread that the last look found gone.
-  Instant estimate_end();
+  /// For a thread that the last look found gone: the time of such a word, if it came after the look before.
+  std::optional<Instant> take_stated_end();
+  Instant last_seen() const { return split_.last_time(); }
   void record_end(Instant time, Recorder& recorder, ThreadLog& log);
 
   void allow_unwinding(bool allowed) { may_unwind_ = allowed; }
