@@ -103,7 +103,7 @@ TEST_F(AnyRecording, MergesWithOthersInAnyOrder) {
     return times;
   };
   size_t compared = 0;
-  for (int round = 0; round < 30; ++round) {
+  for (int round = 0; round < 100; ++round) {
     jobwake::Run run;
     for (int node = 0; node < 6; ++node) {
       Recording recording = any_recording();
