@@ -16,17 +16,22 @@ class Findings : public Cluster {
                        arguments));
   }
 
+  /// Without that of a machine which is busy with something else.
+  std::vector<Json> own_findings(const std::string& job) const {
+    std::vector<Json> findings = report(job)["findings"];
+    std::erase_if(findings, [](const Json& finding) { return finding["id"] == "waiting_for_cpu"; });
+    return findings;
+  }
+
   std::vector<std::string> ids(const std::string& job = "last") const {
     std::vector<std::string> all;
-    const Json findings = report(job)["findings"];
-    for (const Json& finding : findings) all.push_back(finding["id"]);
+    for (const Json& finding : own_findings(job)) all.push_back(finding["id"]);
     return all;
   }
 
   Json only(const std::string& id) const {
-    const Json findings = report()["findings"];
     if (ids() != std::vector{id}) throw std::runtime_error(output("jobwake report last"));
-    return findings[0];
+    return own_findings("last").front();
   }
 
   bool has_cluster_ = false;

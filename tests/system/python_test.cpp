@@ -25,7 +25,7 @@ class Python : public Sandbox, public testing::WithParamInterface<const char*> {
     EXPECT_NEAR(cpu.seconds("split;heavy;burn") / all, 0.6, 0.05);
     EXPECT_NEAR(cpu.seconds("split;medium;burn") / all, 0.3, 0.05);
     EXPECT_NEAR((cpu.seconds("split;light;burn") + cpu.seconds("split;Légère.light;burn")) / all, 0.1, 0.05);
-    EXPECT_GT(all, 0.9 * cpu.total_seconds());
+    EXPECT_GT(all, 0.9 * (cpu.total_seconds() - cpu.seconds("[unsampled CPU time]")));
     EXPECT_THAT(cpu.text(), Not(HasSubstr("_PyEval_EvalFrameDefault")));
     EXPECT_NEAR(folded().seconds("split;nap"), 0.3, 0.1);
   }

@@ -2,12 +2,14 @@
 
 namespace jobwake {
 
-void FamilyClocks::read(Recorder& recorder) const {
-  for (const auto& [task, family] : families_) {
+void FamilyClocks::read(Recorder& recorder) {
+  for (auto& [task, family] : families_) {
     if (!family.counter || !family.has_ended_threads) continue;
-    uint64_t time_ns = 0;
-    if (::read(family.counter.get(), &time_ns, sizeof time_ns) == sizeof time_ns)
-      recorder.change_process(family.process).family_cpu_us = time_ns / 1000;
+    int64_t counted_ns = 0;
+    if (::read(family.counter.get(), &counted_ns, sizeof counted_ns) != sizeof counted_ns) continue;
+    const Duration counted(counted_ns);
+    family.uncounted = std::max(family.uncounted, family.clocked - counted);
+    recorder.change_process(family.process).family_cpu_us = to_us(counted + family.uncounted);
   }
 }
 

@@ -179,8 +179,10 @@ bool ProcessTable::reread_mappings(LiveProcess& process) {
 
 void ProcessTable::note_cpu_clock(LiveProcess& process, Duration time) {
   process.cpu_clock_read = Clock::now();
-  uint64_t& cpu_us = recorder_.change_process(process.id).cpu_us;
-  cpu_us = std::max(cpu_us, to_us(time - process.cpu_before));
+  const Duration used = std::max(process.cpu_clock, time - process.cpu_before);
+  Process& record = recorder_.change_process(process.id);
+  family_clocks_.add_clocked_time(record.task, used - std::exchange(process.cpu_clock, used));
+  record.cpu_us = std::max(record.cpu_us, to_us(used));
 }
 
 bool ProcessTable::is_left_alone(const LiveProcess& process) const {

@@ -27,6 +27,7 @@ struct LiveProcess {
   std::optional<uint32_t> rank_read_at_exec;
   bool is_launched_rank = false;  ///< And no descendant of one.
   Duration cpu_before{};          ///< What a task had used before its exec.
+  Duration cpu_clock{};           ///< Without that.
   std::optional<Instant> cpu_clock_read;
   uint64_t rss_kib = 0;
   uint64_t code_kib = 0;

@@ -46,7 +46,6 @@ void survey_process(const Members& members, ProcessTable& table, Recorder& recor
 
 uint64_t survey(ProcessTable& table, Recorder& recorder, bool unreported_changes) {
   table.adopt_started_tasks();
-  table.family_clocks().read(recorder);
   std::map<uint32_t, Members> processes;
   for (const auto& thread : table.threads()) {
     if (thread->ended) continue;
@@ -61,6 +60,7 @@ uint64_t survey(ProcessTable& table, Recorder& recorder, bool unreported_changes
     if (!members.active.empty()) survey_process(members, table, recorder, unreported_changes);
     if (recorder.is_of_a_rank(id)) rss_kib_by_rank[recorder.process(id).rank] += members.process->rss_kib;
   }
+  table.family_clocks().read(recorder);
   uint64_t total_kib = 0;
   for (const auto& [rank, rss_kib] : rss_kib_by_rank) {
     recorder.note_rss(rank, Clock::now(), rss_kib);
