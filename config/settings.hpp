@@ -75,13 +75,22 @@ struct Settings {
 
   /// For the message to the collector, in which a zero would give way to the default.
   static void fields(auto& self, auto&& field) {
-    field(1, self.store_path), field(2, self.spool_path), field(3, self.checkpoint_seconds),
-        field(4, self.hz);
-    field(5, self.source), field(6, self.stack_copy_kib), field(7, self.max_events);
-    field(8, self.ring_total_mib), field(9, self.max_paths), field(10, self.cpus_per_worker);
-    field(11, self.start_timeout_seconds), field(12, self.finish_timeout_seconds);
-    field(13, self.programs_left_alone), field(14, self.max_binary_mib), field(15, self.max_cubin_mib),
-        field(16, self.nvml_library);
+    field(1, self.store_path);
+    field(2, self.spool_path);
+    field(3, self.checkpoint_seconds);
+    field(4, self.hz);
+    field(5, self.source);
+    field(6, self.stack_copy_kib);
+    field(7, self.max_events);
+    field(8, self.ring_total_mib);
+    field(9, self.max_paths);
+    field(10, self.cpus_per_worker);
+    field(11, self.start_timeout_seconds);
+    field(12, self.finish_timeout_seconds);
+    field(13, self.programs_left_alone);
+    field(14, self.max_binary_mib);
+    field(15, self.max_cubin_mib);
+    field(16, self.nvml_library);
     field(30, self.max_personal_mib);
   }
 };

@@ -15,7 +15,10 @@ struct GpuCodeCount {
   uint64_t size_bytes = 0;  ///< Unpacked.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.kind), field(2, self.arch), field(3, self.count), field(4, self.size_bytes);
+    field(1, self.kind);
+    field(2, self.arch);
+    field(3, self.count);
+    field(4, self.size_bytes);
   }
 };
 
@@ -29,8 +32,12 @@ struct KeptCubin {
   bool debug = false;  ///< Built with -G.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.id), field(2, self.kind), field(3, self.arch), field(4, self.source);
-    field(5, self.size_bytes), field(6, self.debug);
+    field(1, self.id);
+    field(2, self.kind);
+    field(3, self.arch);
+    field(4, self.source);
+    field(5, self.size_bytes);
+    field(6, self.debug);
   }
 };
 
@@ -45,9 +52,13 @@ struct GpuModule {
   std::vector<KeptCubin> cubins;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.id), field(2, self.path), field(3, self.build_id), field(4, self.vendor),
-        field(5, self.read);
-    field(6, self.inventory), field(7, self.cubins);
+    field(1, self.id);
+    field(2, self.path);
+    field(3, self.build_id);
+    field(4, self.vendor);
+    field(5, self.read);
+    field(6, self.inventory);
+    field(7, self.cubins);
   }
 };
 
@@ -67,11 +78,18 @@ struct GpuDevice {
   std::vector<uint32_t> memory_mib;  ///< The highest seen.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.index), field(2, self.uuid), field(3, self.allocated), field(4, self.name),
-        field(5, self.arch);
-    field(6, self.memory_bytes), field(7, self.used_by_job), field(8, self.observed_us),
-        field(9, self.busy_us);
-    field(10, self.bucket_us), field(11, self.busy_percent), field(12, self.memory_mib);
+    field(1, self.index);
+    field(2, self.uuid);
+    field(3, self.allocated);
+    field(4, self.name);
+    field(5, self.arch);
+    field(6, self.memory_bytes);
+    field(7, self.used_by_job);
+    field(8, self.observed_us);
+    field(9, self.busy_us);
+    field(10, self.bucket_us);
+    field(11, self.busy_percent);
+    field(12, self.memory_mib);
   }
 };
 
@@ -80,7 +98,10 @@ struct GpuName {
   uint32_t id = 0;
   std::string text;
 
-  static void fields(auto& self, auto&& field) { field(1, self.id), field(2, self.text); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.id);
+    field(2, self.text);
+  }
 };
 
 /// Running totals of one kernel, or one kind of copy, from one call path of one rank.
@@ -98,8 +119,15 @@ struct GpuWork {
   uint64_t bytes = 0;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.id), field(2, self.rank), field(3, self.path), field(4, self.kind), field(5, self.name);
-    field(6, self.in_graph), field(7, self.count), field(8, self.time_ns), field(9, self.bytes);
+    field(1, self.id);
+    field(2, self.rank);
+    field(3, self.path);
+    field(4, self.kind);
+    field(5, self.name);
+    field(6, self.in_graph);
+    field(7, self.count);
+    field(8, self.time_ns);
+    field(9, self.bytes);
   }
 };
 

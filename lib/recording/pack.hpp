@@ -14,7 +14,10 @@ struct PackMember {
   uint64_t size_bytes = 0;
   uint64_t offset = 0;  ///< Not stored: the members follow the index, in its order.
 
-  static void fields(auto& self, auto&& field) { field(1, self.name), field(2, self.size_bytes); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.name);
+    field(2, self.size_bytes);
+  }
 };
 
 bool is_pack(const OpenFile& file);

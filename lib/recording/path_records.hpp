@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace jobwake {
@@ -25,7 +26,10 @@ struct Module {
   uint64_t modified_ns = 0;  ///< Zero if the file could not be read; its addresses are then file offsets.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.id), field(2, self.path), field(3, self.build_id), field(4, self.size_bytes);
+    field(1, self.id);
+    field(2, self.path);
+    field(3, self.build_id);
+    field(4, self.size_bytes);
     field(5, self.modified_ns);
   }
 };
@@ -37,7 +41,10 @@ struct Symbol {
   std::string file;  ///< Of the source, in `script_module` only.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.module), field(2, self.start), field(3, self.name), field(4, self.file);
+    field(1, self.module);
+    field(2, self.start);
+    field(3, self.name);
+    field(4, self.file);
   }
 };
 
@@ -53,12 +60,17 @@ struct Sites {
 
   uint32_t size() const { return static_cast<uint32_t>(modules.size()); }
   uint32_t add(uint32_t module, uint64_t address, uint32_t offset) {
-    modules.push_back(module), addresses.push_back(address), offsets.push_back(offset);
+    modules.push_back(module);
+    addresses.push_back(address);
+    offsets.push_back(offset);
     return size() - 1;
   }
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.first), field(2, self.modules), field(3, self.addresses), field(4, self.offsets);
+    field(1, self.first);
+    field(2, self.modules);
+    field(3, self.addresses);
+    field(4, self.offsets);
   }
 };
 
@@ -78,12 +90,15 @@ struct Paths {
   uint32_t size() const { return static_cast<uint32_t>(sites.size()); }
   uint32_t parent(uint32_t path) const { return path - parent_distances[path]; }
   uint32_t add(uint32_t parent, uint32_t site) {
-    parent_distances.push_back(size() - parent), sites.push_back(site);
+    parent_distances.push_back(size() - parent);
+    sites.push_back(site);
     return size() - 1;
   }
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.first), field(2, self.parent_distances), field(3, self.sites);
+    field(1, self.first);
+    field(2, self.parent_distances);
+    field(3, self.sites);
   }
 };
 
@@ -93,9 +108,15 @@ struct PathAmounts {
   std::vector<uint64_t> amounts;
 
   size_t size() const { return paths.size(); }
-  void add(uint32_t path, uint64_t amount) { paths.push_back(path), amounts.push_back(amount); }
+  void add(uint32_t path, uint64_t amount) {
+    paths.push_back(path);
+    amounts.push_back(amount);
+  }
 
-  static void fields(auto& self, auto&& field) { field(1, self.paths), field(2, self.amounts); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.paths);
+    field(2, self.amounts);
+  }
 };
 
 struct ThreadWeights {
@@ -104,7 +125,9 @@ struct ThreadWeights {
   PathAmounts blocked_us;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.thread), field(2, self.samples), field(3, self.blocked_us);
+    field(1, self.thread);
+    field(2, self.samples);
+    field(3, self.blocked_us);
   }
 };
 
@@ -120,7 +143,10 @@ struct Sighting {
   std::vector<uint64_t> entered_steps_us;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.thread), field(2, self.serial), field(3, self.path), field(4, self.seen_us);
+    field(1, self.thread);
+    field(2, self.serial);
+    field(3, self.path);
+    field(4, self.seen_us);
     field(5, self.entered_steps_us);
   }
 };
@@ -133,7 +159,9 @@ struct TimelineBucket {
   uint32_t path = 0;                  ///< The path that dominated, if one did.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.activity_ms), field(2, self.rss_kib), field(3, self.path);
+    field(1, self.activity_ms);
+    field(2, self.rss_kib);
+    field(3, self.path);
   }
 };
 
@@ -145,7 +173,10 @@ struct Timeline {
   std::vector<TimelineBucket> buckets;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.rank), field(2, self.bucket_us), field(3, self.first), field(4, self.buckets);
+    field(1, self.rank);
+    field(2, self.bucket_us);
+    field(3, self.first);
+    field(4, self.buckets);
   }
 };
 

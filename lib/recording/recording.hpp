@@ -6,6 +6,7 @@
 
 #include "lib/recording/gpu_records.hpp"
 #include "lib/recording/path_records.hpp"
+#include "lib/recording/process_records.hpp"
 #include "lib/recording/runtime_records.hpp"
 #include "lib/recording/step_records.hpp"
 

@@ -22,10 +22,15 @@ struct PendingMessage {
   bool awaited = false;  ///< A call is known to wait for it.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.is_send), field(2, self.communicator), field(3, self.communicator_name),
-        field(4, self.peer);
-    field(5, self.world_peer), field(6, self.tag), field(7, self.bytes), field(8, self.matched),
-        field(9, self.awaited);
+    field(1, self.is_send);
+    field(2, self.communicator);
+    field(3, self.communicator_name);
+    field(4, self.peer);
+    field(5, self.world_peer);
+    field(6, self.tag);
+    field(7, self.bytes);
+    field(8, self.matched);
+    field(9, self.awaited);
   }
 };
 
@@ -40,8 +45,12 @@ struct MessageQueues {
   uint32_t world_rank = 0;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.process), field(2, self.time_us), field(3, self.problem), field(4, self.pending);
-    field(5, self.omitted), field(6, self.world_rank);
+    field(1, self.process);
+    field(2, self.time_us);
+    field(3, self.problem);
+    field(4, self.pending);
+    field(5, self.omitted);
+    field(6, self.world_rank);
   }
 };
 
@@ -58,8 +67,12 @@ struct UserThreadGroup {
   uint32_t tid = 0;                ///< Of that thread, if it is known.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.state), field(2, self.path), field(3, self.count), field(4, self.names);
-    field(5, self.running), field(6, self.tid);
+    field(1, self.state);
+    field(2, self.path);
+    field(3, self.count);
+    field(4, self.names);
+    field(5, self.running);
+    field(6, self.tid);
   }
 };
 
@@ -73,8 +86,13 @@ struct UserThreads {
   std::vector<std::string> runtime_functions;  ///< Patterns for those that are not the program's own.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.process), field(2, self.time_us), field(3, self.runtime), field(4, self.problem);
-    field(5, self.groups), field(6, self.entry_functions), field(7, self.runtime_functions);
+    field(1, self.process);
+    field(2, self.time_us);
+    field(3, self.runtime);
+    field(4, self.problem);
+    field(5, self.groups);
+    field(6, self.entry_functions);
+    field(7, self.runtime_functions);
   }
 };
 

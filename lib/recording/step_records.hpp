@@ -3,10 +3,8 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
-
-#include <optional>
-#include "lib/recording/trouble_records.hpp"
 
 namespace jobwake {
 
@@ -16,8 +14,8 @@ struct Step {
   std::string job;  ///< As squeue prints it: 123, 123_4 or 123+1. `jobwake run` gives run-PID.
   uint32_t job_id = 0;
   std::string id;  ///< A number, "batch" or "interactive".
-  std::string
-      launch;  ///< The same on every node of one launch; tells a step from its repeat after a requeue.
+  /// The same on every node of one launch; tells a step from its repeat after a requeue.
+  std::string launch;
   uint32_t restart_count = 0;
   std::string job_name;
   std::string partition;
@@ -40,13 +38,30 @@ struct Step {
   uint32_t threads_per_core = 0;  ///< Hardware threads, if Slurm may count each as a CPU.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.cluster), field(2, self.job), field(3, self.job_id), field(4, self.id);
-    field(5, self.launch), field(6, self.restart_count), field(7, self.job_name), field(8, self.partition);
-    field(9, self.account), field(10, self.command), field(11, self.environment), field(12, self.node);
-    field(13, self.node_index), field(14, self.node_list), field(15, self.node_count);
-    field(16, self.task_count), field(17, self.allocated_cpus), field(18, self.allocated_memory_mib);
-    field(19, self.started_unix_us), field(20, self.writer_version), field(21, self.holds_ranks);
-    field(22, self.heterogeneous), field(23, self.task_offset), field(24, self.threads_per_core);
+    field(1, self.cluster);
+    field(2, self.job);
+    field(3, self.job_id);
+    field(4, self.id);
+    field(5, self.launch);
+    field(6, self.restart_count);
+    field(7, self.job_name);
+    field(8, self.partition);
+    field(9, self.account);
+    field(10, self.command);
+    field(11, self.environment);
+    field(12, self.node);
+    field(13, self.node_index);
+    field(14, self.node_list);
+    field(15, self.node_count);
+    field(16, self.task_count);
+    field(17, self.allocated_cpus);
+    field(18, self.allocated_memory_mib);
+    field(19, self.started_unix_us);
+    field(20, self.writer_version);
+    field(21, self.holds_ranks);
+    field(22, self.heterogeneous);
+    field(23, self.task_offset);
+    field(24, self.threads_per_core);
   }
 };
 
@@ -83,12 +98,21 @@ struct Progress {
   uint64_t lost_gpu_records = 0;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.recorded_until_us), field(2, self.source), field(3, self.sample_period_ns);
-    field(4, self.kernel_time_sampled), field(5, self.lost_samples), field(6, self.collector_cpu_us);
-    field(7, self.collector_peak_rss_bytes), field(8, self.finished), field(9, self.terminated_us),
-        field(10, self.has_launched_ranks), field(11, self.first_rank_ended_us),
-        field(12, self.launched_rank_count);
-    field(13, self.gpu_driver_loaded), field(14, self.traces_gpu), field(15, self.tracer_starts);
+    field(1, self.recorded_until_us);
+    field(2, self.source);
+    field(3, self.sample_period_ns);
+    field(4, self.kernel_time_sampled);
+    field(5, self.lost_samples);
+    field(6, self.collector_cpu_us);
+    field(7, self.collector_peak_rss_bytes);
+    field(8, self.finished);
+    field(9, self.terminated_us);
+    field(10, self.has_launched_ranks);
+    field(11, self.first_rank_ended_us);
+    field(12, self.launched_rank_count);
+    field(13, self.gpu_driver_loaded);
+    field(14, self.traces_gpu);
+    field(15, self.tracer_starts);
     field(16, self.lost_gpu_records);
   }
 };
@@ -102,7 +126,10 @@ struct Task {
   uint64_t dying_us = 0;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.id), field(2, self.pid), field(3, self.cpus), field(4, self.dying_us);
+    field(1, self.id);
+    field(2, self.pid);
+    field(3, self.cpus);
+    field(4, self.dying_us);
   }
 };
 
@@ -113,7 +140,10 @@ struct TaskExit {
   uint32_t oom_kills = 0;  ///< By then, in the step's memory cgroup on this node.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.task), field(2, self.wait_status), field(3, self.time_us), field(4, self.oom_kills);
+    field(1, self.task);
+    field(2, self.wait_status);
+    field(3, self.time_us);
+    field(4, self.oom_kills);
   }
 };
 
@@ -124,7 +154,9 @@ struct Hold {
   bool released = false;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.rank), field(2, self.pid), field(3, self.released);
+    field(1, self.rank);
+    field(2, self.pid);
+    field(3, self.released);
   }
 };
 
@@ -133,73 +165,9 @@ struct Problem {
   std::string text;      ///< A sentence for the user.
   bool printed = false;  ///< It went to the job's standard error.
 
-  static void fields(auto& self, auto&& field) { field(1, self.text), field(2, self.printed); }
-};
-
-/// A task or one of its descendants.
-struct Process {
-  uint32_t id = 0;
-  uint32_t parent = 0;  ///< A process id; 0 for a task.
-  uint32_t task = 0;
-  uint32_t rank = 0;
-  uint32_t pid = 0;
-  std::string program;  ///< The path of its latest exec.
-  uint32_t exec_count = 0;
-  uint64_t peak_rss_bytes = 0;
-  uint32_t folded = 0;  ///< How many more ended processes of this rank and program it stands for.
-  uint64_t cpu_us = 0;  ///< At least: by its own clock, and by the threads that began after its last reading.
-  bool launched = false;  ///< `rank` is the one that mpirun or a like launcher gave it or its ancestor.
-  /// Of a task: its CPU time with that of all its descendants, also those that ended unseen; 0 if unknown.
-  uint64_t family_cpu_us = 0;
-
   static void fields(auto& self, auto&& field) {
-    field(1, self.id), field(2, self.parent), field(3, self.task), field(4, self.rank), field(5, self.pid);
-    field(6, self.program), field(7, self.exec_count), field(8, self.peak_rss_bytes), field(9, self.folded);
-    field(10, self.launched), field(11, self.cpu_us), field(12, self.family_cpu_us);
-  }
-};
-
-/// The four add up to the wall time for which the thread was recorded.
-struct ThreadTimes {
-  uint64_t running_us = 0;
-  uint64_t waiting_us = 0;  ///< Runnable, but without a CPU.
-  uint64_t blocked_us = 0;
-  uint64_t unobserved_us = 0;  ///< Off the CPU between the last look at the thread and its exit.
-
-  uint64_t wall_us() const { return running_us + waiting_us + blocked_us + unobserved_us; }
-  void operator+=(const ThreadTimes& more) {
-    running_us += more.running_us, waiting_us += more.waiting_us;
-    blocked_us += more.blocked_us, unobserved_us += more.unobserved_us;
-  }
-
-  static void fields(auto& self, auto&& field) {
-    field(1, self.running_us), field(2, self.waiting_us), field(3, self.blocked_us),
-        field(4, self.unobserved_us);
-  }
-};
-
-struct Thread {
-  uint32_t id = 0;
-  uint32_t process = 0;
-  uint32_t tid = 0;
-  std::string name;
-  bool main = false;  ///< The first thread of its process.
-  uint64_t started_us = 0;
-  bool ended = false;
-  ThreadTimes times;
-  std::vector<uint32_t> cpus;  ///< Its latest binding.
-  uint64_t read_bytes = 0;
-  uint64_t written_bytes = 0;
-  uint32_t folded = 0;  ///< How many more ended threads of this process it stands for.
-  /// The latest comes last. Before it may come the one at SIGTERM or at its failure, and the last that was
-  /// long.
-  std::vector<Standing> standings;
-
-  static void fields(auto& self, auto&& field) {
-    field(1, self.id), field(2, self.process), field(3, self.tid), field(4, self.name), field(5, self.main);
-    field(6, self.started_us), field(7, self.ended), field(8, self.times), field(9, self.cpus);
-    field(10, self.read_bytes), field(11, self.written_bytes), field(12, self.folded);
-    field(13, self.standings);
+    field(1, self.text);
+    field(2, self.printed);
   }
 };
 

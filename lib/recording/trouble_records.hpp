@@ -20,8 +20,13 @@ struct Standing {
   uint64_t woke_us = 0;    ///< When it last had a CPU.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.path), field(2, self.state), field(3, self.object), field(4, self.since_us);
-    field(5, self.until_us), field(6, self.worked_us), field(7, self.woke_us);
+    field(1, self.path);
+    field(2, self.state);
+    field(3, self.object);
+    field(4, self.since_us);
+    field(5, self.until_us);
+    field(6, self.worked_us);
+    field(7, self.woke_us);
   }
 };
 
@@ -50,10 +55,21 @@ struct Failure {
   bool is_task = false;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.process), field(2, self.thread), field(3, self.task), field(4, self.rank);
-    field(5, self.time_us), field(6, self.kind), field(7, self.code), field(8, self.signal_code);
-    field(9, self.address), field(10, self.sender_pid), field(11, self.stack_overflow), field(12, self.path);
-    field(13, self.omitted_frames), field(14, self.inside_mpi), field(15, self.peers_depend);
+    field(1, self.process);
+    field(2, self.thread);
+    field(3, self.task);
+    field(4, self.rank);
+    field(5, self.time_us);
+    field(6, self.kind);
+    field(7, self.code);
+    field(8, self.signal_code);
+    field(9, self.address);
+    field(10, self.sender_pid);
+    field(11, self.stack_overflow);
+    field(12, self.path);
+    field(13, self.omitted_frames);
+    field(14, self.inside_mpi);
+    field(15, self.peers_depend);
     field(16, self.is_task);
   }
 };

@@ -1,6 +1,9 @@
 // Protobuf encoding of plain structs. A struct lists its members with their field numbers:
 //
-//   static void fields(auto& self, auto&& field) { field(1, self.name); field(2, self.size); }
+//   static void fields(auto& self, auto&& field) {
+//     field(1, self.name);
+//     field(2, self.size);
+//   }
 //
 // A member is an unsigned number, a bool, an enum, a string, such a struct, or an optional or vector of
 // those.

@@ -12,7 +12,9 @@ struct FoundStack {
   uint64_t saved_sp = 0;  ///< Of a running thread: out of date, but in its stack.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.addresses), field(2, self.complete), field(3, self.saved_sp);
+    field(1, self.addresses);
+    field(2, self.complete);
+    field(3, self.saved_sp);
   }
 };
 
@@ -24,7 +26,10 @@ struct Inspection {
   std::vector<FoundStack> stacks;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.time_ns), field(2, self.queues), field(3, self.threads), field(4, self.stacks);
+    field(1, self.time_ns);
+    field(2, self.queues);
+    field(3, self.threads);
+    field(4, self.stacks);
   }
 };
 

@@ -25,8 +25,14 @@ struct Assignment {
   std::string slurm_conf;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.step), field(2, self.settings), field(3, self.origin_ns), field(4, self.xdg_state_home);
-    field(5, self.home), field(6, self.board), field(7, self.search_path), field(8, self.slurm_conf);
+    field(1, self.step);
+    field(2, self.settings);
+    field(3, self.origin_ns);
+    field(4, self.xdg_state_home);
+    field(5, self.home);
+    field(6, self.board);
+    field(7, self.search_path);
+    field(8, self.slurm_conf);
   }
 };
 
@@ -36,7 +42,9 @@ struct Sampling {
   Source source = Source::automatic;  ///< Automatic: perf, or signal if its rings cannot be mapped.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.period_ns), field(2, self.includes_kernel), field(3, self.source);
+    field(1, self.period_ns);
+    field(2, self.includes_kernel);
+    field(3, self.source);
   }
 };
 
@@ -54,9 +62,16 @@ struct Message {
   std::vector<Problem> problems;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.assignment), field(2, self.tasks), field(3, self.event_cpus), field(4, self.start);
-    field(5, self.exits), field(6, self.finish), field(7, self.ready), field(8, self.done),
-        field(9, self.problems), field(10, self.counted_task);
+    field(1, self.assignment);
+    field(2, self.tasks);
+    field(3, self.event_cpus);
+    field(4, self.start);
+    field(5, self.exits);
+    field(6, self.finish);
+    field(7, self.ready);
+    field(8, self.done);
+    field(9, self.problems);
+    field(10, self.counted_task);
   }
 };
 

@@ -10,7 +10,10 @@ struct TracedPath {
   std::vector<uint64_t> return_addresses;  ///< Innermost first.
   bool complete = false;
 
-  static void fields(auto& self, auto&& field) { field(1, self.return_addresses), field(2, self.complete); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.return_addresses);
+    field(2, self.complete);
+  }
 };
 
 struct TraceMessage {
@@ -22,8 +25,12 @@ struct TraceMessage {
   std::vector<std::string> problems;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.paths), field(2, self.names), field(3, self.work), field(4, self.lost_records);
-    field(5, self.cubin), field(6, self.problems);
+    field(1, self.paths);
+    field(2, self.names);
+    field(3, self.work);
+    field(4, self.lost_records);
+    field(5, self.cubin);
+    field(6, self.problems);
   }
 };
 

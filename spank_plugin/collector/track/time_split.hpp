@@ -7,7 +7,7 @@
 
 #include <functional>
 
-#include "lib/recording/step_records.hpp"
+#include "lib/recording/process_records.hpp"
 #include "lib/sys/clock.hpp"
 
 namespace jobwake {

@@ -1,0 +1,101 @@
+// The records of a step's processes and threads. Times count from the step's start on the node.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "lib/recording/trouble_records.hpp"
+
+namespace jobwake {
+
+/// A task or one of its descendants.
+struct Process {
+  uint32_t id = 0;
+  uint32_t parent = 0;  ///< A process id; 0 for a task.
+  uint32_t task = 0;
+  uint32_t rank = 0;
+  uint32_t pid = 0;
+  std::string program;  ///< The path of its latest exec.
+  uint32_t exec_count = 0;
+  uint64_t peak_rss_bytes = 0;
+  uint32_t folded = 0;  ///< How many more ended processes of this rank and program it stands for.
+  uint64_t cpu_us = 0;  ///< At least: by its own clock, and by the threads that began after its last reading.
+  bool launched = false;  ///< `rank` is the one that mpirun or a like launcher gave it or its ancestor.
+  /// Of a task: its CPU time with that of all its descendants, also those that ended unseen; 0 if unknown.
+  uint64_t family_cpu_us = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.id);
+    field(2, self.parent);
+    field(3, self.task);
+    field(4, self.rank);
+    field(5, self.pid);
+    field(6, self.program);
+    field(7, self.exec_count);
+    field(8, self.peak_rss_bytes);
+    field(9, self.folded);
+    field(10, self.launched);
+    field(11, self.cpu_us);
+    field(12, self.family_cpu_us);
+  }
+};
+
+/// The four add up to the wall time for which the thread was recorded.
+struct ThreadTimes {
+  uint64_t running_us = 0;
+  uint64_t waiting_us = 0;  ///< Runnable, but without a CPU.
+  uint64_t blocked_us = 0;
+  uint64_t unobserved_us = 0;  ///< Off the CPU between the last look at the thread and its exit.
+
+  uint64_t wall_us() const { return running_us + waiting_us + blocked_us + unobserved_us; }
+  void operator+=(const ThreadTimes& more) {
+    running_us += more.running_us;
+    waiting_us += more.waiting_us;
+    blocked_us += more.blocked_us;
+    unobserved_us += more.unobserved_us;
+  }
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.running_us);
+    field(2, self.waiting_us);
+    field(3, self.blocked_us);
+    field(4, self.unobserved_us);
+  }
+};
+
+struct Thread {
+  uint32_t id = 0;
+  uint32_t process = 0;
+  uint32_t tid = 0;
+  std::string name;
+  bool main = false;  ///< The first thread of its process.
+  uint64_t started_us = 0;
+  bool ended = false;
+  ThreadTimes times;
+  std::vector<uint32_t> cpus;  ///< Its latest binding.
+  uint64_t read_bytes = 0;
+  uint64_t written_bytes = 0;
+  uint32_t folded = 0;  ///< How many more ended threads of this process it stands for.
+  /// The latest comes last. Before it may come the one at SIGTERM or at its failure, and the last that was
+  /// long.
+  std::vector<Standing> standings;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.id);
+    field(2, self.process);
+    field(3, self.tid);
+    field(4, self.name);
+    field(5, self.main);
+    field(6, self.started_us);
+    field(7, self.ended);
+    field(8, self.times);
+    field(9, self.cpus);
+    field(10, self.read_bytes);
+    field(11, self.written_bytes);
+    field(12, self.folded);
+    field(13, self.standings);
+  }
+};
+
+}  // namespace jobwake
