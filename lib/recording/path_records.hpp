@@ -139,15 +139,13 @@ struct Sighting {
   uint32_t serial = 0;  ///< Counts the thread's sightings; only the last `history_length` are kept.
   uint32_t path = 0;
   uint64_t seen_us = 0;
-  /// Since when each frame, outermost first, was in every path seen. Each value adds to the one before.
-  std::vector<uint64_t> entered_steps_us;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.thread);
     field(2, self.serial);
     field(3, self.path);
     field(4, self.seen_us);
-    field(5, self.entered_steps_us);
+    // Number 5 stays unused, because older files have a list of times there.
   }
 };
 

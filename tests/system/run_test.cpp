@@ -64,17 +64,16 @@ TEST_F(LocalRun, RecordsWhatLaterReportsNeed) {
   EXPECT_NEAR(timeline_ms[static_cast<size_t>(Activity::compute)], 1500, 100);
   EXPECT_NEAR(timeline_ms[static_cast<size_t>(Activity::other_blocking)], 1000, 100);
 
-  // It entered main at the start, and its sleep after the CPU time.
+  // It computed at first, and slept for a second after the CPU time.
   const auto asleep =
       std::find_if(recording.sightings.rbegin(), recording.sightings.rend(), [&](const Sighting& each) {
         return recording.sites.modules[recording.paths.sites[each.path]] == wait_module;
       });
   ASSERT_NE(asleep, recording.sightings.rend());
-  const uint64_t entered_sleep_us =
-      std::accumulate(asleep->entered_steps_us.begin(), asleep->entered_steps_us.end(), 0UL);
-  EXPECT_LT(asleep->entered_steps_us.front(), 500'000);
-  EXPECT_GT(entered_sleep_us, 1'500'000);
-  EXPECT_NEAR(asleep->seen_us - entered_sleep_us, 1'000'000, 400'000);
+  const Sighting& first = recording.sightings.front();
+  EXPECT_NE(recording.sites.modules[recording.paths.sites[first.path]], wait_module);
+  EXPECT_LT(first.seen_us, asleep->seen_us);
+  EXPECT_GT(asleep->seen_us, 1'500'000 + 1'000'000 - 400'000);
 }
 
 TEST_F(LocalRun, CountsWhatItLostWhileItWasStopped) {

@@ -56,13 +56,20 @@ TEST_F(Recorded, TheSpoolStaysSmallAndCurrentThroughALongRun) {
   EXPECT_EQ(compute_ms, 20'000);
 }
 
-TEST_F(Recorded, TheHistoryKnowsSinceWhenEachFrameIsThere) {
+TEST_F(Recorded, TheHistoryKnowsWhenEachPathWasLastSeen) {
   sample(1s, {1, 2, 3});
   sample(5s, {1, 4, 5});
+  sample(7s, {1, 4, 5});
   sample(9s, {1, 4, 6});
-  const Sighting latest = snapshot().sightings.back();
-  EXPECT_EQ(latest.seen_us, 9'000'000);
-  EXPECT_THAT(latest.entered_steps_us, ElementsAre(1'000'000, 4'000'000, 4'000'000));
+  const Recording recording = snapshot();
+  std::vector<uint64_t> seen_us;
+  std::vector<uint64_t> innermost;
+  for (const Sighting& sighting : recording.sightings) {
+    seen_us.push_back(sighting.seen_us);
+    innermost.push_back(recording.sites.addresses[recording.paths.sites[sighting.path]]);
+  }
+  EXPECT_THAT(seen_us, ElementsAre(1'000'000, 7'000'000, 9'000'000));
+  EXPECT_THAT(innermost, ElementsAre(3, 5, 6));
 }
 
 TEST_F(Recorded, PathsPastTheLimitKeepTheirInnermostFrameAndSaySo) {

@@ -26,7 +26,7 @@ Recording small_recording() {
       recording.paths.add(complete_root, recording.sites.add(first_file_module, 0x1010, 0x10));
   recording.symbols = {{first_file_module, 0x1000, "main"}};
   recording.weights = {{1, {{path}, {5}}}};
-  recording.sightings = {{1, 0, path, 900, {100}}};
+  recording.sightings = {{1, 0, path, 900}};
   recording.timelines = {{0, 100'000, 0, {{{50}, 1024, path}}}};
   recording.sealed = true;
   return recording;

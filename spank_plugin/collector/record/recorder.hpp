@@ -60,7 +60,7 @@ class Recorder {
     return regions_.place(paths_, thread.record().process, path, paths_.intern(path, wait));
   }
   void add_blocked(ThreadLog& thread, uint32_t path, Instant end, Duration length);
-  void sight(ThreadLog& thread, uint32_t path, Instant time) { thread.sight(paths_, path, offset_us(time)); }
+  void sight(ThreadLog& thread, uint32_t path, Instant time) { thread.sight(path, offset_us(time)); }
   /// Replaces the thread's totals, as of `time`.
   void set_times(ThreadLog& thread, const ThreadTimes& times, Instant time);
   void note_rss(uint32_t rank, Instant time, uint64_t rss_kib) {

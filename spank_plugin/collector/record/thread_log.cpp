@@ -41,7 +41,7 @@ PathAmounts AmountsByPath::take(Extent extent) {
   return amounts;
 }
 
-void ThreadLog::sight(const PathTable& paths, uint32_t path, uint64_t time_us) {
+void ThreadLog::sight(uint32_t path, uint64_t time_us) {
   changed_ = true;
   if (history_.empty()) {
     history_.push_back({.path = incomplete_root, .opened_us = time_us});
@@ -54,8 +54,6 @@ void ThreadLog::sight(const PathTable& paths, uint32_t path, uint64_t time_us) {
     history_.back().opened_us = time_us;
   }
   Stay& stay = history_.back();
-  stay.entered_us.resize(paths.shared_depth(stay.path, path));
-  stay.entered_us.resize(paths.depth(path), time_us);
   stay.path = path;
   stay.seen_us = time_us;
 }
@@ -80,10 +78,7 @@ void ThreadLog::write(Recording& recording, Extent extent) {
   if (weights.samples.size() + weights.blocked_us.size() > 0) recording.weights.push_back(std::move(weights));
   for (const Stay& stay : history_) {
     if (stay.serial < first_unwritten_serial_ && extent == Extent::changes) continue;
-    Sighting sighting{record_.id, stay.serial, stay.path, stay.seen_us, stay.entered_us};
-    std::adjacent_difference(stay.entered_us.begin(), stay.entered_us.end(),
-                             sighting.entered_steps_us.begin());
-    recording.sightings.push_back(std::move(sighting));
+    recording.sightings.push_back({record_.id, stay.serial, stay.path, stay.seen_us});
   }
   // The latest stay is still changing.
   if (!history_.empty()) first_unwritten_serial_ = history_.back().serial;

@@ -44,7 +44,7 @@ class ThreadLog {
   void add_sample(uint32_t path) { samples_.add(path, 1), changed_ = true; }
   void add_blocked(uint32_t path, uint64_t time_us) { blocked_us_.add(path, time_us), changed_ = true; }
   /// Notes that the thread was in `path` at this time.
-  void sight(const PathTable& paths, uint32_t path, uint64_t time_us);
+  void sight(uint32_t path, uint64_t time_us);
 
   /// Takes over the totals of another thread that has ended.
   void absorb(const ThreadLog& other);
@@ -57,7 +57,6 @@ class ThreadLog {
     uint32_t path = 0;
     uint64_t opened_us = 0;
     uint64_t seen_us = 0;
-    std::vector<uint64_t> entered_us;
   };
 
   Thread record_;
