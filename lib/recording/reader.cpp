@@ -2,6 +2,7 @@
 
 #include "lib/recording/framing.hpp"
 #include "lib/recording/merge.hpp"
+#include "lib/recording/record_table.hpp"
 #include "lib/recording/wire.hpp"
 #include "lib/sys/error.hpp"
 
@@ -17,8 +18,9 @@ size_t decoding_limit(size_t file_bytes) {
 }
 
 void read_frames(FrameReader& frames, Detail detail, size_t limit_bytes, ReadRecording& result) {
-  const uint64_t skipped = (detail < Detail::everything ? 1U << Recording::timelines_field : 0) |
-                           (detail < Detail::histories ? 1U << Recording::sightings_field : 0);
+  uint64_t skipped = 0;
+  if (detail < Detail::everything) skipped |= uint64_t{1} << tag_of(&Recording::timelines);
+  if (detail < Detail::histories) skipped |= uint64_t{1} << tag_of(&Recording::sightings);
   wire::Decoder decoder(limit_bytes);
   while (frames.next()) {
     try {

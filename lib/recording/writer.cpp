@@ -1,8 +1,7 @@
 #include "lib/recording/writer.hpp"
 
-#include <algorithm>
-
 #include "lib/recording/framing.hpp"
+#include "lib/recording/record_table.hpp"
 #include "lib/recording/wire.hpp"
 
 namespace jobwake {
@@ -14,24 +13,24 @@ class FrameWriter {
   FrameWriter(std::string start, bool frame_per_section)
       : file_(std::move(start)), frame_per_section_(frame_per_section) {}
 
-  template <class Member>
-  void add(const Recording& recording, const Member& member, const auto& value) {
+  void enter(Section section) {
+    if (section != section_ && frame_per_section_) end_frame();
+    section_ = section;
+  }
+
+  void add(uint32_t tag, const auto& record) {
+    // A table without rows is left out.
+    if constexpr (requires { record.size(); }) {
+      if (record.size() == 0) return;  // NOLINT(readability-container-size-empty): tables have no `empty`.
+    }
     protozero::pbf_writer out(content_);
-    Recording::fields(recording, [&](uint32_t tag, const auto& each) {
-      if (static_cast<const void*>(&each) == &member) wire::put(out, tag, value);
-    });
+    wire::put(out, tag, record);
     if (content_.size() >= frame_target_bytes) end_frame();
   }
 
-  void add(const Recording& recording, const auto& member) { add(recording, member, member); }
-
   template <class Record>
-  void add(const Recording& recording, const std::vector<Record>& records) {
-    for (const Record& record : records) add(recording, records, record);
-  }
-
-  void end_section() {
-    if (frame_per_section_) end_frame();
+  void add(uint32_t tag, const std::vector<Record>& records) {
+    for (const Record& record : records) add(tag, record);
   }
 
   std::string finish() {
@@ -50,28 +49,20 @@ class FrameWriter {
   std::string file_;
   std::string content_;
   bool frame_per_section_;
+  Section section_ = Section::head;
 };
 
 std::string encode_sections(Recording& recording, FrameWriter out) {
-  const auto section = [&](const auto&... members) {
-    (out.add(recording, members), ...);
-    out.end_section();
-  };
   recording.sealed = true;
-  section(recording.step, recording.progress, recording.tasks, recording.exits, recording.problems,
-          recording.holds, recording.failures, recording.slurm_state);
-  section(recording.processes, recording.threads);
-  section(recording.modules);
-  if (recording.sites.size() > 0) section(recording.sites);
-  if (recording.paths.size() > 0) section(recording.paths);
-  section(recording.weights);
-  section(recording.symbols);
-  section(recording.gpu_modules, recording.gpus, recording.traced_cubins, recording.gpu_names,
-          recording.gpu_work);
-  section(recording.message_queues, recording.user_threads);
-  section(recording.sightings, recording.timelines);
-  // Without these two nothing else can be understood, so they stand twice.
-  section(recording.step, recording.progress, recording.sealed);
+  for_each_record_type([&](const auto& type) {
+    out.enter(type.section);
+    if (type.is_for(&Recording::sealed)) {
+      // Without these two nothing else can be understood, so they stand twice.
+      out.add(tag_of(&Recording::step), recording.step);
+      out.add(tag_of(&Recording::progress), recording.progress);
+    }
+    out.add(type.tag, recording.*type.member);
+  });
   return out.finish();
 }
 

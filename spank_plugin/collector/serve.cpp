@@ -82,7 +82,7 @@ void serve_as_publisher(Channel& launcher) {
   const fs::path spool = assignment.settings.spool_path;
   const fs::path store = prepare_store(assignment);
   publish(end.finish ? spool : fs::path(), store,
-          {{.step = assignment.step, .exits = end.exits, .problems = end.problems}},
+          {.step = assignment.step, .exits = end.exits, .problems = end.problems},
           [&](Recording& whole) { whole.slurm_state = ask_why_killed(assignment, whole); });
   if (end.finish) recover_earlier_steps(spool, store, assignment.step);
   leave(launcher, "");

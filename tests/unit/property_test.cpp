@@ -6,6 +6,7 @@
 #include "analyzer/profile/build_profile.hpp"
 #include "lib/recording/framing.hpp"
 #include "lib/recording/merge.hpp"
+#include "lib/recording/record_table.hpp"
 #include "lib/recording/wire.hpp"
 #include "lib/recording/writer.hpp"
 #include "lib/sys/text.hpp"

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "lib/recording/reader.hpp"
+#include "lib/recording/record_table.hpp"
 #include "lib/recording/store.hpp"
 #include "lib/recording/wire.hpp"
 #include "lib/recording/writer.hpp"

@@ -2,6 +2,7 @@
 
 #include "lib/recording/framing.hpp"
 #include "lib/recording/reader.hpp"
+#include "lib/recording/record_table.hpp"
 #include "lib/recording/relay.hpp"
 #include "lib/recording/wire.hpp"
 #include "lib/recording/writer.hpp"

@@ -171,7 +171,7 @@ Recording Recorder::take(Extent extent) {
   if (everything) fold_ended_threads(), timelines_dropped_ = false;
 
   Recording recording;
-  if (std::exchange(head_changed_, false) || everything) recording = {head_};
+  if (std::exchange(head_changed_, false) || everything) recording = head_;
   recording.progress = head_.progress;
   for (const auto& [id, record] : processes_) {
     if (everything || changed_processes_.contains(id)) recording.processes.push_back(record);

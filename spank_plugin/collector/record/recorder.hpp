@@ -89,7 +89,7 @@ class Recorder {
                        uint64_t length_us);
 
   Instant origin_;
-  RecordingCore head_;
+  Recording head_;
   bool head_changed_ = true;
   bool timelines_dropped_ = false;
   PathTable paths_;

@@ -1,0 +1,136 @@
+// The checks that keep a recording's ids and sizes in range.
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "lib/recording/record_checks.hpp"
+
+namespace jobwake {
+namespace {
+
+/// The roots are there even if no part had them.
+bool has_path(const Recording& whole, uint32_t path) {
+  return path < std::max(first_path, whole.paths.size());
+}
+
+void mark_if_lost(const Recording& whole, uint32_t& path) {
+  if (!has_path(whole, path)) path = incomplete_root;
+}
+
+void keep_latest_amounts(const Recording& whole, PathAmounts& table) {
+  const bool ascending = std::ranges::adjacent_find(table.paths, std::greater_equal()) == table.paths.end();
+  if (ascending && (table.paths.empty() || has_path(whole, table.paths.back()))) return;
+  std::map<uint32_t, uint64_t> latest;
+  for (size_t i = 0; i < table.size(); ++i) {
+    if (has_path(whole, table.paths[i])) latest[table.paths[i]] = table.amounts[i];
+  }
+  table = {};
+  for (const auto& [path, amount] : latest) table.add(path, amount);
+}
+
+}  // namespace
+
+bool are_sites_sound(const Recording& part) {
+  const Sites& sites = part.sites;
+  return sites.addresses.size() == sites.size() && sites.offsets.size() == sites.size() &&
+         uint64_t{sites.first} + sites.size() <= max_table_rows;
+}
+
+bool are_paths_sound(const Recording& part) {
+  const Paths& paths = part.paths;
+  return paths.parent_distances.size() == paths.size() &&
+         uint64_t{paths.first} + paths.size() <= max_table_rows;
+}
+
+bool are_weights_sound(const Recording& part) {
+  return std::ranges::all_of(part.weights, [](const ThreadWeights& weights) {
+    return weights.samples.amounts.size() == weights.samples.size() &&
+           weights.blocked_us.amounts.size() == weights.blocked_us.size();
+  });
+}
+
+bool are_timelines_sound(const Recording& part) {
+  return std::ranges::all_of(part.timelines, [](const Timeline& timeline) {
+    return timeline.first + timeline.buckets.size() <= max_timeline_buckets;
+  });
+}
+
+void repair_failures(Recording& whole) {
+  for (Failure& failure : whole.failures) mark_if_lost(whole, failure.path);
+}
+
+void repair_threads(Recording& whole) {
+  for (Thread& thread : whole.threads) {
+    for (Standing& standing : thread.standings) {
+      mark_if_lost(whole, standing.path);
+      if (standing.state > ThreadState::stopped) standing.state = ThreadState::running;
+    }
+  }
+}
+
+void repair_sites(Recording& whole) {
+  if (whole.sites.size() == 0) whole.sites.add(unknown_module, 0, 0);
+}
+
+void repair_paths(Recording& whole) {
+  Paths& paths = whole.paths;
+  while (paths.size() < first_path) paths.add(paths.size(), unknown_site);
+  std::vector<uint16_t> depths(paths.size());
+  for (uint32_t path = 0; path < paths.size(); ++path) {
+    uint32_t& distance = paths.parent_distances[path];
+    if (paths.sites[path] >= whole.sites.size()) paths.sites[path] = unknown_site;
+    if (path < first_path) {
+      distance = 0;
+      continue;
+    }
+    if (distance == 0 || distance > path || depths[path - distance] >= max_path_depth) {
+      distance = path - incomplete_root;
+    }
+    depths[path] = static_cast<uint16_t>(depths[path - distance] + 1);
+  }
+}
+
+void repair_weights(Recording& whole) {
+  for (ThreadWeights& weights : whole.weights) {
+    keep_latest_amounts(whole, weights.samples);
+    keep_latest_amounts(whole, weights.blocked_us);
+  }
+}
+
+void repair_gpu_work(Recording& whole) {
+  for (GpuWork& work : whole.gpu_work) mark_if_lost(whole, work.path);
+}
+
+void repair_message_queues(Recording& whole) {
+  for (MessageQueues& queues : whole.message_queues) {
+    queues.pending.resize(std::min(queues.pending.size(), max_pending_messages));
+  }
+}
+
+void repair_user_threads(Recording& whole) {
+  for (UserThreads& threads : whole.user_threads) {
+    for (UserThreadGroup& group : threads.groups) mark_if_lost(whole, group.path);
+  }
+}
+
+void repair_sightings(Recording& whole) {
+  std::vector<Sighting> recent;
+  for (size_t i = 0; i < whole.sightings.size(); ++i) {
+    const Sighting& sighting = whole.sightings[i];
+    const size_t newer = i + history_length;
+    const bool old = newer < whole.sightings.size() && whole.sightings[newer].thread == sighting.thread;
+    if (!old && has_path(whole, sighting.path)) recent.push_back(sighting);
+  }
+  whole.sightings = std::move(recent);
+}
+
+void repair_timelines(Recording& whole) {
+  for (Timeline& timeline : whole.timelines) {
+    for (TimelineBucket& bucket : timeline.buckets) {
+      if (!has_path(whole, bucket.path)) bucket.path = complete_root;
+    }
+  }
+}
+
+}  // namespace jobwake

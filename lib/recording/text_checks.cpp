@@ -1,0 +1,63 @@
+// The checks that make a recording's texts fit to be shown.
+
+#include "lib/recording/record_checks.hpp"
+#include "lib/sys/secrets.hpp"
+#include "lib/sys/unicode.hpp"
+
+namespace jobwake {
+namespace {
+
+void bound_text(std::string& text, size_t most_bytes = max_shown_name_bytes) {
+  if (text.size() > most_bytes) text = bounded_name(text, most_bytes);
+}
+
+void mask_and_bound(std::string& text) { text = bounded_name(mask_secrets(text)); }
+
+}  // namespace
+
+void fit_step(Recording& whole) {
+  if (!whole.step) return;
+  Step& step = *whole.step;
+  for (std::string* name : {&step.cluster, &step.job, &step.id, &step.partition, &step.account, &step.node})
+    bound_text(*name);
+  mask_and_bound(step.job_name);
+  step.command = mask_secrets(step.command);
+  for (std::string& word : step.command) bound_text(word);
+  for (std::string& variable : step.environment) variable = mask_secrets(variable);
+}
+
+void fit_problems(Recording& whole) {
+  for (Problem& problem : whole.problems) mask_and_bound(problem.text);
+}
+
+void fit_processes(Recording& whole) {
+  for (Process& process : whole.processes) bound_text(process.program);
+}
+
+void fit_threads(Recording& whole) {
+  for (Thread& thread : whole.threads) {
+    mask_and_bound(thread.name);
+    for (Standing& standing : thread.standings) mask_and_bound(standing.object);
+  }
+}
+
+void fit_modules(Recording& whole) {
+  for (Module& module : whole.modules) bound_text(module.path);
+}
+
+void fit_symbols(Recording& whole) {
+  for (Symbol& symbol : whole.symbols) {
+    bound_text(symbol.name, max_symbol_bytes);
+    bound_text(symbol.file);
+  }
+}
+
+void fit_gpu_modules(Recording& whole) {
+  for (GpuModule& module : whole.gpu_modules) bound_text(module.path);
+}
+
+void fit_gpu_names(Recording& whole) {
+  for (GpuName& name : whole.gpu_names) bound_text(name.text, max_symbol_bytes);
+}
+
+}  // namespace jobwake
