@@ -18,11 +18,11 @@ constexpr Duration patience_for_slurm = 3s;
 
 SlurmAnswer ask_slurm(const std::string& job) {
   SlurmAnswer answer = ask_squeue(job, Clock::now() + patience_for_slurm);
-  if (answer.account && answer.account->active()) return answer;
+  if (answer.account && answer.account->state.is_active()) return answer;
   const std::optional<SlurmAccount> booked = ask_sacct(job, Clock::now() + patience_for_slurm);
   if (!booked) return answer;
   // The accounting has the steps' states too, but may be behind.
-  if (!answer.account || (answer.account->state == "COMPLETING" && !booked->active()))
+  if (!answer.account || (answer.account->state == JobState::completing && !booked->state.is_active()))
     answer.account = booked;
   answer.account->step_states = booked->step_states;
   return answer;
@@ -101,16 +101,16 @@ void add_slurms_state(const std::string& job, bool by_id, Evidence& evidence) {
   if (!account) return;
   if (!evidence.run.files.empty() && !is_account_of(*account, evidence.run)) {
     const bool is_newer_run =
-        account->user == evidence.run.files.front().owner && account->state == "RUNNING";
+        account->user == evidence.run.files.front().owner && account->state == JobState::running;
     if (!by_id || !is_newer_run) return;
     evidence.notes.push_back(
         fmt::format("an earlier run of job {} is recorded too; choose it with --run N", job));
     evidence.run = {};
   }
   evidence.account = account;
-  evidence.over = !account->active() && account->state != "COMPLETING";
-  if (account->state == "SUSPENDED") evidence.notes.emplace_back("the job is suspended");
-  if (account->state == "RUNNING")
+  evidence.over = !account->state.is_active_or_completing();
+  if (account->state == JobState::suspended) evidence.notes.emplace_back("the job is suspended");
+  if (account->state == JobState::running)
     refresh(job, account->job_id, account->user, expand_node_list(account->node_list), evidence);
 }
 

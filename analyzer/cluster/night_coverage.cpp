@@ -101,11 +101,10 @@ void count_bookings(const Bookings& bookings, const Policy& policy, Night& night
 void reconcile(const Ledger& ledger, const Policy& policy, Night& night) {
   NightCoverage& coverage = night.coverage;
   if (!ledger.jobs) {
-    const bool has_none =
-        ledger.complaint.find("disabled") != std::string::npos || ledger.complaint.starts_with("cannot run");
-    coverage.notes.push_back(
-        fmt::format("{}, so the number of jobs without a profile is unknown",
-                    has_none ? "there is no accounting to ask" : "the accounting gave no answer"));
+    coverage.notes.emplace_back(
+        ledger.has_accounting
+            ? "the accounting gave no answer, so the number of jobs without a profile is unknown"
+            : "there is no accounting to ask, so the number of jobs without a profile is unknown");
     return;
   }
   Bookings bookings = bookings_of(*ledger.jobs);

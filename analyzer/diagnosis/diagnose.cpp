@@ -29,9 +29,9 @@ Verdict verdict_of(FirstFailure::Kind kind) {
 
 bool slurm_ended(const Evidence& evidence) {
   const std::vector<NodeRecording>& files = evidence.run.files;
-  return (evidence.account && is_imposed(evidence.account->state)) ||
+  return (evidence.account && evidence.account->state.is_imposed()) ||
          std::any_of(files.begin(), files.end(),
-                     [](const NodeRecording& file) { return is_imposed(file.slurm_state); });
+                     [](const NodeRecording& file) { return file.slurm_state.is_imposed(); });
 }
 
 class Diagnoser {
@@ -140,8 +140,7 @@ class Diagnoser {
           return !file->exits.empty() && !file->unfinished() && !file->failures.empty() &&
                  file->failures.front().inside_mpi;
         });
-    const bool may_still_write =
-        evidence_.account && (evidence_.account->active() || evidence_.account->state == "COMPLETING");
+    const bool may_still_write = evidence_.account && evidence_.account->state.is_active_or_completing();
     const bool over = evidence_.over || (killed && !may_still_write);
     std::set<std::string> recorded;
     for (const NodeRecording* file : subject_.files) {
@@ -154,8 +153,8 @@ class Diagnoser {
     }
     result_.still_running = open > 0 && !over && !end_.teardown;
     for (const std::string& node : unrecorded_) {
-      const bool failed = evidence_.account && evidence_.account->state == "NODE_FAIL";
-      const bool said_so = subject_.files.front()->slurm_state == "NODE_FAIL";
+      const bool failed = evidence_.account && evidence_.account->state == JobState::node_fail;
+      const bool said_so = subject_.files.front()->slurm_state == JobState::node_fail;
       if (failed || said_so || evidence_.silent_nodes.contains(node)) {
         silent_.insert(node);
       } else if (result_.still_running || !all_exited_well()) {
@@ -172,7 +171,7 @@ class Diagnoser {
       const Cause& first = end_.first.front();
       const bool own =
           first.kind <= FirstFailure::Kind::crash || (first.notice && first.kind <= FirstFailure::Kind::exit);
-      return !own || (result_.slurm_state == "NODE_FAIL" && first.kind > FirstFailure::Kind::crash);
+      return !own || (result_.slurm_state == JobState::node_fail && first.kind > FirstFailure::Kind::crash);
     }
     return true;
   }
@@ -323,12 +322,13 @@ class Diagnoser {
 
   /// The job may have gone on, or wrong, outside of its profiled steps.
   void take_slurms_word() {
-    if (!evidence_.whole_job || !evidence_.account || evidence_.account->state == "COMPLETING") return;
+    if (!evidence_.whole_job || !evidence_.account || evidence_.account->state == JobState::completing)
+      return;
     result_.verdict = jobwake::verdict_of(*evidence_.account);
     if (result_.verdict == Verdict::completed) return;
     result_.by_slurm_alone = true;
     result_.title = result_.job.job;
-    result_.still_running = evidence_.account->active();
+    result_.still_running = evidence_.account->state.is_active();
   }
 
   const Evidence& evidence_;
@@ -363,7 +363,7 @@ Diagnosis diagnose_unprofiled(const SlurmAccount& account) {
                       .by_slurm_alone = true,
                       .account = account,
                       .verdict = verdict_of(account),
-                      .still_running = account.active()};
+                      .still_running = account.state.is_active()};
   diagnosis.job = {.job = account.job,
                    .job_id = account.job_id,
                    .name = account.name,

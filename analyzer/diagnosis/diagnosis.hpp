@@ -153,8 +153,8 @@ struct Diagnosis {
 
   Verdict verdict = Verdict::completed;
   bool still_running = false;
-  /// How the step was ended from outside, if it was: the job's state, or empty if that is not known.
-  std::string slurm_state;
+  /// How the step was ended from outside, if it was: the job's state.
+  JobState slurm_state;
   int teardown_signal = 0;
   std::optional<FirstFailure> failure;
   uint64_t outlived_us = 0;  ///< By how much the last rank outlived the first failure.

@@ -11,13 +11,9 @@ bool is_account_of(const SlurmAccount& account, const Run& run);
 
 Verdict verdict_of(const SlurmAccount& account);
 /// For a step that was killed from outside.
-Verdict verdict_of_teardown(const std::string& state);
+Verdict verdict_of_teardown(const JobState& state);
 
-/// Why Slurm ended these steps, as a job's state; RUNNING if it ended no more than them; empty if no one
-/// knows.
-std::string state_at_teardown(const Files& files, const std::optional<SlurmAccount>& account);
-
-/// Whether Slurm ends a job in this state, and not the job itself.
-bool is_imposed(const std::string& state);
+/// Why Slurm ended these steps, as a job's state; `running` if it ended no more than them.
+JobState state_at_teardown(const Files& files, const std::optional<SlurmAccount>& account);
 
 }  // namespace jobwake

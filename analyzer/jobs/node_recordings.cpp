@@ -42,7 +42,7 @@ NodeRecording from_head(Recording head, const fs::path& path, uid_t owner) {
           head.tasks.size(),
           std::move(head.exits),
           std::move(head.failures),
-          std::move(head.slurm_state),
+          JobState::named(head.slurm_state),
           std::move(dying_us)};
 }
 

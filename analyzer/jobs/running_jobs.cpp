@@ -4,6 +4,7 @@
 
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/jobs/outline.hpp"
+#include "lib/slurm/job_state.hpp"
 #include "lib/slurm/query.hpp"
 #include "lib/sys/process.hpp"
 #include "lib/sys/text.hpp"
@@ -32,9 +33,12 @@ RunningJobs::RunningJobs(Duration longest_silence) : longest_silence_(longest_si
   constexpr Duration patience = 20s;
   std::map<std::string, std::string> parameters = slurm_parameters(Clock::now() + patience);
   if (parameters.empty()) return;
+  const std::string states_with_nodes =
+      state_list({JobState::running, JobState::suspended, JobState::completing, JobState::configuring,
+                  JobState::stopped, JobState::signaling, JobState::resizing});
   const SlurmOutput output =
-      query_slurm({"squeue", "--noheader", "--all", "--array", "--Format=JobArrayID:|,UserID:|,StartTime:",
-                   "--states=RUNNING,SUSPENDED,COMPLETING,CONFIGURING,STOPPED,SIGNALING,RESIZING"},
+      query_slurm({"squeue", "--noheader", "--all", "--array",
+                   "--Format=JobArrayID:|,UserID:|,StartTime:", "--states=" + states_with_nodes},
                   Clock::now() + patience);
   if (!output.text) return;
   cluster_ = parameters["ClusterName"];

@@ -7,6 +7,7 @@
 #include "lib/recording/pack.hpp"
 #include "lib/recording/reader.hpp"
 #include "lib/recording/recording.hpp"
+#include "lib/slurm/job_state.hpp"
 #include "lib/sys/file.hpp"
 
 namespace jobwake {
@@ -20,7 +21,7 @@ struct NodeRecording {
   size_t task_count = 0;  ///< On this node.
   std::vector<TaskExit> exits;
   std::vector<Failure> failures;  ///< Their paths refer to the whole file.
-  std::string slurm_state;
+  JobState slurm_state;
   std::map<uint32_t, uint64_t> dying_us;  ///< By task; see `Task`.
   uint64_t size_bytes = 0;
   uint64_t written_unix_us = 0;      ///< By the file system.

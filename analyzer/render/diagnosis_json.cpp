@@ -140,8 +140,8 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
   all["step"] = or_null(diagnosis.step);
   all["profiled"] = diagnosis.recording_may_come ? Json() : Json(!diagnosis.job.steps.empty());
   all["running"] = diagnosis.still_running;
-  const bool of_account = diagnosis.slurm_state.empty() && diagnosis.account;
-  all["slurm_state"] = or_null(of_account ? diagnosis.account->state : diagnosis.slurm_state);
+  const bool of_account = diagnosis.slurm_state == JobState::unknown && diagnosis.account;
+  all["slurm_state"] = or_null(of_account ? diagnosis.account->state.word() : diagnosis.slurm_state.word());
   all["failure"] = diagnosis.failure ? failure_json(*diagnosis.failure) : Json();
   all["hang"] = diagnosis.hang ? Json{{"suspected", diagnosis.hang->suspected},
                                       {"seconds", to_seconds(diagnosis.hang->duration_us)}}

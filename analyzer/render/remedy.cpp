@@ -55,7 +55,7 @@ std::string remedy_sentence(const Diagnosis& diagnosis) {
     return fmt::format("{}: jobwake attach {} --rank {}", look, job, diagnosis.culprits.front().rank);
   }
   if (diagnosis.verdict == Verdict::cancelled && diagnosis.teardown_signal == SIGKILL &&
-      diagnosis.slurm_state != "CANCELLED") {
+      diagnosis.slurm_state != JobState::cancelled) {
     return "If no one cancelled it, read the job's output: an MPI library can end a step in the same way.";
   }
   return fmt::format("{}o see where the time goes: jobwake report {}",

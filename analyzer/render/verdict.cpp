@@ -72,15 +72,16 @@ class VerdictWriter {
   }
 
   /// Follows "Job 1".
-  std::string imposed_ending(const std::string& state) const {
+  std::string imposed_ending(const JobState& state) const {
     if (d_.verdict == Verdict::timeout) return "ran out of time";
     if (d_.verdict == Verdict::out_of_memory) return "ran out of memory, says Slurm,";
     if (d_.verdict == Verdict::node_failure) return "was ended by the failure of a node";
-    if (state == "PREEMPTED") return "was preempted";
-    if (state == "PENDING" || state == "REQUEUED") return "was requeued";
+    if (state == JobState::preempted) return "was preempted";
+    if (state == JobState::pending || state == JobState::requeued) return "was requeued";
     if (d_.teardown_signal == SIGINT || d_.teardown_signal == SIGHUP || d_.job.job_id == 0)
       return "was cancelled by " + signal_name(d_.teardown_signal);
-    return state.empty() ? "was cancelled or ran out of time (Slurm no longer knows which)" : "was cancelled";
+    return state == JobState::unknown ? "was cancelled or ran out of time (Slurm no longer knows which)"
+                                      : "was cancelled";
   }
 
   Lines slurms_word() const {
@@ -89,7 +90,7 @@ class VerdictWriter {
     if (d_.verdict == Verdict::out_of_memory) ending = "ran out of memory";
     if (d_.verdict == Verdict::completed) ending = "completed";
     if (d_.verdict == Verdict::running)
-      ending = account.state == "PENDING" ? "has not started" : "is running";
+      ending = account.state == JobState::pending ? "has not started" : "is running";
     if (d_.verdict == Verdict::crash || d_.verdict == Verdict::failed) {
       ending = account.signal != 0 ? "was killed by " + signal_name(account.signal)
                                    : fmt::format("failed with exit code {}", account.exit_code);
@@ -99,7 +100,7 @@ class VerdictWriter {
         fmt::format(
             "{} ({}) {}{}{}: Slurm has it as {}.", job_, d_.job.name, ending,
             timed ? " after " + time_text((account.ended_unix_s - account.started_unix_s) * 1'000'000) : "",
-            account.started_unix_s != 0 ? " on " + account.node_list : "", account.state),
+            account.started_unix_s != 0 ? " on " + account.node_list : "", account.state.word()),
         d_.recording_may_come  ? "It has no recording yet, so no rank or line can be named."
         : d_.job.steps.empty() ? "It has no recording, so no rank or line can be named."
                                : "Its profiled steps completed; the rest of it was not profiled."};
@@ -170,7 +171,7 @@ class VerdictWriter {
     std::vector<uint32_t> ranks;
     ranks.reserve(d_.culprits.size());
     for (const RankPosition& culprit : d_.culprits) ranks.push_back(culprit.rank);
-    const bool confirmed = d_.slurm_state == "NODE_FAIL";
+    const bool confirmed = d_.slurm_state == JobState::node_fail;
     Lines lines{fmt::format(
         "{} {} a node{}: {} went silent{}.", job_, d_.still_running ? "waits for" : "lost",
         confirmed ? "" : " (suspected)", d_.silent_nodes,

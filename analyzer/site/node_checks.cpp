@@ -10,6 +10,7 @@
 #include "analyzer/site/holdings.hpp"
 #include "config/settings_file.hpp"
 #include "config/store_location.hpp"
+#include "lib/slurm/nodes.hpp"
 #include "lib/slurm/query.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/installation.hpp"
@@ -25,25 +26,6 @@ using enum Check::Status;
 constexpr std::string_view answer_mark = "jobwake-doctor|";
 constexpr std::string_view doctors_job_name = "jobwake-doctor";
 constexpr size_t nodes_at_once = 64;
-
-struct NodeState {
-  std::string partition;
-  std::string state;
-};
-
-std::map<std::string, NodeState> list_nodes() {
-  const SlurmOutput output =
-      query_slurm({"sinfo", "--noheader", "--Node", "--all", "--format=%N|%P|%t"}, Clock::now() + 30s);
-  if (!output.text) fail("cannot list the nodes: {}", output.complaint);
-  std::map<std::string, NodeState> nodes;
-  for (Words& row : rows_of(*output.text, 3)) {
-    // The default partition is the likeliest to admit the caller.
-    const bool is_default = row[1].ends_with('*');
-    if (is_default) row[1].pop_back();
-    if (is_default || !nodes.contains(row[0])) nodes[row[0]] = {row[1], row[2]};
-  }
-  return nodes;
-}
 
 Words question_for(const std::string& node, const NodeState& state, const DoctorsPatient& patient,
                    const Words& slurm_options) {
@@ -183,8 +165,8 @@ std::vector<Check> check_nodes(const DoctorsPatient& patient, const std::string&
     for (const std::string& name :
          std::span(names).subspan(first, std::min(nodes_at_once, names.size() - first))) {
       const NodeState& node = known.at(name);
-      if (node.state.starts_with("down") || node.state.starts_with("dr") || node.state.ends_with('*')) {
-        add({"job", warning, "not checked: its state is " + node.state, "Check it once it is back."}, name);
+      if (!node.takes_jobs) {
+        add({"job", warning, "not checked: its state is " + node.word, "Check it once it is back."}, name);
       } else {
         jobs.emplace_back(std::piecewise_construct, std::tie(name),
                           std::forward_as_tuple(question_for(name, node, patient, slurm_options),

@@ -1,3 +1,3 @@
 jobwake_folder(jobwake_slurm_account
-  SOURCES account.cpp ledger.cpp query.cpp
+  SOURCES account.cpp job_state.cpp ledger.cpp nodes.cpp query.cpp
   USES jobwake_sys)

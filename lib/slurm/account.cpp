@@ -25,18 +25,7 @@ enum Column : size_t {
 };
 using Row = Words;
 
-/// Without the "by 1000" that follows CANCELLED.
-std::string state_in(const Row& row) {
-  if (row[state] == "COMPLETING") {
-    for (const auto& [cause, outcome] : {std::pair{"TimeLimit", "TIMEOUT"},
-                                         {"DeadLine", "DEADLINE"},
-                                         {"NodeDown", "NODE_FAIL"},
-                                         {"OutOfMemory", "OUT_OF_MEMORY"}}) {
-      if (row[reason] == cause) return outcome;
-    }
-  }
-  return row[state].substr(0, row[state].find(' '));
-}
+JobState state_in(const Row& row) { return JobState::listed(row[state], row[reason]); }
 
 SlurmAccount account_in(const Row& row) {
   SlurmAccount account{.job = row[label],
@@ -45,8 +34,9 @@ SlurmAccount account_in(const Row& row) {
                        .state = state_in(row),
                        .node_list = row[nodes],
                        .name = mask_secrets(row[name])};
-  if (account.state != "PENDING") account.started_unix_s = parse_number<uint64_t>(row[started]).value_or(0);
-  if (!account.active()) account.ended_unix_s = parse_number<uint64_t>(row[ended]).value_or(0);
+  if (account.state != JobState::pending)
+    account.started_unix_s = parse_number<uint64_t>(row[started]).value_or(0);
+  if (!account.state.is_active()) account.ended_unix_s = parse_number<uint64_t>(row[ended]).value_or(0);
   // CODE:SIGNAL, or from an older squeue a wait status.
   if (const auto parts = split(row[exit], ':'); parts.size() == 2) {
     account.exit_code = parse_number<int>(parts[0]).value_or(0);
@@ -68,14 +58,6 @@ std::optional<SlurmAccount> account_of(const std::string& job, const std::vector
 }
 
 }  // namespace
-
-bool SlurmAccount::active() const {
-  for (const char* each :
-       {"RUNNING", "PENDING", "CONFIGURING", "SUSPENDED", "STOPPED", "SIGNALING", "RESIZING"}) {
-    if (state == each) return true;
-  }
-  return false;
-}
 
 SlurmAnswer ask_squeue(const std::string& job, Instant deadline) {
   const std::string columns =

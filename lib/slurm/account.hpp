@@ -7,6 +7,7 @@
 #include <string>
 
 #include <map>
+#include "lib/slurm/job_state.hpp"
 #include "lib/sys/clock.hpp"
 
 namespace jobwake {
@@ -18,17 +19,14 @@ struct SlurmAccount {
   std::string job;  ///< As squeue prints it.
   uint32_t job_id = 0;
   uid_t user = 0;
-  std::string state;  ///< As in TIMEOUT. COMPLETING only if the state to come is not known.
+  JobState state;
   int exit_code = 0;
   int signal = 0;
   uint64_t started_unix_s = 0;  ///< 0 if it has not.
   uint64_t ended_unix_s = 0;
   std::string node_list;
   std::string name;
-  std::map<std::string, std::string> step_states;  ///< Only the accounting has them.
-
-  /// Its steps may still be there.
-  bool active() const;
+  std::map<std::string, JobState> step_states;  ///< Only the accounting has them.
 };
 
 struct SlurmAnswer {

@@ -29,7 +29,11 @@ Ledger read_ledger(uint64_t since_unix_s, uint64_t until_unix_s, std::optional<u
                    "--endtime=" + sacct_time(until_unix_s + slack_s), "--noconvert",
                    "--format=JobID,UID,Start,End,AllocCPUS,AllocNodes,Cluster,Partition,Account,JobName"},
                   Clock::now() + 300s);
-  if (!output.text) return {std::nullopt, output.complaint};
+  if (!output.text) {
+    // sacct has no exit status of its own for this.
+    const bool is_disabled = output.complaint.find("disabled") != std::string::npos;
+    return {.has_accounting = output.started && !is_disabled};
+  }
   std::vector<BookedJob> jobs;
   for (const Words& row : rows_of(*output.text, columns)) {
     const auto number = [&](size_t column) { return parse_number<uint64_t>(row[column]).value_or(0); };

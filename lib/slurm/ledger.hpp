@@ -25,7 +25,7 @@ struct BookedJob {
 
 struct Ledger {
   std::optional<std::vector<BookedJob>> jobs;  ///< Empty if there is no accounting, or no answer.
-  std::string complaint;
+  bool has_accounting = true;
 };
 
 /// The jobs that ran at some time in the span, of one user or of all.

@@ -25,7 +25,7 @@ SlurmOutput query_slurm(Words command, Instant deadline) {
     const bool succeeded = child.finish(deadline) == 0;
     return {succeeded ? std::optional(child.out()) : std::nullopt, std::string(trim(child.err()))};
   } catch (const std::system_error& error) {
-    return {std::nullopt, error.what()};
+    return {.complaint = error.what(), .started = false};
   }
 }
 

@@ -10,6 +10,7 @@ namespace jobwake {
 struct SlurmOutput {
   std::optional<std::string> text;  ///< Empty if the command is missing, has failed or is late.
   std::string complaint;
+  bool started = true;  ///< False if the command is missing.
 };
 
 /// Times come as Unix seconds.

@@ -27,7 +27,7 @@ std::string ask_why_killed(const Assignment& assignment, const Recording& record
   ::setenv("PATH", assignment.search_path.c_str(), 1);
   if (!assignment.slurm_conf.empty()) ::setenv("SLURM_CONF", assignment.slurm_conf.c_str(), 1);
   const auto account = ask_squeue(std::to_string(step.job_id), Clock::now() + 500ms).account;
-  return account ? account->state : "";
+  return account ? account->state.word() : "";
 }
 
 }  // namespace jobwake
