@@ -24,8 +24,7 @@ Settings settings_of(const SiteArguments& site) {
 
 /// Ranks that wait for ever are in MPI too, and fewer messages would not help them.
 void drop_communication_of_a_hang(Profile& profile, const FoundJob& job, Duration hang_time) {
-  const auto finding = std::find_if(profile.findings.begin(), profile.findings.end(),
-                                    [](const Finding& each) { return each.id == "communication_bound"; });
+  const auto finding = std::ranges::find(profile.findings, Stake::loss_unless_hung, &Finding::stake);
   const bool runs_on = profile.job.ending.state == Ending::State::unfinished;
   if (finding == profile.findings.end() || !(runs_on || ended_badly(profile, job))) return;
   const auto hang = diagnose({.run = job.run, .over = !runs_on, .read_dwarf = false}, hang_time).hang;

@@ -13,7 +13,7 @@ class RowTable {
     return row;
   }
 
-  std::vector<UsageRow> largest_first() {
+  std::vector<UsageRow> largest_first(size_t most_rows = SIZE_MAX) {
     std::vector<UsageRow> rows;
     for (auto& [key, row] : rows_) {
       std::tie(row.detail, row.name) = key;
@@ -21,6 +21,7 @@ class RowTable {
     }
     std::stable_sort(rows.begin(), rows.end(),
                      [](const UsageRow& a, const UsageRow& b) { return a.usage.cores > b.usage.cores; });
+    rows.resize(std::min(rows.size(), most_rows));
     return rows;
   }
 
@@ -52,10 +53,11 @@ std::vector<Breakdown> break_down(const std::vector<JobSummary>& jobs) {
       row.usage.cores += to_hours(code.cpu_us);
     }
   }
-  for (const auto& [by, table] : {std::pair{"library", &libraries}, {"function", &functions}}) {
-    std::vector<UsageRow>& rows = all.emplace_back(Breakdown{by, false, table->largest_first()}).rows;
-    rows.resize(std::min(rows.size(), most_code_rows));
-  }
+  all.push_back({.by = "library", .has_waste = false, .rows = libraries.largest_first(most_code_rows)});
+  all.push_back({.by = "function",
+                 .has_waste = false,
+                 .rows = functions.largest_first(most_code_rows),
+                 .names_modules = true});
   return all;
 }
 

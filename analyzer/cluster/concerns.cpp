@@ -11,8 +11,22 @@ namespace {
 
 constexpr double worse_factor = 1.5;
 
-/// Kind, subject, and the user if it is one user's matter.
-using ConcernKey = std::tuple<std::string, std::string, uid_t>;
+struct ConcernKey {
+  std::string id;
+  std::string subject;
+  uid_t user = 0;  ///< If it is one user's matter.
+  Concern::Kind kind = Concern::Kind::finding;
+
+  auto operator<=>(const ConcernKey&) const = default;
+};
+
+ConcernKey key_of_node(const std::string& node) {
+  return {"suspect_node", node, 0, Concern::Kind::suspect_node};
+}
+
+ConcernKey key_of_failure(const FailureSummary& failure) {
+  return {"failure", failure.signature, 0, Concern::Kind::failure};
+}
 
 /// Calls `charge(key, hours, finding)` for each loss of a job. One that is a suspect node's is not also its
 /// user's.
@@ -22,13 +36,12 @@ void for_each_loss(const JobSummary& job, const std::map<const JobSummary*, std:
   const bool by_node = suspect != suspected.end();
   // Many jobs are meant to run until their time limit.
   if (job.failure && job.failure->verdict != Verdict::timeout) {
-    charge(by_node ? ConcernKey{"suspect_node", suspect->second, 0}
-                   : ConcernKey{"failure", job.failure->signature, 0},
-           to_hours(job.core_us), nullptr);
+    charge(by_node ? key_of_node(suspect->second) : key_of_failure(*job.failure), to_hours(job.core_us),
+           nullptr);
   }
   for (const FindingSummary& finding : job.findings) {
     charge(by_node && finding.node == suspect->second
-               ? ConcernKey{"suspect_node", finding.node, 0}
+               ? key_of_node(finding.node)
                : ConcernKey{finding.id, job.application, job.run.owner},
            to_hours(finding.stake_us), &finding);
   }
@@ -92,9 +105,11 @@ std::vector<Concern> find_concerns(const Night& night) {
   std::vector<Concern> concerns;
   for (auto& [key, tally] : tallies) {
     Concern& concern = concerns.emplace_back(std::move(tally.concern));
-    std::tie(concern.kind, concern.subject, std::ignore) = key;
-    if (concern.kind == "failure") describe_failure(concern);
-    const bool of_node = concern.kind == "suspect_node";
+    concern.kind = key.kind;
+    concern.id = key.id;
+    concern.subject = key.subject;
+    if (concern.kind == Concern::Kind::failure) describe_failure(concern);
+    const bool of_node = concern.kind == Concern::Kind::suspect_node;
     for (const SuspectNode& suspect : night.suspects) {
       if (of_node && suspect.node == concern.subject) describe_suspect(concern, suspect);
     }

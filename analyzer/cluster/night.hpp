@@ -49,6 +49,7 @@ struct Breakdown {
   std::string by;
   bool has_waste = true;
   std::vector<UsageRow> rows;  ///< The largest first.
+  bool names_modules = false;  ///< In the detail of each row.
 };
 
 struct FailureGroup {
@@ -71,7 +72,10 @@ struct SuspectNode {
 struct Concern {
   enum class Trend { is_new, worse, as_before };
 
-  std::string kind;     ///< suspect_node, failure, or the id of a finding.
+  enum class Kind { suspect_node, failure, finding };
+
+  Kind kind = Kind::finding;
+  std::string id;       ///< For scripts: suspect_node, failure, or the id of the finding.
   std::string subject;  ///< The node, the signature or the application.
   std::string summary;
   std::string next_step;
@@ -82,7 +86,7 @@ struct Concern {
 
   /// A node is for the admins to see to.
   std::vector<std::string> owners() const {
-    return kind == "suspect_node" ? std::vector<std::string>{"admins"} : of.user_names();
+    return kind == Kind::suspect_node ? std::vector<std::string>{"admins"} : of.user_names();
   }
 };
 

@@ -169,10 +169,10 @@ void add_code(const Profile& profile, JobSummary& summary) {
 
 void add_findings(const Profile& profile, const Thresholds& thresholds, JobSummary& summary) {
   for (const Finding& finding : find_findings(profile, thresholds)) {
-    // The stake of those about memory is a risk, and no loss.
-    if (finding.id.starts_with("memory") || !(finding.stake_us >= 1)) continue;
+    if (finding.stake == Stake::risk || !(finding.stake_us >= 1)) continue;
     summary.findings.push_back(
-        {finding.id, bounded(finding.summary, 400), bounded(finding.next_step, 400), bounded(finding.node),
+        {std::string(finding.id), bounded(finding.summary, 400), bounded(finding.next_step, 400),
+         bounded(finding.node),
          static_cast<uint64_t>(std::min(finding.stake_us, static_cast<double>(summary.core_us)))});
   }
 }

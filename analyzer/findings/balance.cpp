@@ -73,7 +73,7 @@ double difference_in_mix(const StepView& step, const Ranks& some, const Ranks& o
 }
 
 /// Another job, or a daemon, takes its CPUs.
-std::optional<Finding> contended_node(const StepView& step, const std::map<std::string, Ranks>& nodes) {
+std::optional<Observation> contended_node(const StepView& step, const std::map<std::string, Ranks>& nodes) {
   std::vector<std::pair<double, std::string>> shares;
   for (const auto& [name, ranks] : nodes) {
     const double wait_us =
@@ -87,8 +87,7 @@ std::optional<Finding> contended_node(const StepView& step, const std::map<std::
   if (!reaches(share - shares[1].first, 1, step.thresholds.slow_node_percent) ||
       shares[1].first * 4 > share || threads > 1.2 * step.width / static_cast<double>(nodes.size()))
     return std::nullopt;
-  return Finding{
-      "slow_node",
+  return Observation{
       fmt::format("Node {} is slower than its peers: something else takes its CPUs.", name),
       fmt::format("Run again with --exclusive or --exclude={}, and tell the admins.", name),
       fmt::format(
@@ -101,7 +100,7 @@ std::optional<Finding> contended_node(const StepView& step, const std::map<std::
 
 }  // namespace
 
-std::optional<Finding> slow_node(const StepView& step) {
+std::optional<Observation> slow_node(const StepView& step) {
   constexpr size_t fewest_nodes = 3;
 
   const std::map<std::string, Ranks> nodes = step.by_node();
@@ -121,8 +120,7 @@ std::optional<Finding> slow_node(const StepView& step) {
       difference_in_mix(step, slow, peers) > most_difference_in_mix)
     return contended_node(step, nodes);
   const CallNode& blamed = step.profile.nodes[node_with_the_excess(step, slow)];
-  return Finding{
-      "slow_node",
+  return Observation{
       fmt::format("Node {} is {} slower than its peers at the same code.", name,
                   share_text(slow_us - usual_us, usual_us)),
       fmt::format(
@@ -136,7 +134,7 @@ std::optional<Finding> slow_node(const StepView& step) {
       name};
 }
 
-std::optional<Finding> io_on_one_rank(const StepView& step) {
+std::optional<Observation> io_on_one_rank(const StepView& step) {
   constexpr uint32_t nearly_all_percent = 80;
   const RankView& writer = *std::max_element(
       step.ranks.begin(), step.ranks.end(),
@@ -150,20 +148,18 @@ std::optional<Finding> io_on_one_rank(const StepView& step) {
       !reaches(delay_us, step.wall_us, step.thresholds.one_rank_io_percent) ||
       writer.work_us - step.mean_work_us() < delay_us / 4)
     return std::nullopt;
-  return Finding{"io_on_one_rank",
-                 fmt::format("Rank {} does the I/O of all {}, for {} of the time, longest in {}.",
-                             writer.profile->rank, count_of(step.ranks.size(), "rank"),
-                             share_text(delay_us, step.wall_us), step.words_at(line)),
-                 "Let all ranks read and write, as with MPI-IO or parallel HDF5, or do it less often.",
-                 fmt::format("It has {} of the step's I/O time, {}; it read {} and wrote {}.",
-                             share_text(io_us, step.time_in(Activity::io)), duration_text(io_us),
-                             bytes_text(static_cast<double>(writer.profile->read_bytes)),
-                             bytes_text(static_cast<double>(writer.profile->written_bytes))),
-                 line,
-                 delay_us * (step.width - writer.width)};
+  return Observation{fmt::format("Rank {} does the I/O of all {}, for {} of the time, longest in {}.",
+                                 writer.profile->rank, count_of(step.ranks.size(), "rank"),
+                                 share_text(delay_us, step.wall_us), step.words_at(line)),
+                     "Let all ranks read and write, as with MPI-IO or parallel HDF5, or do it less often.",
+                     fmt::format("It has {} of the step's I/O time, {}; it read {} and wrote {}.",
+                                 share_text(io_us, step.time_in(Activity::io)), duration_text(io_us),
+                                 bytes_text(static_cast<double>(writer.profile->read_bytes)),
+                                 bytes_text(static_cast<double>(writer.profile->written_bytes))),
+                     line, delay_us * (step.width - writer.width)};
 }
 
-std::optional<Finding> load_imbalance(const StepView& step) {
+std::optional<Observation> load_imbalance(const StepView& step) {
   const Ranks late = step.late_ranks();
   const RankView& latest = **std::max_element(late.begin(), late.end(), has_less_work);
   const double saving_us = latest.work_us - step.mean_work_us();
@@ -171,6 +167,7 @@ std::optional<Finding> load_imbalance(const StepView& step) {
   const double run_us = step.wall_us - step.time_in(Activity::cpu_wait) / step.width;
   if (!reaches(saving_us, run_us, step.thresholds.imbalance_percent) || saving_us < step.noise_us())
     return std::nullopt;
+  if (slow_node(step)) return std::nullopt;
   const uint32_t id = node_with_the_excess(step, late);
   const CallNode& blamed = step.profile.nodes[id];
   const uint32_t line = program_line_at(step.profile, blamed, blamed.location);
@@ -185,17 +182,14 @@ std::optional<Finding> load_imbalance(const StepView& step) {
     evidence += fmt::format(" The others waited in MPI, longest from {}.", step.words_at(wait));
   const bool alone = late.size() == 1 && step.by_node().at(latest.profile->node).size() == 1 &&
                      difference_in_mix(step, late, step.all()) < most_difference_in_mix / 2;
-  return Finding{
-      "load_imbalance",
+  return Observation{
       fmt::format("Load imbalance: {} took longer than the rest{}. Balance would save {}, {} of the time.",
                   rank_words(late), has_place ? ", in " + line_and_caller(step, id, line) : "",
                   duration_text(saving_us), share_text(saving_us, step.wall_us)),
       fmt::format("Divide the work{} evenly among the ranks.{}",
                   has_place ? " of " + step.words_at(line) : "",
                   alone ? fmt::format(" If it already is, node {} is slow.", latest.profile->node) : ""),
-      evidence,
-      has_place ? line : no_location,
-      saving_us * step.width};
+      evidence, has_place ? line : no_location, saving_us * step.width};
 }
 
 }  // namespace jobwake

@@ -3,89 +3,116 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
+#include <variant>
 
 #include "analyzer/findings/checks.hpp"
 
 namespace jobwake {
 namespace {
 
-/// Starting and ending outweigh the rest of a shorter step.
-constexpr double shortest_step_us = 1e6;
+using JobCheck = std::optional<Observation> (*)(const Profile&, const Thresholds&);
+using StepCheck = std::optional<Observation> (*)(const StepView&);
 
-std::optional<Finding> too_short(const Profile& profile, const Thresholds& thresholds) {
-  const bool mostly_running = profile.share(profile.cpu_us) > 0.5;
-  const bool brief = profile.nodes[root_node].total_us.mean < shortest_step_us;
-  if (profile.ranks.empty() || profile.coverage.samples >= thresholds.min_samples ||
-      !(mostly_running || brief))
-    return std::nullopt;
-  return Finding{"too_short",
-                 fmt::format("Too short to tell where the time goes: {} of the {} samples needed.",
-                             profile.coverage.samples, thresholds.min_samples),
-                 "Run for longer, or sample more often with hz=1000."};
+/// What a check must have to go by. Both kinds of profile have enough samples.
+enum class Basis : uint8_t { nothing, brief_profile, full_profile };
+
+struct FindingKind {
+  std::string_view id;
+  Stake stake;
+  Basis basis;
+  std::variant<JobCheck, StepCheck> check;
+};
+
+/// All findings. Those with equal stakes are reported in this order.
+constexpr FindingKind finding_kinds[] = {
+    {"no_gpu_machine_code", Stake::loss, Basis::nothing, no_gpu_machine_code},
+    {"gpus_unused", Stake::loss, Basis::nothing, gpus_unused},
+    {"gpu_debug_build", Stake::loss, Basis::nothing, gpu_debug_build},
+    {"gpus_idle", Stake::loss, Basis::nothing, gpus_idle},
+    {"gpu_spills", Stake::loss, Basis::nothing, gpu_spills},
+    {"communication_bound", Stake::loss_unless_hung, Basis::full_profile, communication_bound},
+    {"idle_threads", Stake::loss, Basis::full_profile, idle_threads},
+    {"io_bound", Stake::loss, Basis::full_profile, io_bound},
+    {"io_on_one_rank", Stake::loss, Basis::full_profile, io_on_one_rank},
+    {"load_imbalance", Stake::loss, Basis::full_profile, load_imbalance},
+    {"memory_growing", Stake::risk, Basis::full_profile, memory_growing},
+    {"memory_near_limit", Stake::risk, Basis::nothing, memory_near_limit},
+    {"ranks_share_cores", Stake::loss, Basis::brief_profile, ranks_share_cores},
+    {"serial_section", Stake::loss, Basis::full_profile, serial_section},
+    {"slow_node", Stake::loss, Basis::full_profile, slow_node},
+    {"too_many_threads", Stake::loss, Basis::brief_profile, too_many_threads},
+    {"waiting_for_cpu", Stake::loss, Basis::brief_profile, waiting_for_cpu},
+    {"too_short", Stake::none, Basis::nothing, too_short},
+    {"unused_cpus", Stake::loss, Basis::full_profile, unused_cpus},
+};
+
+struct JobView {
+  const Profile& profile;
+  const Thresholds& thresholds;
+  std::vector<StepView> steps;
+  bool has_enough_samples = false;
+
+  bool has(Basis basis, double wall_us) const {
+    if (basis == Basis::nothing) return true;
+    const double least_us = basis == Basis::brief_profile ? shortest_step_us / 2 : shortest_step_us;
+    return has_enough_samples && wall_us >= least_us;
+  }
+};
+
+std::optional<Observation> observe(const JobView& job, const FindingKind& kind, JobCheck check) {
+  if (!job.has(kind.basis, static_cast<double>(job.profile.job.elapsed_us))) return std::nullopt;
+  return check(job.profile, job.thresholds);
 }
 
-std::vector<Finding> findings_of(const StepView& step, bool has_enough_samples) {
-  std::vector<Finding> findings;
-  const auto check = [&](auto look) {
-    std::optional<Finding> finding = look(step);
-    if (finding) findings.push_back(std::move(*finding));
-    return finding.has_value();
-  };
-  check(memory_near_limit);
-  if (!has_enough_samples || step.wall_us < shortest_step_us / 2) return findings;
-  check(crowded_cpus);
-  if (step.wall_us < shortest_step_us) return findings;
-  if (!check(slow_node)) check(load_imbalance);
-  for (const auto look : {io_on_one_rank, communication_bound, io_bound, idle_openmp_threads, memory_growing})
-    check(look);
-  return findings;
-}
+/// In the words of the step in which it costs most, and with the stakes of all.
+std::optional<Observation> observe(const JobView& job, const FindingKind& kind, StepCheck check) {
+  std::optional<Observation> worst;
+  std::string worst_step;
+  size_t count = 0;
+  double stake_us = 0;
+  for (const StepView& step : job.steps) {
+    if (!job.has(kind.basis, step.wall_us)) continue;
+    std::optional<Observation> seen = check(step);
+    if (!seen) continue;
+    ++count;
+    stake_us += seen->stake_us;
+    if (worst && seen->stake_us <= worst->stake_us) continue;
+    worst = std::move(seen);
+    worst_step = step.name;
+  }
+  if (!worst) return std::nullopt;
+  worst->stake_us = stake_us;
+  if (job.steps.size() == 1) return worst;
 
-/// Each kind once, in the words of the step in which it costs most, and with the stakes of all.
-void add_findings_of_steps(const std::vector<StepView>& steps, bool has_enough_samples,
-                           std::vector<Finding>& findings) {
-  constexpr uint32_t least_stake_percent = 2;
-  struct Kind {
-    Finding worst;
-    std::string step;
-    size_t count = 0;
-    double stake_us = 0;
-  };
-  std::map<std::string, Kind> kinds;
-  for (const StepView& step : steps) {
-    for (Finding& finding : findings_of(step, has_enough_samples)) {
-      Kind& kind = kinds[finding.id];
-      kind.stake_us += finding.stake_us;
-      if (kind.count++ == 0 || finding.stake_us > kind.worst.stake_us)
-        kind.worst = std::move(finding), kind.step = step.name;
-    }
-  }
-  for (auto& [id, kind] : kinds) {
-    if (steps.size() > 1) {
-      const auto all_us = static_cast<double>(steps.front().profile.rank_time_us());
-      if (!id.starts_with("memory") && !reaches(kind.stake_us, all_us, least_stake_percent)) continue;
-      kind.worst.summary +=
-          fmt::format(" That is step {}{}.", kind.step,
-                      kind.count == 1 ? "" : fmt::format(", the worst of {}", count_text(kind.count)));
-    }
-    kind.worst.stake_us = kind.stake_us;
-    findings.push_back(std::move(kind.worst));
-  }
+  constexpr uint32_t least_loss_percent = 2;
+  const auto all_us = static_cast<double>(job.profile.rank_time_us());
+  if (kind.stake != Stake::risk && !reaches(stake_us, all_us, least_loss_percent)) return std::nullopt;
+  worst->summary += count == 1
+                        ? fmt::format(" That is step {}.", worst_step)
+                        : fmt::format(" That is step {}, the worst of {}.", worst_step, count_text(count));
+  return worst;
 }
 
 }  // namespace
 
 std::vector<Finding> find_findings(const Profile& profile, const Thresholds& thresholds) {
+  const JobView job{profile, thresholds, view_steps(profile, thresholds), !too_short(profile, thresholds)};
   std::vector<Finding> findings;
-  add_gpu_findings(profile, thresholds, findings);
-  std::optional<Finding> general = too_short(profile, thresholds);
-  add_findings_of_steps(view_steps(profile, thresholds), !general, findings);
-  if (!general && static_cast<double>(profile.job.elapsed_us) >= shortest_step_us)
-    general = unused_cpus(profile, thresholds);
-  if (general) findings.push_back(std::move(*general));
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.stake_us > b.stake_us; });
+  for (const FindingKind& kind : finding_kinds) {
+    std::optional<Observation> seen =
+        std::visit([&](auto check) { return observe(job, kind, check); }, kind.check);
+    if (seen) findings.push_back({std::move(*seen), kind.id, kind.stake});
+  }
+  std::ranges::stable_sort(findings, std::greater(), &Finding::stake_us);
   return findings;
+}
+
+std::vector<std::string_view> finding_ids() {
+  std::vector<std::string_view> ids;
+  ids.reserve(std::size(finding_kinds));
+  for (const FindingKind& kind : finding_kinds) ids.push_back(kind.id);
+  return ids;
 }
 
 }  // namespace jobwake

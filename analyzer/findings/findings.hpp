@@ -9,4 +9,7 @@ namespace jobwake {
 /// The greatest stake first.
 std::vector<Finding> find_findings(const Profile& profile, const Thresholds& thresholds);
 
+/// Of all the findings that there are.
+std::vector<std::string_view> finding_ids();
+
 }  // namespace jobwake

@@ -43,7 +43,7 @@ std::string growth_words(const StepView& step, uint32_t line) {
 
 }  // namespace
 
-std::optional<Finding> memory_near_limit(const StepView& step) {
+std::optional<Observation> memory_near_limit(const StepView& step) {
   Ranks fullest;
   double highest_share = 0;
   for (const auto& [node, ranks] : step.by_node()) {
@@ -55,8 +55,7 @@ std::optional<Finding> memory_near_limit(const StepView& step) {
   const RankProfile& largest = largest_of(fullest);
   const uint32_t line = line_of_growth(step.profile, largest.course, 0);
   constexpr double margin = 1.25;
-  return Finding{
-      "memory_near_limit",
+  return Observation{
       fmt::format("Memory near the limit: the ranks on {} took up to {} of the step's {} there.",
                   largest.node, bytes_text(peak_bytes_of(fullest)),
                   bytes_text(static_cast<double>(largest.node_memory_bytes))),
@@ -65,11 +64,10 @@ std::optional<Finding> memory_near_limit(const StepView& step) {
       fmt::format(
           "That is the sum of their peaks, in which shared pages count for each. Rank {} had the most, {}.{}",
           largest.rank, bytes_text(static_cast<double>(largest.peak_rss_bytes)), growth_words(step, line)),
-      line,
-      step.wall_us * step.width};
+      line, step.wall_us * step.width};
 }
 
-std::optional<Finding> memory_growing(const StepView& step) {
+std::optional<Observation> memory_growing(const StepView& step) {
   constexpr size_t parts = 4;
   constexpr uint32_t least_part_percent = 15;
   constexpr uint32_t least_growth_percent = 20;
@@ -95,8 +93,7 @@ std::optional<Finding> memory_growing(const StepView& step) {
       static_cast<double>(rank.node_memory_bytes) - peak_bytes_of(step.by_node().at(rank.node));
   const double left_us = std::max(room, 0.0) / growth * growing_us;
   const uint32_t line = line_of_growth(step.profile, rank.course, buckets.size() / parts);
-  return Finding{
-      "memory_growing",
+  return Observation{
       fmt::format("The memory of rank {} on {} grows steadily, by {} a minute.{}", rank.rank, rank.node,
                   bytes_text(growth / growing_us * 60e6),
                   rank.node_memory_bytes == 0 ? ""

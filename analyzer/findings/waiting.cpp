@@ -1,4 +1,4 @@
-// What holds up all ranks alike: communication, I/O, and threads without work.
+// What holds up all ranks alike: communication and I/O.
 
 #include <fmt/format.h>
 
@@ -26,20 +26,9 @@ std::string communication_advice(const std::string& call, const std::string& pla
                      place);
 }
 
-/// Under no call that opens a region, and so on one thread of its team.
-bool is_serial(const Profile& profile, const CallNode& leaf) {
-  if (leaf.activity != Activity::compute && leaf.activity != Activity::io &&
-      leaf.activity != Activity::other_blocking)
-    return false;
-  for (const CallNode* node = &leaf; node->location != no_location; node = &profile.nodes[node->parent]) {
-    if (profile.function_at(node->location).role == FrameRole::openmp) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
-std::optional<Finding> communication_bound(const StepView& step) {
+std::optional<Observation> communication_bound(const StepView& step) {
   constexpr size_t most_named = 3;
   const Profile& profile = step.profile;
   // These wait for no one, so their time in MPI is not that of an imbalance.
@@ -69,18 +58,15 @@ std::optional<Finding> communication_bound(const StepView& step) {
                                    step.words_at(site.second)));
   }
   const auto& [call, line] = sites.front().first;
-  return Finding{
-      "communication_bound",
+  return Observation{
       fmt::format(
           "Communication-bound: even the busiest ranks spend {} of the time in MPI, longest in {} from {}.",
           share_text(mpi_us, step.wall_us), call, step.words_at(line)),
       communication_advice(call, step.words_at(line)),
-      fmt::format("The time of {}: {}.", rank_words(busiest), join(shares, "; ")),
-      line,
-      mpi_us * step.width};
+      fmt::format("The time of {}: {}.", rank_words(busiest), join(shares, "; ")), line, mpi_us * step.width};
 }
 
-std::optional<Finding> io_bound(const StepView& step) {
+std::optional<Observation> io_bound(const StepView& step) {
   const double io_us = step.time_in(Activity::io);
   const uint32_t line = heaviest_of(step.line_times(step.all(), Activity::io));
   if (line == no_location || !reaches(io_us, step.time_us, step.thresholds.io_percent) ||
@@ -92,59 +78,14 @@ std::optional<Finding> io_bound(const StepView& step) {
     read_bytes += static_cast<double>(rank.profile->read_bytes);
     written_bytes += static_cast<double>(rank.profile->written_bytes);
   }
-  return Finding{
-      "io_bound",
+  return Observation{
       fmt::format("I/O-bound: {} of the time goes to reading and writing, longest in {}.",
                   share_text(io_us, step.time_us), step.words_at(line)),
       fmt::format("Make {} move less data, in larger pieces, or use a faster file system.",
                   step.words_at(line)),
       fmt::format("The ranks read {} and wrote {}, at {}/s each while in I/O.", bytes_text(read_bytes),
                   bytes_text(written_bytes), bytes_text((read_bytes + written_bytes) / io_us * 1e6)),
-      line,
-      io_us};
-}
-
-std::optional<Finding> idle_openmp_threads(const StepView& step) {
-  const Profile& profile = step.profile;
-  const double workers = step.width / static_cast<double>(step.ranks.size()) - 1;
-  // Their wait for an MPI call belongs to the findings about MPI.
-  const double idle_us = step.time_in(Activity::openmp_wait) - workers * step.time_in(Activity::mpi);
-  if (!reaches(idle_us, step.time_us, step.thresholds.openmp_wait_percent)) return std::nullopt;
-  Times serial_lines;
-  double serial_us = 0;
-  for (const auto& [id, time_us] :
-       step.node_times(step.all(), [&](const CallNode& node) { return is_serial(profile, node); })) {
-    serial_lines[program_line_at(profile, profile.nodes[id], profile.nodes[id].location)] += time_us;
-    serial_us += time_us;
-  }
-  const std::string waited =
-      fmt::format("OpenMP threads had no work for {} of the time", share_text(idle_us, step.time_us));
-  if (serial_us * (step.width - static_cast<double>(step.ranks.size())) * 2 >= idle_us) {
-    const uint32_t line = heaviest_of(serial_lines);
-    return Finding{"serial_section",
-                   fmt::format("Serial section: {}, while one ran {}.", waited, step.words_at(line)),
-                   fmt::format("Make {} parallel, or use fewer threads and more ranks.", step.words_at(line)),
-                   fmt::format("A rank of {:.0f} threads spent {} of its {} outside parallel regions.",
-                               workers + 1, duration_text(serial_us), duration_text(step.wall_us)),
-                   line,
-                   idle_us};
-  }
-  // The region is known best by its work, since a worker's wait is under no line of the program.
-  Times lines = step.line_times(step.all(), Activity::compute);
-  std::erase_if(lines, [&](const auto& entry) {
-    return serial_lines.contains(entry.first) && serial_lines[entry.first] * 2 > entry.second;
-  });
-  const uint32_t line = heaviest_of(lines);
-  return Finding{
-      "idle_threads",
-      fmt::format("Idle threads: {}{}.", waited,
-                  line == no_location ? "" : ", while others ran " + step.words_at(line)),
-      "Divide the parallel loops evenly, as with schedule(dynamic), and shorten critical sections; or use "
-      "fewer threads.",
-      fmt::format("Serial code explains little of it: a rank of {:.0f} threads spent {} of its {} there.",
-                  workers + 1, duration_text(serial_us), duration_text(step.wall_us)),
-      line,
-      idle_us};
+      line, io_us};
 }
 
 }  // namespace jobwake

@@ -150,8 +150,7 @@ std::string summary_text(const Profile& profile, const std::vector<std::string>&
     return fmt::format("jobwake: {}\n{}jobwake: For the stacks, run: jobwake diagnose {}\n",
                        join(verdict, "\njobwake: "), gap_line, printable(operands));
   }
-  const auto too_short = std::find_if(profile.findings.begin(), profile.findings.end(),
-                                      [](const Finding& each) { return each.id == "too_short"; });
+  const auto too_short = std::ranges::find(profile.findings, Stake::none, &Finding::stake);
   const std::string time = too_short != profile.findings.end() ? too_short->summary : time_sentence(profile);
   return fmt::format("jobwake: {}{}{}\n{}jobwake: For the report, run: jobwake report {}\n",
                      job_sentence(profile), gap_line.empty() ? "\njobwake: " : " ", time, gap_line,

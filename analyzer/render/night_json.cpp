@@ -39,7 +39,7 @@ Json list_of(const auto& items, const auto& json_of) {
 }
 
 Json concern_json(const Concern& concern) {
-  return with_members({{"kind", concern.kind},
+  return with_members({{"kind", concern.id},
                        {"subject", concern.subject},
                        {"trend", trend_name(concern.trend)},
                        {"summary", concern.summary},
@@ -98,7 +98,7 @@ std::string night_json(const Night& night) {
   for (const Breakdown& breakdown : night.breakdowns) {
     all["by_" + breakdown.by] = list_of(breakdown.rows, [&](const UsageRow& row) {
       Json object{{"name", or_null(row.name)}};
-      if (breakdown.by == "function") object["module"] = row.detail;
+      if (breakdown.names_modules) object["module"] = row.detail;
       return with_usage(with_counts(std::move(object), row.of), row.usage, breakdown.has_waste);
     });
   }

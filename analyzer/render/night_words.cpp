@@ -32,7 +32,7 @@ NightTable breakdown_table(const Night& night, const Breakdown& breakdown, size_
   };
   if (breakdown.has_waste) add_columns("rrr", {"MPI", "idle", "hung"});
   if (breakdown.has_waste && has_gpus) add_columns("rr", {"GPU-h", "idle"});
-  if (breakdown.by == "function") add_columns("l", {"in"});
+  if (breakdown.names_modules) add_columns("l", {"in"});
   return table_of(table, breakdown.rows, most_rows, [&](const UsageRow& row) {
     const Usage& usage = row.usage;
     std::vector<std::string> cells{row.name.empty() ? "(none)" : row.name, count_text(row.of.jobs.size()),

@@ -25,7 +25,7 @@ class TextReport {
   std::string text() const {
     std::string page = job_sentence(profile_) + "\n" + time_sentence(profile_) + "\n";
     for (const Finding& finding : profile_.findings) {
-      if (finding.id == "too_short") page += printable(finding.summary) + "\n";
+      if (finding.stake == Stake::none) page += printable(finding.summary) + "\n";
     }
     if (profile_.job.ending.state > Ending::State::unfinished)
       page +=
@@ -203,7 +203,7 @@ class TextReport {
     std::string section;
     size_t number = 0;
     for (const Finding& finding : profile_.findings) {
-      if (finding.id == "too_short") continue;
+      if (finding.stake == Stake::none) continue;
       section += fmt::format("  {}. {}\n", ++number, printable(finding.summary));
       if (!finding.evidence.empty()) section += "     " + printable(finding.evidence) + "\n";
       if (finding.stake_us > 0) section += "     At stake: " + core_time_text(finding.stake_us) + ".\n";
