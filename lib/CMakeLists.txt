@@ -1,4 +1,5 @@
 add_subdirectory(sys)
+add_subdirectory(frames)
 add_subdirectory(binary)
 add_subdirectory(gpu_code)
 add_subdirectory(recording)

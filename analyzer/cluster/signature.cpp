@@ -12,8 +12,9 @@ namespace {
 /// Without the marks of the compiler's copies, such as .cold and .isra.0.
 std::string plain_name(const Function& function) {
   const std::string name = short_function_name(function.name);
-  const bool unnamed = name.find("+0x") != std::string::npos;
-  return name.substr(0, std::min(name.find(" [clone"), unnamed ? name.size() : name.find('.', 1)));
+
+  return name.substr(0,
+                     std::min(name.find(" [clone"), function.is_unnamed() ? name.size() : name.find('.', 1)));
 }
 
 /// The program's innermost three functions. `main` alone would say nothing of which program it is.
@@ -23,9 +24,7 @@ std::string place_of(const Diagnosis& diagnosis, const Stack& stack, const std::
   for (size_t frame = stack.own_frame.value_or(stack.frames.size());
        frame < stack.frames.size() && names.size() < most_frames; ++frame) {
     const Function& function = diagnosis.function_at(stack.frames[frame]);
-    if (function.module.empty() ||
-        (!names.empty() && role_of_function("", function.module) != FrameRole::program))
-      break;
+    if (!diagnosis.names.is_of_program(stack.frames[frame])) break;
     const std::string name = plain_name(function);
     if (names.empty() || names.back() != name) names.push_back(name);
     if (name == "main" || name == "MAIN__") break;

@@ -24,7 +24,8 @@ class Places {
         frames.erase(frames.begin(), frames.begin() + static_cast<ptrdiff_t>(*stack.own_frame));
       if ((at_work || stack.mpi_call == 0) && !frames.empty())
         frames.front() = ~diagnosis_.names.locations[frames.front()].function;
-      return numbers_.try_emplace({std::move(frames), stack.wait, stopped}, numbers_.size()).first->second;
+      return numbers_.try_emplace({std::move(frames), stack.wait.name, stopped}, numbers_.size())
+          .first->second;
     });
   }
 

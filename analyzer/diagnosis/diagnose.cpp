@@ -290,11 +290,8 @@ class Diagnoser {
                           [&](const RankPosition& rank) { return rank.rank == number; });
     if (culprits.empty() || !culprits.front().exact) return;
     const StackId stack = culprits.front().stack();
-    failure.uncaught_exception =
-        first.code == SIGABRT && first.kind == FirstFailure::Kind::crash &&
-        (stacks_.passes_through(stack, "__cxa_throw") || stacks_.passes_through(stack, "__cxa_rethrow") ||
-         stacks_.passes_through(stack, "std::rethrow_exception") ||
-         stacks_.passes_through(stack, "__gnu_cxx::__verbose_terminate"));
+    failure.uncaught_exception = first.code == SIGABRT && first.kind == FirstFailure::Kind::crash &&
+                                 stacks_.is_of_uncaught_exception(stack);
   }
 
   void look_for_hang() {

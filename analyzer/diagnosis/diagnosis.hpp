@@ -25,13 +25,13 @@ struct Stack {
   /// Locations, innermost first. Unless it is a failure's, a stack ends at its MPI call.
   std::vector<uint32_t> frames;
   bool complete = false;
-  std::string wait;                 ///< The system call that it is blocked in, outside of MPI.
+  Wait wait;                        ///< What it is blocked in, outside of MPI.
   std::optional<size_t> mpi_call;   ///< The frame of the MPI function that the program has called.
   std::optional<size_t> own_frame;  ///< The innermost that is the program's own, with a line if one has.
 
   bool operator<(const Stack& other) const {
-    return std::tie(frames, complete, wait, own_frame) <
-           std::tie(other.frames, other.complete, other.wait, other.own_frame);
+    return std::tie(frames, complete, wait.name, own_frame) <
+           std::tie(other.frames, other.complete, other.wait.name, other.own_frame);
   }
 };
 

@@ -1,7 +1,7 @@
 #include "analyzer/diagnosis/hang.hpp"
 
 #include "analyzer/diagnosis/wait_graph.hpp"
-#include "lib/sys/text.hpp"
+#include "lib/frames/mpi_calls.hpp"
 
 namespace jobwake {
 namespace {
@@ -14,49 +14,51 @@ bool waits_in_mpi(const RankPosition& rank, const StackTable& stacks) {
 }
 
 /// How a rank outside of MPI waits, by the least hopeless of the program's threads.
-enum class Wait { on_lock, on_input, may_end, sleep, progress };
+enum class Prospect { on_lock, on_input, may_end, sleep, progress };
 
-Wait wait_of(const ThreadPosition& thread, const Stack& stack) {
-  if (thread.state == ThreadState::stopped) return Wait::on_lock;
-  if (contains_any(stack.wait, {"nanosleep", "restart_syscall"})) return Wait::sleep;
+Prospect prospect_of(const ThreadPosition& thread, WaitKind wait) {
+  if (thread.state == ThreadState::stopped) return Prospect::on_lock;
+  if (wait == WaitKind::sleep) return Prospect::sleep;
   // One long read or write counts its bytes only at its end, but wakes for each piece.
-  const bool transfers =
-      role_of_wait(stack.wait) == FrameRole::io_wait || contains_any(stack.wait, {"recv", "send"});
-  if (thread.wakes) return transfers ? Wait::progress : Wait::may_end;
-  if (thread.state == ThreadState::in_device_wait ||
-      contains_any(stack.wait, {"poll", "select", "sync", "unknown"}))
-    return Wait::may_end;
-  return stack.wait.empty() || contains_any(stack.wait, {"futex", "pause", "sigsuspend"}) ? Wait::on_lock
-                                                                                          : Wait::on_input;
+  const bool transfers = is_io(wait) || wait == WaitKind::message;
+  if (thread.wakes) return transfers ? Prospect::progress : Prospect::may_end;
+  if (thread.state == ThreadState::in_device_wait) return Prospect::may_end;
+  switch (wait) {
+    case WaitKind::poll:
+    case WaitKind::sync:
+    case WaitKind::unknown: return Prospect::may_end;
+    case WaitKind::none:
+    case WaitKind::lock:
+    case WaitKind::signal: return Prospect::on_lock;
+    default: return Prospect::on_input;
+  }
 }
 
-Wait wait_of(const RankPosition& rank, const StackTable& stacks) {
+Prospect prospect_of(const RankPosition& rank, const StackTable& stacks) {
   // Its step is none of ours, or it would be the one that is diagnosed.
-  if (rank.program == "srun") return Wait::progress;
-  Wait wait = Wait::on_lock;
+  if (rank.program == "srun") return Prospect::progress;
+  Prospect wait = Prospect::on_lock;
   for (const ThreadPosition& thread : rank.threads) {
     const Stack& stack = stacks[thread.stack];
-    if (!stack.mpi_call && (thread.main || stack.own_frame)) wait = std::max(wait, wait_of(thread, stack));
+    if (!stack.mpi_call && (thread.main || stack.own_frame))
+      wait = std::max(wait, prospect_of(thread, stack.wait.kind));
     // The child's own wait is not looked at.
-    if (thread.main && contains_any(stack.wait, {"wait4", "waitid"})) wait = std::max(wait, Wait::may_end);
+    if (thread.main && stack.wait.kind == WaitKind::child) wait = std::max(wait, Prospect::may_end);
   }
   return wait;
 }
 
-/// A rank in a collective call waits for those that are not.
-bool is_collective(const Function& call) {
-  return contains_any(lower_case(call.name), {"reduce", "barrier", "bcast", "gather", "scatter", "alltoall",
-                                              "scan", "finalize", "_init", "comm_", "cart_", "graph_",
-                                              "fence", "win_create", "win_allocate", "win_free", "file_"});
+/// The stack must be a sample's, and in MPI.
+MpiCall call_of(const RankPosition& rank, const StackTable& stacks) {
+  return mpi_call_named(stacks.function_at(stacks[rank.stack()].frames.front()).name);
 }
 
 /// A call that all ranks are in can end, so this is also what a loop of nothing but that call looks like.
 bool all_in_one_exchange(const std::vector<RankPosition>& ranks, const StackTable& stacks) {
-  const Stack& stack = stacks[ranks.front().stack()];
-  if (!stack.mpi_call) return false;
-  const Function& call = stacks.function_at(stack.frames.front());
-  return (is_collective(call) || contains_any(call.name, {"Sendrecv"})) &&
-         std::all_of(ranks.begin(), ranks.end(), [&](const RankPosition& rank) {
+  if (!stacks[ranks.front().stack()].mpi_call) return false;
+  const MpiCall call = call_of(ranks.front(), stacks);
+  const bool can_end = is_collective(call) || call == MpiCall::send_and_receive || call == MpiCall::local;
+  return can_end && std::all_of(ranks.begin(), ranks.end(), [&](const RankPosition& rank) {
            return is_alive(rank) && waits_in_mpi(rank, stacks) && rank.stack() == ranks.front().stack();
          });
 }
@@ -84,7 +86,7 @@ std::optional<Hang> judge_hang(const std::vector<RankPosition>& ranks, const Sta
   bool any_in_mpi = false;
   bool all_stopped = true;
   bool thin = false;
-  Wait wait = Wait::on_lock;
+  Prospect wait = Prospect::on_lock;
   for (const RankPosition& rank : ranks) {
     if (rank.status == RankStatus::held) return std::nullopt;
     thin |= rank.status == RankStatus::silent;
@@ -95,20 +97,21 @@ std::optional<Hang> judge_hang(const std::vector<RankPosition>& ranks, const Sta
       any_in_mpi = true;
       thin |= is_mpi_poll(stacks.function_at(stacks[rank.stack()].frames.front()).name);
     } else {
-      wait = std::max(wait, wait_of(rank, stacks));
+      wait = std::max(wait, prospect_of(rank, stacks));
     }
   }
   // A program that sleeps with no one waiting for it means to.
-  if (all_stopped || wait == Wait::progress || (wait == Wait::sleep && !any_in_mpi)) return std::nullopt;
+  if (all_stopped || wait == Prospect::progress || (wait == Prospect::sleep && !any_in_mpi))
+    return std::nullopt;
   const uint64_t certain_us = to_us(certain_after);
   const bool could_be_loop = all_in_one_exchange(ranks, stacks);
   thin |= could_be_loop;
-  const uint64_t suspect_us = could_be_loop          ? certain_us
-                              : wait < Wait::may_end ? certain_us / 20
-                              : any_in_mpi           ? certain_us / 4
-                                                     : certain_us;
+  const uint64_t suspect_us = could_be_loop              ? certain_us
+                              : wait < Prospect::may_end ? certain_us / 20
+                              : any_in_mpi               ? certain_us / 4
+                                                         : certain_us;
   if (quiet_us < std::max<uint64_t>(suspect_us, 1'000'000)) return std::nullopt;
-  thin |= wait >= Wait::may_end || (wait == Wait::on_input && !any_in_mpi);
+  thin |= wait >= Prospect::may_end || (wait == Prospect::on_input && !any_in_mpi);
   return Hang{thin || quiet_us < certain_us, quiet_us};
 }
 
@@ -123,8 +126,7 @@ std::vector<RankPosition> culprits_of_hang(const std::vector<RankPosition>& rank
     } else if (!waits_in_mpi(rank, stacks)) {
       outside.push_back(&rank);
     } else {
-      const Function& call = stacks.function_at(stacks[rank.stack()].frames.front());
-      (is_collective(call) ? in_collectives : in_pairs).push_back(&rank);
+      (is_collective(call_of(rank, stacks)) ? in_collectives : in_pairs).push_back(&rank);
     }
   }
   Ranks culprits = !outside.empty() ? outside : gone;
@@ -144,18 +146,18 @@ void judge_waits(const std::vector<RankPosition>& ranks, const StackTable& stack
     return *std::partition_point(ranks.begin(), ranks.end(),
                                  [&](const RankPosition& each) { return each.rank < number; });
   };
-  const auto call_of = [&](const RankPosition& rank) -> const std::string& {
-    return stacks.function_at(stacks[rank.stack()].frames.front()).name;
-  };
+
   // Nodes are read at different moments, so a loop of nothing but this call can look like a cycle.
-  const auto may_loop = [&](const RankPosition& rank) { return contains_any(call_of(rank), {"Sendrecv"}); };
+  const auto may_loop = [&](const RankPosition& rank) {
+    return call_of(rank, stacks) == MpiCall::send_and_receive;
+  };
   std::vector<Waiter> waiters;
   for (const RankQueue& queue : diagnosis.queues) {
     const RankPosition& rank = rank_at(queue.rank);
     if (!is_alive(rank) || rank.exact || !waits_in_mpi(rank, stacks)) continue;
     const bool has_stood =
         rank.quiet_us >= std::max<uint64_t>(to_us(certain_after) / 20, 1'000'000) && !may_loop(rank);
-    if (diagnosis.hang || has_stood) waiters.push_back({&queue, call_of(rank)});
+    if (diagnosis.hang || has_stood) waiters.push_back({&queue, call_of(rank, stacks)});
   }
   diagnosis.wait_cycles = find_wait_cycles(diagnosis.queues, waiters);
   diagnosis.near_misses = find_near_misses(diagnosis.queues, waiters);

@@ -151,7 +151,7 @@ class PositionReader {
       for (const Thread* thread : member->threads) {
         const Stack& stack = stacks_[stacks_.sampled(standing_of(*thread).path)];
         in_mpi |= stack.mpi_call.has_value();
-        waits_for_child |= thread->main && (stack.wait == "wait4" || stack.wait == "waitid");
+        waits_for_child |= thread->main && stack.wait.kind == WaitKind::child;
       }
       const bool is_there = lived(*member) && member->threads.front()->started_us <= moment_us_;
       return std::tuple(is_there, in_mpi, !waits_for_child, member->cpu_us);

@@ -3,34 +3,18 @@
 #include <fmt/format.h>
 
 #include "config/policy.hpp"
-#include "lib/sys/text.hpp"
+#include "lib/frames/mpi_calls.hpp"
 
 namespace jobwake {
-namespace {
-
-bool is_language_runtime(const Function& function) {
-  return function.module.empty() || function.name == "_start" ||
-         starts_with_any(
-             base_name(function.module),
-             {"libgfortran", "libstdc++", "libgcc_s", "libc++", "libifcore", "libflang", "libnvf", "libm.so",
-              "libm-2", "ld-musl", "libjobwake", "libevent", "libucs", "libuct", "libucp", "libfabric"});
-}
-
-bool is_system_header(const std::string& file) {
-  return file.starts_with("/usr/include/") || file.find("/include/c++/") != std::string::npos;
-}
-
-}  // namespace
 
 void StackTable::use(const Recording& recording) {
   recording_ = &recording;
   sampled_ = IdMap();
 }
 
-bool StackTable::passes_through(StackId id, std::string_view name) const {
-  const std::vector<uint32_t>& frames = stacks_[id].frames;
-  return std::any_of(frames.begin(), frames.end(),
-                     [&](uint32_t frame) { return function_at(frame).name.starts_with(name); });
+bool StackTable::is_of_uncaught_exception(StackId id) const {
+  return std::ranges::any_of(stacks_[id].frames,
+                             [&](uint32_t frame) { return is_throwing(function_at(frame)); });
 }
 
 Stack StackTable::named(uint32_t path, uint32_t omitted_frames) {
@@ -41,7 +25,7 @@ Stack StackTable::named(uint32_t path, uint32_t omitted_frames) {
       stack.frames.push_back(symbolizer_.marker(fmt::format("[{} more frames]", omitted_frames)));
     }
     const auto locations = symbolizer_.locations_of(symbolizer_.add_site(*recording_, paths.sites[path]));
-    if (const std::string& wait = function_at(locations.front()).wait; !wait.empty()) {
+    if (const Wait& wait = function_at(locations.front()).wait) {
       stack.wait = wait;
     } else {
       stack.frames.insert(stack.frames.end(), locations.rbegin(), locations.rend());
@@ -56,7 +40,10 @@ void StackTable::find_mpi_call(Stack& stack) const {
   for (size_t frame = stack.frames.size(); frame-- > 0;) {
     const Function& function = function_at(stack.frames[frame]);
     // The outermost with the standard's name; a binding for Fortran may lie above it.
-    if (!function.interpreted && is_mpi_function(function.name)) return void(stack.mpi_call = frame);
+    if (!function.interpreted && is_mpi_function(function.name)) {
+      stack.mpi_call = frame;
+      return;
+    }
     if (!stack.mpi_call && function.role == FrameRole::mpi) stack.mpi_call = frame;
   }
 }
@@ -67,12 +54,8 @@ void StackTable::find_own_frame(Stack& stack, const std::vector<std::string>& fo
   for (size_t frame = stack.mpi_call ? *stack.mpi_call + 1 : 0; frame < stack.frames.size(); ++frame) {
     const Location& location = names.locations[stack.frames[frame]];
     const Function& function = names.functions[location.function];
-    // A program's function is its own even if it has the name of one of libc's.
-    const bool is_library = role_of_function("", function.module) != FrameRole::program ||
-                            (function.role != FrameRole::program && location.line == 0);
-    if (is_library || is_language_runtime(function) || is_system_header(names.files[location.file])) continue;
-    if (matches_any(foreign, function.name)) continue;
-    const bool is_telling = location.line != 0 && !function.is_of_python_library();
+    if (!names.is_of_program(stack.frames[frame]) || matches_any(foreign, function.name)) continue;
+    const bool is_telling = location.line != 0 && function.maker == Maker::user;
     if (!stack.own_frame || is_telling) stack.own_frame = frame;
     if (is_telling) break;
   }
@@ -94,7 +77,7 @@ StackId StackTable::sampled(uint32_t path) {
                          stack.frames.begin() + static_cast<ptrdiff_t>(*stack.mpi_call));
       stack.frames.front() = symbolizer_.without_line(stack.frames.front());
       stack.mpi_call = 0;
-      stack.wait.clear();
+      stack.wait = {};
     }
     return intern(std::move(stack));
   });
@@ -111,7 +94,10 @@ StackId StackTable::within_runtime(StackId id, const UserThreads& runtime) {
   const auto entry = std::find_if(stack.frames.begin(), stack.frames.end(), [&](uint32_t frame) {
     return matches_any(runtime.entry_functions, function_at(frame).name);
   });
-  if (entry != stack.frames.end()) stack.frames.erase(entry + 1, stack.frames.end()), stack.complete = true;
+  if (entry != stack.frames.end()) {
+    stack.frames.erase(entry + 1, stack.frames.end());
+    stack.complete = true;
+  }
   if (stack.mpi_call >= stack.frames.size()) stack.mpi_call.reset();
   return intern(std::move(stack), runtime.runtime_functions);
 }

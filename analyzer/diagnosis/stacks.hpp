@@ -20,8 +20,7 @@ class StackTable {
 
   const Stack& operator[](StackId id) const { return stacks_[id]; }
   const Function& function_at(uint32_t location) const { return symbolizer_.names().function_at(location); }
-  /// Whether one of its functions has a name that starts so.
-  bool passes_through(StackId id, std::string_view name) const;
+  bool is_of_uncaught_exception(StackId id) const;
 
   void move_to(Diagnosis& diagnosis);
 

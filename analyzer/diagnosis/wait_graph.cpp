@@ -1,6 +1,6 @@
 #include "analyzer/diagnosis/wait_graph.hpp"
 
-#include "lib/sys/text.hpp"
+#include <set>
 
 namespace jobwake {
 namespace {
@@ -42,17 +42,25 @@ struct Needs {
   bool all = false;
 };
 
+bool may_wait_for(MpiCall call, const PendingMessage& message) {
+  switch (call) {
+    case MpiCall::send: return message.is_send;
+    case MpiCall::receive: return !message.is_send;
+    case MpiCall::send_and_receive:
+    case MpiCall::wait:
+    case MpiCall::wait_for_all: return true;
+    default: return false;
+  }
+}
+
 Needs needs_of(const Waiter& waiter) {
-  const std::string call = lower_case(waiter.call);
-  const auto has = [&](const char* part) { return call.find(part) != std::string::npos; };
-  const bool waits = has("mpi_wait");
   const std::vector<PendingMessage>& pending = waiter.queue->pending;
   const bool any_awaited =
       std::any_of(pending.begin(), pending.end(), [](const PendingMessage& each) { return each.awaited; });
-  Needs needs{.all = any_awaited && has("waitall")};
+  Needs needs{.all = any_awaited && waiter.call == MpiCall::wait_for_all};
   if (waiter.queue->omitted > 0) return needs;
   for (const PendingMessage& message : pending) {
-    if ((waits || has(message.is_send ? "send" : "recv")) && (message.awaited || !any_awaited))
+    if (may_wait_for(waiter.call, message) && (message.awaited || !any_awaited))
       needs.messages.push_back(&message);
   }
   return needs;

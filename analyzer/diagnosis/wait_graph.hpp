@@ -4,13 +4,14 @@
 #include <span>
 
 #include "analyzer/diagnosis/diagnosis.hpp"
+#include "lib/frames/mpi_calls.hpp"
 
 namespace jobwake {
 
 /// A rank that has stood for long in one MPI call.
 struct Waiter {
   const RankQueue* queue = nullptr;
-  std::string_view call;
+  MpiCall call = MpiCall::other;
 };
 
 /// Only those that the queues prove, each from its lowest rank. `queues` are in the order of their ranks.

@@ -51,8 +51,7 @@ class RankTrace {
   std::vector<uint32_t> nodes_of(const Course::Bucket& bucket) const {
     std::vector<uint32_t> nodes;
     const Spot& spot = profile_.spots[bucket.spot];
-    if (bucket.spot == root_spot ||
-        (metric_ == Metric::cpu && !profile_.function_at(spot.location).wait.empty()))
+    if (bucket.spot == root_spot || (metric_ == Metric::cpu && profile_.function_at(spot.location).wait))
       return nodes;
     for (uint32_t id = spot.node; id != root_node; id = profile_.nodes[id].parent) {
       if (!is_opaque(profile_.nodes[profile_.nodes[id].parent].activity)) nodes.push_back(id);

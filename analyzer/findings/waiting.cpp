@@ -6,6 +6,7 @@
 
 #include "analyzer/findings/checks.hpp"
 #include "analyzer/profile/own_code.hpp"
+#include "lib/frames/mpi_calls.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -15,12 +16,10 @@ std::string call_name(const Profile& profile, uint32_t node) {
   return short_function_name(profile.function_at(profile.nodes[node].location).name);
 }
 
-bool names_any(std::string_view name, Texts words) { return contains_any(lower_case(name), words); }
-
 std::string communication_advice(const std::string& call, const std::string& place) {
-  if (names_any(call, {"barrier"}))
-    return fmt::format("Remove the barrier in {}, or pass it less often.", place);
-  if (names_any(call, {"reduce", "gather", "scatter", "bcast", "alltoall", "scan"}))
+  const MpiCall kind = mpi_call_named(call);
+  if (kind == MpiCall::barrier) return fmt::format("Remove the barrier in {}, or pass it less often.", place);
+  if (kind == MpiCall::collective)
     return fmt::format("Combine the {} calls in {} into fewer, or run on fewer ranks.", call, place);
   return fmt::format("Send fewer and larger messages in {}, overlap them with work, or run on fewer ranks.",
                      place);
@@ -40,7 +39,7 @@ std::optional<Observation> communication_bound(const StepView& step) {
   for (const auto& [node, time_us] :
        step.node_times(busiest, [](const CallNode& each) { return each.activity == Activity::mpi; })) {
     const std::string call = call_name(profile, node);
-    if (names_any(call, {"mpi_init", "mpi_finalize"})) {
+    if (mpi_call_named(call) == MpiCall::start_or_end) {
       mpi_us -= time_us;
     } else {
       by_site[{call, program_line_above(profile, profile.nodes[node])}] += time_us;

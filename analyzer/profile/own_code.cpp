@@ -1,15 +1,13 @@
 #include "analyzer/profile/own_code.hpp"
 
+#include "lib/frames/users_code.hpp"
+
 namespace jobwake {
 namespace {
 
+/// What MPI or an I/O library calls back counts as theirs.
 bool is_of_the_program(const Profile& profile, const CallNode& node, uint32_t location) {
-  const Function& function = profile.function_at(location);
-  // The standard library's templates are compiled into the program.
-  const std::string& file = profile.names.files[profile.names.locations[location].file];
-  return function.role == FrameRole::program && !function.module.empty() &&
-         node.activity == Activity::compute && file.find("/include/c++/") == std::string::npos &&
-         function.module.find("/libjobwake_") == std::string::npos;
+  return node.activity == Activity::compute && profile.names.is_of_program(location);
 }
 
 }  // namespace
@@ -19,7 +17,7 @@ uint32_t program_line_above(const Profile& profile, const CallNode& callee) {
   uint32_t in_package = no_location;
   for (const CallNode* node = &callee; node->call_site != no_location; node = &profile.nodes[node->parent]) {
     if (!is_of_the_program(profile, profile.nodes[node->parent], node->call_site)) continue;
-    if (profile.function_at(node->call_site).is_of_python_library()) {
+    if (profile.function_at(node->call_site).maker == Maker::python_library) {
       if (in_package == no_location) in_package = node->call_site;
       continue;
     }
@@ -42,15 +40,9 @@ uint32_t program_line_at(const Profile& profile, const CallNode& node, uint32_t 
 }
 
 bool is_startup(const Profile& profile, const CallNode& node) {
-  const Function& function = profile.function_at(node.location);
-  const bool by_name = function.name == "_start" || function.name.starts_with("__libc_start") ||
-                       function.name == "start_thread" || function.name == "clone3" ||
-                       function.name == "clone";
-  const bool unnamed = function.name.find("+0x") != std::string::npos;
-  const bool calls_libc =
-      !node.children.empty() &&
-      profile.function_at(profile.nodes[node.children.front()].location).name.starts_with("__libc_start");
-  return by_name || (unnamed && (function.role == FrameRole::system || calls_libc));
+  const Function* callee =
+      node.children.empty() ? nullptr : &profile.function_at(profile.nodes[node.children.front()].location);
+  return is_startup(profile.function_at(node.location), callee);
 }
 
 std::vector<uint32_t> call_sites_above(const Profile& profile, uint32_t node) {

@@ -12,7 +12,7 @@ uint32_t program_line_above(const Profile& profile, const CallNode& callee);
 /// `location`, which is a line of `node`, if that is the program's own; otherwise the one above.
 uint32_t program_line_at(const Profile& profile, const CallNode& node, uint32_t location);
 
-/// The C library's frames before main or a thread's start routine, which tell a reader nothing.
+/// As lib/frames has it, with the node's longest callee.
 bool is_startup(const Profile& profile, const CallNode& node);
 
 /// The lines that lead to a node, innermost first.

@@ -32,7 +32,6 @@ struct Spread {
   double mean = 0;
 };
 
-constexpr uint32_t no_location = UINT32_MAX;
 constexpr uint32_t root_node = 0;
 
 /// A function, as called from one line of its parent.

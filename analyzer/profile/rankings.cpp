@@ -45,8 +45,8 @@ std::vector<HotFunction> rank_functions(const Profile& profile, const CallTree& 
 std::vector<BlockingPlace> rank_blocking_places(const Profile& profile, uint64_t CallNode::*time_us) {
   std::map<std::pair<uint32_t, std::string>, uint64_t> sums;
   for (const CallNode& node : profile.nodes) {
-    if (node.*time_us == 0 || profile.function_at(node.location).wait.empty()) continue;
-    sums[{program_line_above(profile, node), profile.function_at(node.location).wait}] += node.*time_us;
+    if (node.*time_us == 0 || !profile.function_at(node.location).wait) continue;
+    sums[{program_line_above(profile, node), profile.function_at(node.location).wait.name}] += node.*time_us;
   }
   std::vector<BlockingPlace> places;
   places.reserve(sums.size());

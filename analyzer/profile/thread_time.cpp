@@ -12,14 +12,12 @@ bool is_helper(const Thread& thread) {
   return !thread.main && thread.times.running_us * 20 < thread.times.wall_us();
 }
 
-bool is_idle(const Function& wait, Activity activity, bool in_helper, bool has_children) {
+bool is_idle(WaitKind wait, Activity activity, bool in_helper, bool has_children) {
   // The children are recorded themselves. timeout, csh and zsh wait for theirs by a signal.
-  if (wait.wait == "wait4" || wait.wait == "waitid" || (has_children && wait.wait == "rt_sigsuspend"))
-    return true;
+  if (wait == WaitKind::child || (has_children && wait == WaitKind::signal)) return true;
   // An OpenMP worker without work and a thread that writes files are of interest; one that reads a pipe is
   // not.
-  return in_helper && activity != Activity::openmp_wait &&
-         (wait.role != FrameRole::io_wait || wait.wait == "read");
+  return in_helper && activity != Activity::openmp_wait && (!is_io(wait) || wait == WaitKind::read);
 }
 
 }  // namespace
@@ -72,11 +70,10 @@ uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, const Thr
   for (size_t i = 0; i < blocked_us.size(); ++i) {
     uint32_t spot = spots_[blocked_us.paths[i]];
     // Damage may have taken the path.
-    if (tree_.function_of(tree_.spot(spot).node).wait.empty())
-      spot = tree_.pathless_spot(Activity::other_blocking);
+    if (!tree_.function_of(tree_.spot(spot).node).wait) spot = tree_.pathless_spot(Activity::other_blocking);
     const uint32_t node = tree_.spot(spot).node;
-    const bool idle =
-        launches || is_idle(tree_.function_of(node), tree_.traits(node).activity, helper, has_children);
+    const bool idle = launches || is_idle(tree_.function_of(node).wait.kind, tree_.traits(node).activity,
+                                          helper, has_children);
     add(spot, blocked_us.amounts[i], idle ? TimeKind::idle : TimeKind::off_cpu, rank);
     dealt_us += blocked_us.amounts[i];
   }

@@ -19,7 +19,7 @@ void add_stack(Json& object, const Diagnosis& diagnosis, const ThreadPosition& t
   object["place"] = stack.own_frame ? frames[*stack.own_frame] : Json();
   object["frames"] = std::move(frames);
   object["complete"] = stack.complete;
-  object["blocked_in"] = or_null(stack.wait);
+  object["blocked_in"] = or_null(stack.wait.name);
   object["blocked_on"] = or_null(thread.object);
 }
 

@@ -20,15 +20,15 @@ constexpr size_t most_thread_groups_shown = 6;
 
 std::string states_text(const Diagnosis& diagnosis, const ThreadGroup& group) {
   std::vector<std::string> parts;
-  const std::string& wait = diagnosis.stacks[group.example.stack].wait;
+  const Wait& wait = diagnosis.stacks[group.example.stack].wait;
+  const bool names_wait = wait && wait.kind != WaitKind::stopped && wait.kind != WaitKind::unknown;
   for (size_t i = 0; i < group.states.size(); ++i) {
     if (group.states[i] == 0) continue;
     const auto state = static_cast<ThreadState>(i);
     std::string part = group.states[i] == group.count ? "" : count_text(group.states[i]) + " ";
     part += thread_state_name(state);
     if (state == ThreadState::in_device_wait) part += " uninterruptibly";
-    if (state > ThreadState::preempted && !wait.empty() && wait != "stopped" && wait != "unknown")
-      part += " in " + wait;
+    if (state > ThreadState::preempted && names_wait) part += " in " + wait.name;
     if (state > ThreadState::preempted && !group.example.object.empty())
       part += " on " + group.example.object;
     parts.push_back(std::move(part));

@@ -27,6 +27,14 @@ std::string callee_name(const Diagnosis& diagnosis, const Stack& stack) {
   return frame_name(diagnosis, stack.frames[callee]);
 }
 
+std::string blocked_phrase(const Wait& wait) {
+  switch (wait.kind) {
+    case WaitKind::unknown: return "blocked";
+    case WaitKind::unnamed: return "blocked in a " + wait.name;
+    default: return fmt::format("blocked in {}()", wait.name);
+  }
+}
+
 }  // namespace
 
 std::string_view verdict_name(Verdict verdict) {
@@ -75,12 +83,8 @@ std::string activity_phrase(const Diagnosis& diagnosis, const ThreadPosition& th
   const Stack& stack = diagnosis.stacks[thread.stack];
   if (thread.state == ThreadState::stopped) return "stopped " + place_phrase(diagnosis, stack);
   if (stack.mpi_call) return place_phrase(diagnosis, stack);
-  if (stack.wait.empty()) return "computing " + place_phrase(diagnosis, stack);
-  const bool is_call = stack.wait.find(' ') == std::string::npos && stack.wait != "unknown";
-  return fmt::format("blocked{}{}{}",
-                     is_call                   ? " in " + stack.wait + "()"
-                     : stack.wait == "unknown" ? ""
-                                               : " in a " + stack.wait,
+  if (!stack.wait) return "computing " + place_phrase(diagnosis, stack);
+  return fmt::format("{}{}{}", blocked_phrase(stack.wait),
                      thread.object.starts_with('/') ? " on " + thread.object : "",
                      stack.own_frame ? ", from " + own_place(diagnosis, stack) : "");
 }

@@ -23,8 +23,8 @@ std::vector<std::vector<std::string>> labels_from_root(const Diagnosis& diagnosi
     labels.push_back({fmt::format("[{}]", rank_status_name(each.status))});
   } else if (each.first_threads.example.state == ThreadState::stopped) {
     labels.push_back({"[stopped]"});
-  } else if (!stack.wait.empty()) {
-    labels.push_back({"[blocked in " + stack.wait + "]"});
+  } else if (stack.wait) {
+    labels.push_back({"[blocked in " + stack.wait.name + "]"});
   }
   return labels;
 }

@@ -22,19 +22,20 @@ std::pair<size_t, size_t> repetition_at(std::span<const uint32_t> frames) {
   return {1, 1};
 }
 
+std::span<const uint32_t> without_startup(const Diagnosis& diagnosis, const Stack& stack) {
+  const std::span<const uint32_t> frames(stack.frames);
+  if (!stack.complete || !stack.own_frame) return frames;
+  size_t count = frames.size();
+  while (count > *stack.own_frame + 1 &&
+         is_startup(diagnosis.function_at(frames[count - 1]), &diagnosis.function_at(frames[count - 2])))
+    --count;
+  return frames.first(count);
+}
+
 }  // namespace
 
 std::string stack_text(const Diagnosis& diagnosis, const Stack& stack) {
-  std::span<const uint32_t> frames(stack.frames);
-  // What lies above main or a thread's routine tells the reader nothing.
-  const auto is_startup = [&](uint32_t frame) {
-    const Function& function = diagnosis.function_at(frame);
-    return function.role == FrameRole::system || function.name == "_start" ||
-           function.name.starts_with("__libc_start");
-  };
-  while (stack.complete && stack.own_frame && frames.size() > *stack.own_frame + 1 &&
-         is_startup(frames.back()))
-    frames = frames.first(frames.size() - 1);
+  std::span<const uint32_t> frames = without_startup(diagnosis, stack);
 
   Table table("ll", "    ");
   while (!frames.empty()) {

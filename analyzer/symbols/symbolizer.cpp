@@ -20,13 +20,9 @@ const Symbol& symbol_at(const Recording& recording, uint32_t module, uint64_t st
   return exists ? *found : none;
 }
 
-Function wait_marker(std::string_view system_call) {
-  if (system_call == omitted_frames_marker) return {std::string(system_call), "", FrameRole::system};
-  const std::string wait(system_call.empty() ? "unknown" : system_call);
-  const std::string name = wait == "unknown"   ? "[blocked]"
-                           : wait == "stopped" ? "[stopped]"
-                                               : "[blocked in " + wait + "]";
-  return {name, "", role_of_wait(wait), wait};
+Function marker_named(std::string_view symbol) {
+  if (symbol == omitted_frames_marker) return {.name = std::string(symbol), .role = FrameRole::system};
+  return wait_marker(symbol);
 }
 
 }  // namespace
@@ -106,7 +102,7 @@ std::vector<uint32_t> Symbolizer::name_site(KnownModule& module, uint64_t addres
     const bool inlined = !locations.empty();
     const std::string name =
         frame.symbol.empty() ? fmt::format("{}+{:#x}", base_name(path), start) : demangle(frame.symbol);
-    const uint32_t function = function_id({name, path, role_of_function(frame.symbol, path)});
+    const uint32_t function = function_id(compiled_function(name, frame.symbol, path));
     locations.push_back(location_id({function, file_id(frame.file), frame.line, inlined}));
   }
   return locations;
@@ -124,12 +120,12 @@ uint32_t Symbolizer::add_site(const Recording& recording, uint32_t site, KnownMo
   const uint32_t module_id = recording.sites.modules[site];
   const uint64_t address = recording.sites.addresses[site];
   if (module_id == wait_module)
-    return site_of_marker(wait_marker(symbol_at(recording, wait_module, address).name));
+    return site_of_marker(marker_named(symbol_at(recording, wait_module, address).name));
   if (module_id == script_module) {
     const uint32_t line = recording.sites.offsets[site];
     const Symbol& symbol = symbol_at(recording, script_module, address - line);
-    const Function function{
-        .name = symbol.name.empty() ? "[unknown]" : symbol.name, .module = symbol.file, .interpreted = true};
+    const Function function =
+        interpreted_function(symbol.name.empty() ? "[unknown]" : symbol.name, symbol.file);
     return site_of({function_id(function), file_id(line == 0 ? "" : symbol.file), line});
   }
   if (!module) return site_of_marker({"[unknown]"});

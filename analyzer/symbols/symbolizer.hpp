@@ -6,44 +6,12 @@
 #include <unordered_map>
 
 #include "analyzer/symbols/debug_reader.hpp"
-#include "lib/recording/activity.hpp"
+#include "analyzer/symbols/names.hpp"
 #include "lib/recording/recording.hpp"
 #include "lib/recording/store.hpp"
 #include "lib/sys/id_map.hpp"
 
 namespace jobwake {
-
-struct Function {
-  std::string name;    ///< Demangled; `module+0xSTART` without a symbol; in brackets for what is no code.
-  std::string module;  ///< A path; empty for what is no code.
-  FrameRole role = FrameRole::program;
-  std::string wait;          ///< The system call, if this ends the path of a blocked thread.
-  bool interpreted = false;  ///< Then `module` is its source.
-
-  /// Of Python's interpreter or standard library, or of an installed package.
-  bool is_of_python_library() const {
-    const auto has = [&](const char* part) { return module.find(part) != std::string::npos; };
-    const bool is_interpreter = !interpreted && (has("/bin/python") || has("/libpython3"));
-    return is_interpreter || module.starts_with("<frozen ") || has("/lib/python3") || has("/lib64/python3") ||
-           has("/site-packages/");
-  }
-};
-
-/// A line of a function.
-struct Location {
-  uint32_t function = 0;
-  uint32_t file = 0;  ///< 0, whose name is empty, if unknown.
-  uint32_t line = 0;
-  bool inlined = false;
-};
-
-struct Names {
-  std::vector<Function> functions;
-  std::vector<std::string> files{""};
-  std::vector<Location> locations;
-
-  const Function& function_at(uint32_t location) const { return functions[locations[location].function]; }
-};
 
 class Symbolizer {
  public:

@@ -1,6 +1,6 @@
 jobwake_folder(jobwake_inspect
   SOURCES debug_types.cpp message_queues.cpp mpi_image.cpp open_mpi.cpp queue_library.cpp target.cpp thread_lists.cpp user_threads.cpp values.cpp
-  USES jobwake_debug_files jobwake_protocol jobwake_track)
+  USES jobwake_debug_files jobwake_frames jobwake_protocol jobwake_track)
 
 add_executable(jobwake-inspect main.cpp)
 target_link_libraries(jobwake-inspect PRIVATE jobwake_inspect)

@@ -1,6 +1,6 @@
 #include "spank_plugin/inspect/mpi_image.hpp"
 
-#include "lib/recording/activity.hpp"
+#include "lib/frames/activity.hpp"
 #include "lib/sys/installation.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/inspect/values.hpp"

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "lib/recording/activity.hpp"
+#include "lib/frames/activity.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace jobwake::test {

@@ -1,5 +1,5 @@
 jobwake_tests(unit_tests
-  SOURCES findings_test.cpp jobs_test.cpp naming_test.cpp property_test.cpp record_table_test.cpp
+  SOURCES findings_test.cpp frames_test.cpp jobs_test.cpp naming_test.cpp property_test.cpp record_table_test.cpp
           recording_test.cpp settings_test.cpp rights_test.cpp secrets_test.cpp store_test.cpp text_test.cpp
           untrusted_text_test.cpp wait_graph_test.cpp
   USES jobwake_fuzz_targets jobwake_launch)

@@ -24,7 +24,7 @@ Cycles cycles_of(const std::vector<std::pair<const char*, std::vector<PendingMes
   std::vector<Waiter> waiters;
   for (const auto& [call, pending] : ranks) {
     queues.push_back({static_cast<uint32_t>(queues.size()), pending});
-    if (*call) waiters.push_back({&queues.back(), call});
+    if (*call) waiters.push_back({&queues.back(), mpi_call_named(call)});
   }
   Cycles cycles;
   for (const WaitCycle& cycle : find_wait_cycles(queues, waiters)) {

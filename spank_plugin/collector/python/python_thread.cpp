@@ -1,7 +1,7 @@
 #include "spank_plugin/collector/python/python_thread.hpp"
 
 #include <bit>
-#include "lib/recording/activity.hpp"
+#include "lib/frames/activity.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/collector/python/interleave.hpp"
 

@@ -1,4 +1,5 @@
 #include "spank_plugin/collector/record/path_table.hpp"
+#include "lib/frames/mpi_calls.hpp"
 #include "lib/recording/trouble_records.hpp"
 #include "spank_plugin/collector/unwind/script_module.hpp"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include <span>
-#include "lib/recording/activity.hpp"
+#include "lib/frames/activity.hpp"
 #include "lib/recording/recording.hpp"
 #include "lib/sys/id_map.hpp"
 #include "spank_plugin/collector/unwind/unwinder.hpp"

@@ -2,7 +2,7 @@
 
 #include "config/policy.hpp"
 #include "lib/binary/symbols.hpp"
-#include "lib/recording/activity.hpp"
+#include "lib/frames/activity.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {

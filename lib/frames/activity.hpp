@@ -27,11 +27,6 @@ inline bool is_opaque(Activity activity) { return activity == Activity::mpi || a
 /// What one frame says about the paths through it.
 enum class FrameRole : uint8_t { program, system, mpi, openmp, io, wait, io_wait, cuda };
 
-/// The standard's spelling, as in MPI_Allreduce. A program's own mpi_setup or MPI_SETUP is not MPI.
-bool is_mpi_function(std::string_view symbol);
-/// One that returns at once, so that a program waits by calling it in a loop.
-bool is_mpi_poll(std::string_view symbol);
-
 FrameRole role_of_function(std::string_view symbol, std::string_view module_path);
 FrameRole role_of_wait(std::string_view system_call);
 

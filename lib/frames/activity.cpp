@@ -1,67 +1,18 @@
-#include "lib/recording/activity.hpp"
+#include "lib/frames/activity.hpp"
 
 #include <algorithm>
-#include <cctype>
 
+#include "lib/frames/mpi_calls.hpp"
+#include "lib/frames/waits.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
 
-bool is_any(std::string_view text, Texts words) {
-  return std::find(words.begin(), words.end(), text) != words.end();
-}
-
-bool is_io_system_call(std::string_view name) {
-  return is_any(name, {"read",
-                       "write",
-                       "pread64",
-                       "pwrite64",
-                       "readv",
-                       "writev",
-                       "preadv",
-                       "pwritev",
-                       "preadv2",
-                       "pwritev2",
-                       "open",
-                       "openat",
-                       "openat2",
-                       "creat",
-                       "close",
-                       "fsync",
-                       "fdatasync",
-                       "sync",
-                       "syncfs",
-                       "msync",
-                       "stat",
-                       "fstat",
-                       "lstat",
-                       "statx",
-                       "newfstatat",
-                       "access",
-                       "lseek",
-                       "getdents64",
-                       "truncate",
-                       "ftruncate",
-                       "fallocate",
-                       "rename",
-                       "renameat",
-                       "unlink",
-                       "unlinkat",
-                       "mkdir",
-                       "mkdirat",
-                       "rmdir",
-                       "flock",
-                       "fcntl",
-                       "sendfile",
-                       "copy_file_range",
-                       "sync_file_range",
-                       "io_getevents",
-                       "io_uring_enter"});
-}
+bool is_any(std::string_view text, Texts words) { return std::ranges::find(words, text) != words.end(); }
 
 bool is_io_function(std::string_view symbol) {
-  return is_io_system_call(symbol) ||
+  return is_io(wait_kind_of(symbol)) ||
          is_any(symbol, {"pread", "pwrite", "fopen", "fclose", "fread", "fwrite", "fflush", "fgets", "fputs",
                          "puts", "getline", "printf", "fprintf", "vfprintf", "__printf_chk", "__fprintf_chk",
                          "__isoc99_fscanf", "fstatat"}) ||
@@ -82,17 +33,6 @@ bool is_cuda_runtime_function(std::string_view symbol) {
 }
 
 }  // namespace
-
-bool is_mpi_function(std::string_view symbol) {
-  if (symbol.starts_with('P')) symbol.remove_prefix(1);
-  return symbol.starts_with("MPI_") && symbol.size() > 5 && std::isupper(symbol[4]) &&
-         !std::isupper(symbol[5]);
-}
-
-bool is_mpi_poll(std::string_view symbol) {
-  if (symbol.starts_with('P')) symbol.remove_prefix(1);
-  return starts_with_any(symbol, {"MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status"});
-}
 
 FrameRole role_of_function(std::string_view symbol, std::string_view module_path) {
   const std::string_view file = base_name(module_path);
@@ -121,7 +61,7 @@ FrameRole role_of_function(std::string_view symbol, std::string_view module_path
 }
 
 FrameRole role_of_wait(std::string_view system_call) {
-  return is_io_system_call(system_call) ? FrameRole::io_wait : FrameRole::wait;
+  return is_io(wait_kind_of(system_call)) ? FrameRole::io_wait : FrameRole::wait;
 }
 
 Activity activity_within(Activity callers, FrameRole frame) {

@@ -1,0 +1,59 @@
+#include "lib/frames/function.hpp"
+
+#include <utility>
+
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+/// What compilers and MPI link a program with, and what jobwake loads into it.
+bool is_runtime_library(std::string_view module) {
+  return starts_with_any(
+      base_name(module),
+      {"libgfortran", "libstdc++", "libgcc_s", "libc++", "libifcore", "libflang", "libnvf", "libm.so",
+       "libm-2", "ld-musl", "libjobwake", "libevent", "libucs", "libuct", "libucp", "libfabric"});
+}
+
+Maker maker_of_python(std::string_view path) {
+  const bool is_installed = path.starts_with("<frozen ") ||
+                            contains_any(path, {"/lib/python3", "/lib64/python3", "/site-packages/"});
+  return is_installed ? Maker::python_library : Maker::user;
+}
+
+Maker maker_of(std::string_view module) {
+  if (module.empty()) return Maker::none;
+  if (role_of_function("", module) != FrameRole::program || is_runtime_library(module)) return Maker::library;
+  return maker_of_python(module);
+}
+
+}  // namespace
+
+Function compiled_function(std::string name, std::string_view symbol, const std::string& module) {
+  const bool is_interpreter = contains_any(module, {"/bin/python", "/libpython3"});
+  const Maker maker = maker_of(module);
+  return {.name = std::move(name),
+          .module = module,
+          .role = role_of_function(symbol, module),
+          .maker = maker == Maker::user && is_interpreter ? Maker::python_library : maker};
+}
+
+Function interpreted_function(std::string name, const std::string& source) {
+  return {.name = std::move(name),
+          .module = source,
+          .maker = source.empty() ? Maker::none : maker_of_python(source),
+          .interpreted = true};
+}
+
+Function wait_marker(std::string_view wait_name) {
+  if (wait_name.empty()) wait_name = "unknown";
+  Function marker{.role = role_of_wait(wait_name), .wait = {std::string(wait_name), wait_kind_of(wait_name)}};
+  switch (marker.wait.kind) {
+    case WaitKind::unknown: marker.name = "[blocked]"; break;
+    case WaitKind::stopped: marker.name = "[stopped]"; break;
+    default: marker.name = "[blocked in " + marker.wait.name + "]";
+  }
+  return marker;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,45 @@
+#include "lib/frames/waits.hpp"
+
+#include <unordered_map>
+
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+using KindsByName = std::unordered_map<std::string_view, WaitKind>;
+
+KindsByName list_wait_kinds() {
+  KindsByName kinds;
+  const auto add = [&](WaitKind kind, std::string_view names) {
+    for (const std::string_view name : split(names, ' ')) kinds.emplace(name, kind);
+  };
+  add(WaitKind::unknown, "unknown");
+  add(WaitKind::stopped, "stopped");
+  add(WaitKind::sleep, "nanosleep clock_nanosleep restart_syscall");
+  add(WaitKind::lock, "futex futex_wait futex_waitv pause");
+  add(WaitKind::signal, "rt_sigsuspend");
+  add(WaitKind::child, "wait4 waitid");
+  add(WaitKind::poll, "poll ppoll epoll_wait epoll_pwait epoll_pwait2 select pselect6");
+  add(WaitKind::message, "recvfrom recvmsg recvmmsg sendto sendmsg sendmmsg mq_timedsend");
+  add(WaitKind::read, "read");
+  add(WaitKind::sync, "fsync fdatasync sync syncfs msync sync_file_range");
+  add(WaitKind::other_io,
+      "write pread64 pwrite64 readv writev preadv pwritev preadv2 pwritev2 open openat openat2 creat close "
+      "stat fstat lstat statx newfstatat access lseek getdents64 truncate ftruncate fallocate rename "
+      "renameat unlink unlinkat mkdir mkdirat rmdir flock fcntl sendfile copy_file_range io_getevents "
+      "io_uring_enter");
+  return kinds;
+}
+
+}  // namespace
+
+WaitKind wait_kind_of(std::string_view name) {
+  static const KindsByName kinds = list_wait_kinds();
+  if (name.empty()) return WaitKind::none;
+  if (const auto found = kinds.find(name); found != kinds.end()) return found->second;
+  const bool is_phrase = name.find(' ') != std::string_view::npos;
+  return is_phrase ? WaitKind::unnamed : WaitKind::other;
+}
+
+}  // namespace jobwake

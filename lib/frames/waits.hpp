@@ -1,0 +1,40 @@
+// What a blocked thread waits for, by the name that the collector has given its wait.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace jobwake {
+
+enum class WaitKind : uint8_t {
+  none,     ///< It is not blocked.
+  unknown,  ///< /proc would not tell.
+  stopped,
+  unnamed,  ///< In a page fault, or in a system call that is known by number only.
+  sleep,
+  lock,    ///< For another thread, or for ever.
+  signal,  ///< As some shells wait for their children.
+  child,
+  poll,  ///< For any of several descriptors, and often with a timeout.
+  message,
+  read,  ///< From a file, a pipe or a terminal.
+  sync,
+  other_io,
+  other
+};
+
+WaitKind wait_kind_of(std::string_view name);
+
+inline bool is_io(WaitKind kind) {
+  return kind == WaitKind::read || kind == WaitKind::sync || kind == WaitKind::other_io;
+}
+
+struct Wait {
+  std::string name;  ///< Mostly a system call's.
+  WaitKind kind = WaitKind::none;
+
+  explicit operator bool() const { return kind != WaitKind::none; }
+};
+
+}  // namespace jobwake
