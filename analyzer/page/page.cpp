@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "analyzer/page/asset.hpp"
+#include "analyzer/html/page_parts.hpp"
 #include "analyzer/page/heat.hpp"
 #include "analyzer/page/shown_tree.hpp"
 #include "analyzer/page/source_lines.hpp"
@@ -261,15 +261,12 @@ std::string report_page(const Profile& profile, const Diagnosis* diagnosis, doub
   Json data = PageData(profile, min_share).document();
   data["diagnosis"] = diagnosis ? diagnosis_data(*diagnosis) : Json();
   make_printable(data);
-  std::string page = page_asset("report.html") + "<style>\n" + page_asset("report.css") +
-                     "</style>\n<script id=\"data\" type=\"application/json\">";
-  // Nothing of the user's stands anywhere else, and no text can end this element.
-  for (const char c : compact_json(data)) c == '<' ? page += "\\u003c" : page += c;
-  page += "</script>\n<script>\n\"use strict\";\n";
-  for (const char* script :
-       {"data.js", "elements.js", "verdict.js", "heat.js", "flame.js", "tables.js", "details.js", "main.js"})
-    page += page_asset(script);
-  return page + "</script>\n";
+  Html page = installed_markup("report.html");
+  page += style_element({"report.css"});
+  page += data_element(compact_json(data));
+  page += script_element(
+      {"data.js", "elements.js", "verdict.js", "heat.js", "flame.js", "tables.js", "details.js", "main.js"});
+  return page.markup();
 }
 
 }  // namespace jobwake

@@ -126,7 +126,7 @@ TEST_F(Nightly, KeepsUsersTextAsText) {
   });
   const std::string command = "jobwake nightly --date 2026-03-10 --format ";
   EXPECT_THAT(output(command + "html"),
-              testing::AllOf(Not(HasSubstr("<img")), HasSubstr("&lt;/td&gt;&lt;img")));
+              testing::AllOf(Not(HasSubstr("<img")), HasSubstr("&quot;&lt;/td&gt;&lt;img")));
   EXPECT_THAT(output(command + "text"), Not(HasSubstr("\033")));
   EXPECT_THAT(output(command + "csv"), HasSubstr("\npartition,\"'=1+1,\"\"</td>"));
   EXPECT_THAT(nightly()["by_partition"][0]["name"].get<std::string>(), StartsWith("=1+1,\"</td>"));
