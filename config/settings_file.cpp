@@ -167,7 +167,7 @@ Settings load_settings(const fs::path& file) {
   return parse_settings(read_all(open_regular(file).fd, max_toml_bytes, file), file);
 }
 
-fs::path site_settings_file() {
+fs::path installed_settings_file() {
   for (const fs::path& prefix : {Installation::of_this_code().prefix, fs::path("/")}) {
     fs::path file = prefix / "etc/jobwake.toml";
     if (::access(file.c_str(), F_OK) == 0) return file;

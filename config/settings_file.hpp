@@ -16,6 +16,6 @@ Settings parse_settings(std::string_view toml, const std::string& file_name);
 Settings load_settings(const std::filesystem::path& file);
 
 /// PREFIX/etc/jobwake.toml, else /etc/jobwake.toml; empty if neither exists.
-std::filesystem::path site_settings_file();
+std::filesystem::path installed_settings_file();
 
 }  // namespace jobwake

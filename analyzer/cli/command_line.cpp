@@ -4,9 +4,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include "analyzer/admin/quantities.hpp"
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/output.hpp"
-#include "analyzer/site/quantities.hpp"
 #include "config/options.hpp"
 #include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
@@ -24,7 +24,7 @@ class CommandLine {
         "Examples:\n  srun --profile-calls ./app && jobwake report last\n  jobwake run -- ./app input.txt\n\n"
         "Exit codes: 0 success, 1 failure, 2 wrong arguments; run ends as its command does.");
     app_.require_subcommand(0, 1);
-    add_site_options(app_);
+    add_store_options(app_);
     add_run();
     add_list();
     add_report();
@@ -96,11 +96,11 @@ class CommandLine {
     }
   }
 
-  void add_site_options(CLI::App& app) {
-    app.add_option("--config", arguments_.site.config,
+  void add_store_options(CLI::App& app) {
+    app.add_option("--config", arguments_.choice.config,
                    "The settings; by default $JOBWAKE_CONFIG or the site's")
         ->type_name("FILE");
-    app.add_option("--store", arguments_.site.store,
+    app.add_option("--store", arguments_.choice.store,
                    "The store; by default $JOBWAKE_STORE or that of the settings")
         ->type_name("DIR");
   }
@@ -110,7 +110,7 @@ class CommandLine {
     CLI::App& app = *app_.add_subcommand(name, description);
     app.footer("Examples:\n  jobwake " + name + " " + join(examples, "\n  jobwake " + name + " "));
     app.callback([this, command] { command_ = command; });
-    add_site_options(app);
+    add_store_options(app);
     return app;
   }
 

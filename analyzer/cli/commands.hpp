@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "analyzer/cli/site.hpp"
+#include "analyzer/admin/prune.hpp"
+#include "analyzer/cli/store_choice.hpp"
 #include "analyzer/cluster/span.hpp"
-#include "analyzer/site/prune.hpp"
 
 namespace jobwake {
 
@@ -19,7 +19,7 @@ struct NightlyArguments {
 };
 
 struct Arguments {
-  SiteArguments site;
+  StoreChoice choice;
   std::string job;
   std::optional<size_t> run;
   std::string later_job;  ///< For `diff`, as are the next two.

@@ -124,7 +124,7 @@ Evidence gather_evidence(const Arguments& arguments) {
   bool is_latest = true;
   try {
     FoundJob found = find_job({name ? name->job : arguments.job, arguments.run},
-                              [&] { return arguments.site.store_path(); });
+                              [&] { return arguments.choice.store_path(); });
     evidence.notes = found.notes();
     if (!found.array_tasks.empty()) evidence.notes.push_back(note_on_array(found.array_tasks));
     is_latest = found.is_latest;

@@ -23,7 +23,7 @@ Words same_report(const Arguments& arguments, const Gathering& gathering) {
               fmt::format("--until=@{}", gathering.span.until),
               "--store",
               gathering.store};
-  if (const fs::path file = arguments.site.settings_file(); !file.empty())
+  if (const fs::path file = arguments.choice.settings_file(); !file.empty())
     words = words + Words{"--config", fs::absolute(file)};
   if (gathering.whose == Whose::everyones) words.emplace_back("--for-everyone");
   return gathering.cache.empty() ? words : words + Words{"--cache", gathering.cache};
@@ -62,9 +62,9 @@ Words same_report(const Arguments& arguments, const Gathering& gathering) {
 void nightly_command(const Arguments& arguments) {
   constexpr size_t mail_width = 78;
   const NightlyArguments& nightly = arguments.nightly;
-  const Settings settings = load_settings(arguments.site.settings_file());
-  const fs::path store = arguments.site.store_path();
-  if (!fs::exists(store) && (!settings.store_path.empty() || !arguments.site.store_override().empty()))
+  const Settings settings = load_settings(arguments.choice.settings_file());
+  const fs::path store = arguments.choice.store_path();
+  if (!fs::exists(store) && (!settings.store_path.empty() || !arguments.choice.store_override().empty()))
     fail("the store {} is missing", store.native());
   ProgressLine progress("job");
   const Gathering gathering{store,

@@ -35,7 +35,7 @@ auto patiently(const auto& attempt) {
 }
 
 Run running_job(const Arguments& arguments) {
-  Run run = find_job({arguments.job, arguments.run}, [&] { return arguments.site.store_path(); }).run;
+  Run run = find_job({arguments.job, arguments.run}, [&] { return arguments.choice.store_path(); }).run;
   if (running_files(run).empty()) fail("job {} is not running", arguments.job);
   if (const uid_t owner = run.files.front().owner; owner != ::geteuid() && ::geteuid() != 0)
     fail("job {} is {}'s; only its owner and root can reach its ranks", arguments.job, user_name(owner));
@@ -45,8 +45,8 @@ Run running_job(const Arguments& arguments) {
 }  // namespace
 
 void run_command(const Arguments& arguments) {
-  become(Words{Installation::of_this_code().runner(), arguments.site.settings_file(),
-               arguments.site.store_override(), arguments.options} +
+  become(Words{Installation::of_this_code().runner(), arguments.choice.settings_file(),
+               arguments.choice.store_override(), arguments.options} +
          arguments.command);
 }
 
@@ -88,7 +88,7 @@ void release_command(const Arguments& arguments) {
 
 void recover_command(const Arguments& arguments) {
   become({Installation::of_this_code().node_helper(), "recover",
-          load_settings(arguments.site.settings_file()).spool_path, arguments.site.store_path()});
+          load_settings(arguments.choice.settings_file()).spool_path, arguments.choice.store_path()});
 }
 
 }  // namespace jobwake

@@ -13,11 +13,11 @@ namespace jobwake {
 namespace {
 
 /// A recording that was found without the settings can be read without them.
-Settings settings_of(const SiteArguments& site) {
+Settings settings_of(const StoreChoice& choice) {
   try {
-    return load_settings(site.settings_file());
+    return load_settings(choice.settings_file());
   } catch (const std::runtime_error& error) {
-    if (!site.config.empty()) throw;
+    if (!choice.config.empty()) throw;
     return warn(fmt::format("{}; the findings have their default thresholds", error.what())), Settings();
   }
 }
@@ -35,11 +35,11 @@ void drop_communication_of_a_hang(Profile& profile, const FoundJob& job, Duratio
 }  // namespace
 
 FoundJob job_of(const Arguments& arguments) {
-  return find_job({arguments.job, arguments.run}, [&] { return arguments.site.store_path(); });
+  return find_job({arguments.job, arguments.run}, [&] { return arguments.choice.store_path(); });
 }
 
 Profile profile_of(const Arguments& arguments, const FoundJob& job, ProfileOptions options) {
-  const Settings settings = settings_of(arguments.site);
+  const Settings settings = settings_of(arguments.choice);
   ProgressLine progress;
   options.on_progress = [&](size_t done, size_t all) { progress.show(done, all); };
   if (arguments.ranks) options.ranks = parse_ranges(*arguments.ranks);

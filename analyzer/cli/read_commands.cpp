@@ -21,7 +21,7 @@ namespace jobwake {
 namespace {
 
 Duration hang_time(const Arguments& arguments) {
-  return std::chrono::seconds(load_settings(arguments.site.settings_file()).hang_seconds);
+  return std::chrono::seconds(load_settings(arguments.choice.settings_file()).hang_seconds);
 }
 
 std::string page_of(const Arguments& arguments, const FoundJob& job) {
@@ -37,7 +37,7 @@ std::string page_of(const Arguments& arguments, const FoundJob& job) {
 
 bool is_default_store(const fs::path& store) {
   try {
-    return SiteArguments().store_path() == store;
+    return StoreChoice().store_path() == store;
   } catch (const std::runtime_error&) {
     return false;
   }
@@ -46,7 +46,7 @@ bool is_default_store(const fs::path& store) {
 }  // namespace
 
 void list_command(const Arguments& arguments) {
-  const fs::path store = arguments.site.store_path();
+  const fs::path store = arguments.choice.store_path();
   const FoundRuns found = latest_runs(store, arguments.limit);
   for (const std::string& message : found.unreadable) warn(message);
   if (found.runs.empty()) warn(fmt::format("there are no recordings in {}", store.native()));
@@ -79,7 +79,7 @@ void diagnose_command(const Arguments& arguments) {
 }
 
 void summary_command(const Arguments& arguments) {
-  const fs::path store = arguments.site.store_path();
+  const fs::path store = arguments.choice.store_path();
   FoundJob job = find_job({arguments.job, arguments.run}, [&] { return fs::path(store); });
   const Profile profile = profile_of(arguments, job, {.read_dwarf = false, .largest_course = false});
   const std::string operands = shell_word(job_title(profile.job)) +

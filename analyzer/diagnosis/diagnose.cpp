@@ -168,7 +168,7 @@ class Diagnoser {
   bool is_node_failure() const {
     if (silent_.empty() || result_.still_running) return false;
     if (!end_.first.empty()) {
-      const Cause& first = end_.first.front();
+      const RankEnd& first = end_.first.front();
       const bool own =
           first.kind <= FirstFailure::Kind::crash || (first.notice && first.kind <= FirstFailure::Kind::exit);
       return !own || (result_.slurm_state == JobState::node_fail && first.kind > FirstFailure::Kind::crash);
@@ -177,7 +177,7 @@ class Diagnoser {
   }
 
   /// What gives the moment that is diagnosed; none if that is the latest.
-  const Cause* origin() const { return result_.still_running ? nullptr : end_.origin(); }
+  const RankEnd* origin() const { return result_.still_running ? nullptr : end_.origin(); }
 
   uint64_t doubt_between(const NodeRecording& a, const NodeRecording& b) const {
     if (&a == &b) return 0;
@@ -196,8 +196,8 @@ class Diagnoser {
       query.moment_us = clock_.local(file, origin()->common_us);
       query.doubt_us = doubt_between(file, *origin()->file);
     }
-    for (const Cause& cause : end_.first) {
-      if (cause.file == &file) query.causes.push_back(&cause);
+    for (const RankEnd& rank_end : end_.first) {
+      if (rank_end.file == &file) query.rank_ends.push_back(&rank_end);
     }
     return query;
   }
@@ -274,7 +274,7 @@ class Diagnoser {
   }
 
   void blame_first_failure() {
-    const Cause& first = end_.first.front();
+    const RankEnd& first = end_.first.front();
     result_.verdict = verdict_of(first.kind);
     FirstFailure& failure = result_.failure.emplace(FirstFailure{first.kind, first.code, first.time_us});
     if (first.notice) failure.notice = *first.notice;

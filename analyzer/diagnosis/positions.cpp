@@ -67,16 +67,17 @@ class PositionReader {
       ranks[process.rank].push_back(&member);
     }
     // A task may have failed before anything of it was recorded.
-    for (const Cause* cause : query_.causes) {
-      if (!query_.by_launcher) ranks[cause->task];
+    for (const RankEnd* rank_end : query_.rank_ends) {
+      if (!query_.by_launcher) ranks[rank_end->task];
     }
-    std::map<uint32_t, const Cause*> causes;
-    for (const Cause* cause : query_.causes) {
-      if (const auto rank = rank_of(*cause, ranks)) causes.try_emplace(*rank, cause);
+    std::map<uint32_t, const RankEnd*> rank_ends;
+    for (const RankEnd* rank_end : query_.rank_ends) {
+      if (const auto rank = rank_of(*rank_end, ranks)) rank_ends.try_emplace(*rank, rank_end);
     }
     std::vector<RankPosition> positions;
     positions.reserve(ranks.size());
-    for (const auto& [rank, members] : ranks) positions.push_back(position_of(rank, members, causes[rank]));
+    for (const auto& [rank, members] : ranks)
+      positions.push_back(position_of(rank, members, rank_ends[rank]));
     return positions;
   }
 
@@ -101,17 +102,17 @@ class PositionReader {
 
   bool lived(const Member& member) const { return !member.ended || member.end_us >= earliest_us_; }
 
-  std::optional<uint32_t> rank_of(const Cause& cause, const std::map<uint32_t, Members>& ranks) const {
-    if (!query_.by_launcher) return cause.task;
-    if (cause.notice) return cause.notice->rank;
+  std::optional<uint32_t> rank_of(const RankEnd& rank_end, const std::map<uint32_t, Members>& ranks) const {
+    if (!query_.by_launcher) return rank_end.task;
+    if (rank_end.notice) return rank_end.notice->rank;
     // mpirun's status does not say which of its ranks failed: the largest if memory ran out, else the first
     // to go.
     std::optional<std::pair<uint64_t, uint32_t>> best;
     for (const auto& [rank, members] : ranks) {
       for (const Member* member : members) {
-        const bool out_of_memory = cause.kind == FirstFailure::Kind::out_of_memory;
+        const bool out_of_memory = rank_end.kind == FirstFailure::Kind::out_of_memory;
         const bool is_rank_itself = member == members.front();
-        if (member->process->task != cause.task || !(out_of_memory || is_rank_itself)) continue;
+        if (member->process->task != rank_end.task || !(out_of_memory || is_rank_itself)) continue;
         const std::pair claim(out_of_memory ? ~member->process->peak_rss_bytes : member->end_us, rank);
         best = std::min(best.value_or(claim), claim);
       }
@@ -162,14 +163,15 @@ class PositionReader {
   }
 
   /// What has failed has ended, while its script may still be there.
-  const Member* failed_member(const Members& members, const Cause& cause) {
+  const Member* failed_member(const Members& members, const RankEnd& rank_end) {
     const Member* failed = nullptr;
     for (const Member* member : members) {
-      if (cause.notice) {
-        if (member->process->id == cause.notice->process) return member;
-      } else if (!member->ended || member->end_us + script_lag_us >= cause.time_us) {
+      if (rank_end.notice) {
+        if (member->process->id == rank_end.notice->process) return member;
+      } else if (!member->ended || member->end_us + script_lag_us >= rank_end.time_us) {
         const auto claim = [&](const Member& each) {
-          return cause.kind == FirstFailure::Kind::out_of_memory ? each.process->peak_rss_bytes : each.cpu_us;
+          return rank_end.kind == FirstFailure::Kind::out_of_memory ? each.process->peak_rss_bytes
+                                                                    : each.cpu_us;
         };
         if (!failed || claim(*member) > claim(*failed)) failed = member;
       }
@@ -220,33 +222,33 @@ class PositionReader {
     }
   }
 
-  RankPosition position_of(uint32_t number, const Members& members, const Cause* cause) {
+  RankPosition position_of(uint32_t number, const Members& members, const RankEnd* rank_end) {
     RankPosition rank{number, recording_.step ? recording_.step->node : "",
-                      cause ? RankStatus::failed : RankStatus::alive};
-    const Member* program = cause ? failed_member(members, *cause) : program_of(members);
+                      rank_end ? RankStatus::failed : RankStatus::alive};
+    const Member* program = rank_end ? failed_member(members, *rank_end) : program_of(members);
     if (!program) return rank;
     rank.program = base_name(program->process->program);
     rank.process = program->process->id;
-    if (!cause && (!lived(*program) || (!query_.moment_us && program->ended)))
+    if (!rank_end && (!lived(*program) || (!query_.moment_us && program->ended)))
       rank.status = RankStatus::ended;
 
     const uint64_t last_sight_us = std::min(earliest_us_, last_sight_of(program->threads));
     for (const Thread* thread : program->threads) {
       const bool was_last = !thread->ended || end_of(*thread) >= last_sight_us;
-      if (cause ? was_last : rank.status != RankStatus::ended && thread_lived(*thread))
+      if (rank_end ? was_last : rank.status != RankStatus::ended && thread_lived(*thread))
         rank.threads.push_back(position_of(*thread));
     }
     const auto calls_mpi = [&](const ThreadPosition& each) {
       return stacks_[each.stack].mpi_call && stacks_[each.stack].own_frame;
     };
     put_first(rank, [](const ThreadPosition& each) { return each.main; });
-    if (cause && !cause->notice)
+    if (rank_end && !rank_end->notice)
       put_first(rank, [](const ThreadPosition& each) { return each.state <= ThreadState::preempted; });
-    if (!cause) put_first(rank, calls_mpi);
+    if (!rank_end) put_first(rank, calls_mpi);
     rank.quiet_us = quiet_time_of(*program, members);
 
     for (const Failure& notice : recording_.failures) {
-      const bool is_its_end = cause ? cause->notice != nullptr : rank.status == RankStatus::ended;
+      const bool is_its_end = rank_end ? rank_end->notice != nullptr : rank.status == RankStatus::ended;
       if (is_its_end && notice.process == program->process->id) show_notice(rank, *program, notice);
     }
     for (const Hold& hold : recording_.holds) {

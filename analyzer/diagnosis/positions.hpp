@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "analyzer/diagnosis/causes.hpp"
 #include "analyzer/diagnosis/stacks.hpp"
+#include "analyzer/diagnosis/step_end.hpp"
 
 namespace jobwake {
 
@@ -12,8 +12,8 @@ struct PositionQuery {
   /// On the node's scale. By default the latest that was recorded.
   std::optional<uint64_t> moment_us;
   uint64_t doubt_us = 0;  ///< By how much the moment may be late, since another node's clock gave it.
-  std::vector<const Cause*> causes;  ///< Those on this node.
-  bool by_launcher = false;          ///< The ranks are mpirun's, and not Slurm's tasks.
+  std::vector<const RankEnd*> rank_ends;  ///< Those on this node.
+  bool by_launcher = false;               ///< The ranks are mpirun's, and not Slurm's tasks.
 };
 
 std::vector<RankPosition> read_positions(const Recording& recording, const PositionQuery& query,

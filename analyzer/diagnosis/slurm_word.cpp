@@ -1,6 +1,6 @@
 #include "analyzer/diagnosis/slurm_word.hpp"
 
-#include "analyzer/diagnosis/causes.hpp"
+#include "analyzer/diagnosis/step_end.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "analyzer/diagnosis/causes.hpp"
+#include "analyzer/diagnosis/step_end.hpp"
 
 namespace jobwake {
 namespace {

@@ -59,7 +59,7 @@ uint32_t slots_for(const Assignment& assignment) {
 
 bool is_site_store(const std::string& store) {
   try {
-    return store.empty() || load_settings(site_settings_file()).store_path == store;
+    return store.empty() || load_settings(installed_settings_file()).store_path == store;
   } catch (const std::runtime_error&) {
     return false;
   }

@@ -42,7 +42,7 @@ std::string settings_file_in(std::span<char*> arguments) {
     slurm_info("jobwake: plugstack.conf has the unknown argument '%s'; the only one is config=FILE",
                argument.data());
   }
-  return site_settings_file();
+  return installed_settings_file();
 }
 
 }  // namespace

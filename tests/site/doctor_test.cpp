@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analyzer/site/checks.hpp"
+#include "analyzer/admin/checks.hpp"
 #include "tests/support/cluster.hpp"
 
 namespace jobwake::test {

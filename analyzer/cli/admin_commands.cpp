@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/admin/store_setup.hpp"
 #include "analyzer/cli/output.hpp"
-#include "analyzer/render/site_formats.hpp"
-#include "analyzer/site/store_setup.hpp"
+#include "analyzer/render/admin_formats.hpp"
 #include "config/settings_file.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"
@@ -13,7 +13,7 @@
 namespace jobwake {
 
 void doctor_command(const Arguments& arguments) {
-  const DoctorsPatient patient{arguments.site.settings_file(), arguments.site.store_override()};
+  const DoctorsPatient patient{arguments.choice.settings_file(), arguments.choice.store_override()};
   if (arguments.on_node) return write_output(arguments, answer_from_node(patient));
   std::vector<Check> checks = check_this_machine(patient);
   try {
@@ -35,9 +35,9 @@ void prune_command(const Arguments& arguments) {
   Output output(arguments);
   PruneRequest request = arguments.prune;
   const bool has_size_limit = request.max_bytes || request.max_user_bytes;
-  if (!has_size_limit && arguments.site.store_override().empty())
-    request.max_personal_bytes = load_settings(arguments.site.settings_file()).max_store_bytes();
-  const PruneOutcome outcome = prune(arguments.site.store_path(), request);
+  if (!has_size_limit && arguments.choice.store_override().empty())
+    request.max_personal_bytes = load_settings(arguments.choice.settings_file()).max_store_bytes();
+  const PruneOutcome outcome = prune(arguments.choice.store_path(), request);
   output.add(arguments.format == "json" ? prune_json(outcome) : prune_text(outcome));
   output.finish();
   for (const std::string& problem : outcome.problems) warn(problem);
@@ -45,9 +45,9 @@ void prune_command(const Arguments& arguments) {
 }
 
 void setup_store_command(const Arguments& arguments) {
-  const std::string configured = load_settings(arguments.site.settings_file()).store_path;
+  const std::string configured = load_settings(arguments.choice.settings_file()).store_path;
   fs::path store =
-      arguments.directory.empty() ? arguments.site.store_override() : fs::absolute(arguments.directory);
+      arguments.directory.empty() ? arguments.choice.store_override() : fs::absolute(arguments.directory);
   if (store.empty()) store = configured;
   if (store.empty())
     fail("name the store's directory, as in: jobwake setup-store /shared/jobwake --group {}",

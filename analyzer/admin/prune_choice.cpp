@@ -1,4 +1,4 @@
-#include "analyzer/site/prune_choice.hpp"
+#include "analyzer/admin/prune_choice.hpp"
 
 #include <fmt/format.h>
 

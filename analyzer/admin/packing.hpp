@@ -1,7 +1,7 @@
 // Packs the files of a finished job's directory into one.
 #pragma once
 
-#include "analyzer/site/holdings.hpp"
+#include "analyzer/admin/holdings.hpp"
 
 namespace jobwake {
 

@@ -1,4 +1,4 @@
-#include "analyzer/site/holdings.hpp"
+#include "analyzer/admin/holdings.hpp"
 
 #include <fcntl.h>
 

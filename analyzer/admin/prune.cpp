@@ -1,11 +1,11 @@
-#include "analyzer/site/prune.hpp"
+#include "analyzer/admin/prune.hpp"
 
 #include <fmt/format.h>
 
+#include "analyzer/admin/packing.hpp"
+#include "analyzer/admin/prune_choice.hpp"
+#include "analyzer/admin/strangers.hpp"
 #include "analyzer/profile/wording.hpp"
-#include "analyzer/site/packing.hpp"
-#include "analyzer/site/prune_choice.hpp"
-#include "analyzer/site/strangers.hpp"
 #include "lib/sys/acting_as.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/upkeep/personal_store.hpp"

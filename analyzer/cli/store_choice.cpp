@@ -1,4 +1,4 @@
-#include "analyzer/cli/site.hpp"
+#include "analyzer/cli/store_choice.hpp"
 
 #include "config/settings_file.hpp"
 #include "config/store_location.hpp"
@@ -7,17 +7,17 @@
 
 namespace jobwake {
 
-fs::path SiteArguments::settings_file() const {
+fs::path StoreChoice::settings_file() const {
   const std::string named = config.empty() ? environment_value("JOBWAKE_CONFIG") : config;
-  return named.empty() ? site_settings_file() : fs::path(named);
+  return named.empty() ? installed_settings_file() : fs::path(named);
 }
 
-fs::path SiteArguments::store_override() const {
+fs::path StoreChoice::store_override() const {
   const std::string named = store.empty() ? environment_value("JOBWAKE_STORE") : store;
   return named.empty() ? fs::path() : fs::absolute(named);
 }
 
-fs::path SiteArguments::store_path() const {
+fs::path StoreChoice::store_path() const {
   fs::path named = store_override();
   // A file that was asked for by name is checked even if none of its settings is needed.
   if (!named.empty() && config.empty()) return named;

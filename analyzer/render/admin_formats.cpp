@@ -1,4 +1,4 @@
-#include "analyzer/render/site_formats.hpp"
+#include "analyzer/render/admin_formats.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 // The doctor's checks of one machine.
 #pragma once
 
-#include "analyzer/site/doctor.hpp"
+#include "analyzer/admin/doctor.hpp"
 
 namespace jobwake {
 

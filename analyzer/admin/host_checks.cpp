@@ -8,8 +8,8 @@
 
 #include <cstring>
 
-#include "analyzer/site/checks.hpp"
-#include "analyzer/site/store_setup.hpp"
+#include "analyzer/admin/checks.hpp"
+#include "analyzer/admin/store_setup.hpp"
 #include "config/runtime_descriptor.hpp"
 #include "lib/sys/installation.hpp"
 #include "lib/sys/text.hpp"

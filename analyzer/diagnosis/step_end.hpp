@@ -7,7 +7,7 @@
 namespace jobwake {
 
 /// One rank's end, by its own notice or else by its task's exit status.
-struct Cause {
+struct RankEnd {
   FirstFailure::Kind kind = FirstFailure::Kind::signal;
   int code = 0;
   const NodeRecording* file = nullptr;
@@ -19,16 +19,16 @@ struct Cause {
 
 struct StepEnd {
   /// The first failure, then those of its kind that cannot have followed from it. None if no rank failed.
-  std::vector<Cause> first;
+  std::vector<RankEnd> first;
   /// The first sign of the tasks' being killed from outside, and by what.
-  std::optional<Cause> teardown;
+  std::optional<RankEnd> teardown;
   int teardown_signal = 0;
   /// The first failure is a SIGKILL, but so was every other end: it may be a teardown that was slow to
   /// spread.
   bool may_be_teardown = false;
 
   /// What began it all, if the step did not simply finish.
-  const Cause* origin() const;
+  const RankEnd* origin() const;
   StepEnd as_teardown() const { return {.teardown = first.front(), .teardown_signal = first.front().code}; }
 };
 

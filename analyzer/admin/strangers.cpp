@@ -1,4 +1,4 @@
-#include "analyzer/site/strangers.hpp"
+#include "analyzer/admin/strangers.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 // Chooses what `prune` removes. It touches no file.
 #pragma once
 
-#include "analyzer/site/holdings.hpp"
-#include "analyzer/site/prune.hpp"
+#include "analyzer/admin/holdings.hpp"
+#include "analyzer/admin/prune.hpp"
 
 namespace jobwake {
 

@@ -1,7 +1,7 @@
 // What `prune` finds in a store and leaves alone, because it is not ours or cannot be read.
 #pragma once
 
-#include "analyzer/site/holdings.hpp"
+#include "analyzer/admin/holdings.hpp"
 
 namespace jobwake {
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "analyzer/site/checks.hpp"
+#include "analyzer/admin/checks.hpp"
 #include "config/settings_file.hpp"
 #include "lib/slurm/query.hpp"
 #include "lib/sys/text.hpp"

@@ -1,4 +1,4 @@
-#include "analyzer/site/quantities.hpp"
+#include "analyzer/admin/quantities.hpp"
 
 #include <cmath>
 

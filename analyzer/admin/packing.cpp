@@ -1,4 +1,4 @@
-#include "analyzer/site/packing.hpp"
+#include "analyzer/admin/packing.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

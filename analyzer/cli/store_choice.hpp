@@ -6,7 +6,7 @@
 
 namespace jobwake {
 
-struct SiteArguments {
+struct StoreChoice {
   std::string config;
   std::string store;
 

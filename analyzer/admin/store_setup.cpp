@@ -1,4 +1,4 @@
-#include "analyzer/site/store_setup.hpp"
+#include "analyzer/admin/store_setup.hpp"
 
 #include "analyzer/jobs/store_index.hpp"
 #include "lib/sys/error.hpp"

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <sstream>
 
-#include "analyzer/site/checks.hpp"
+#include "analyzer/admin/checks.hpp"
 #include "lib/binary/elf_file.hpp"
 #include "lib/slurm/query.hpp"
 #include "lib/sys/installation.hpp"

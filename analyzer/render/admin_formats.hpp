@@ -1,8 +1,8 @@
 // What `doctor` and `prune` have found and done.
 #pragma once
 
-#include "analyzer/site/doctor.hpp"
-#include "analyzer/site/prune.hpp"
+#include "analyzer/admin/doctor.hpp"
+#include "analyzer/admin/prune.hpp"
 
 namespace jobwake {
 

@@ -6,8 +6,8 @@
 #include <list>
 #include <span>
 
-#include "analyzer/site/doctor.hpp"
-#include "analyzer/site/holdings.hpp"
+#include "analyzer/admin/doctor.hpp"
+#include "analyzer/admin/holdings.hpp"
 #include "config/settings_file.hpp"
 #include "config/store_location.hpp"
 #include "lib/slurm/nodes.hpp"
