@@ -5,7 +5,7 @@
 #include "analyzer/admin/packing.hpp"
 #include "analyzer/admin/prune_choice.hpp"
 #include "analyzer/admin/strangers.hpp"
-#include "analyzer/profile/wording.hpp"
+#include "analyzer/format/amounts.hpp"
 #include "lib/sys/acting_as.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/upkeep/personal_store.hpp"

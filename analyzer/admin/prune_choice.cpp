@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "analyzer/profile/wording.hpp"
+#include "analyzer/format/amounts.hpp"
 #include "lib/sys/user.hpp"
 
 namespace jobwake {

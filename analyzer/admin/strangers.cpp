@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analyzer/profile/wording.hpp"
+#include "analyzer/format/amounts.hpp"
 #include "lib/sys/user.hpp"
 
 namespace jobwake {

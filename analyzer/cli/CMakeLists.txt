@@ -1,7 +1,9 @@
 jobwake_folder(jobwake_cli
-  SOURCES as_owner.cpp command_line.cpp cubins_command.cpp evidence.cpp nightly_command.cpp node_commands.cpp
-          on_nodes.cpp output.cpp profiles.cpp read_commands.cpp store_choice.cpp admin_commands.cpp
-  USES jobwake_export jobwake_findings jobwake_page headers::CLI11)
+  SOURCES command_line.cpp commands.cpp output.cpp output_format.cpp
+  USES jobwake_account jobwake_account_print jobwake_admin jobwake_admin_print jobwake_config
+       jobwake_cubins_print jobwake_diagnose jobwake_diagnose_print jobwake_diff_print jobwake_export
+       jobwake_format jobwake_jobs jobwake_live jobwake_nightly jobwake_nightly_print jobwake_recording
+       jobwake_report jobwake_report_print jobwake_sys headers::CLI11)
 
 add_executable(jobwake main.cpp)
 target_link_libraries(jobwake PRIVATE jobwake_cli)

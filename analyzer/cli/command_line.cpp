@@ -81,6 +81,7 @@ class CommandLine {
       write_to_stderr("Run with --help for the options.\n");
       return 2;
     }
+    arguments_.format = format_named(format_);
     look_at_terminal(arguments_);
     command_(arguments_);
     return 0;
@@ -134,10 +135,9 @@ class CommandLine {
   }
 
   void add_output(CLI::App& app, const std::vector<std::string>& formats) {
-    app.add_option("--format", arguments_.format, "By default " + formats.front())
+    app.add_option("--format", format_, "By default " + formats.front())
         ->transform(CLI::IsMember(formats, CLI::ignore_case));
-    app.preparse_callback(
-        [this, first = formats.front()](size_t /*arguments*/) { arguments_.format = first; });
+    app.preparse_callback([this, first = formats.front()](size_t /*arguments*/) { format_ = first; });
     app.add_option("-o,--output", arguments_.output, "Write to this file")->type_name("FILE");
   }
 
@@ -319,6 +319,7 @@ class CommandLine {
   CLI::App* run_ = nullptr;
   Arguments arguments_;
   Command command_ = nullptr;
+  std::string format_;
   std::string date_;
   std::string since_;
   std::string until_;

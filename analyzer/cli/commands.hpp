@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "analyzer/admin/prune.hpp"
-#include "analyzer/cli/store_choice.hpp"
-#include "analyzer/cluster/span.hpp"
+#include "analyzer/cli/output_format.hpp"
+#include "analyzer/jobs/store_choice.hpp"
+#include "analyzer/nightly/span.hpp"
 
 namespace jobwake {
 
@@ -25,7 +26,7 @@ struct Arguments {
   std::string later_job;  ///< For `diff`, as are the next two.
   std::optional<size_t> later_run;
   bool summed = false;
-  std::string format;
+  Format format = Format::fixed;
   std::string output;  ///< Empty or "-" for standard output.
   std::string metric = "wall";
   std::optional<std::string> ranks;

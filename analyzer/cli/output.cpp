@@ -2,11 +2,9 @@
 
 #include <sys/ioctl.h>
 
-#include "analyzer/profile/wording.hpp"
-#include "analyzer/render/terminal.hpp"
+#include "analyzer/format/terminal.hpp"
 #include "lib/recording/store.hpp"
 #include "lib/sys/error.hpp"
-#include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -55,26 +53,12 @@ void write_output(const Arguments& arguments, std::string_view text) {
 void look_at_terminal(const Arguments& arguments) {
   constexpr size_t least_width = 40;
   winsize size{};
-  if (arguments.format != "text" || arguments.writes_a_file() ||
+  if (arguments.format != Format::text || arguments.writes_a_file() ||
       ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
     return;
   const size_t width = parse_number<uint16_t>(environment_value("COLUMNS")).value_or(size.ws_col);
   terminal = {.width = width == 0 ? UINT16_MAX : std::max(width, least_width),
               .colour = environment_value("NO_COLOR").empty() && environment_value("TERM") != "dumb"};
 }
-
-void ProgressLine::show(size_t done, size_t all) {
-  if (Clock::now() < due_) return;
-  due_ = Clock::now() + 100ms;
-  shown_ = ::isatty(STDERR_FILENO);
-  if (shown_)
-    write_to_stderr(fmt::format("\rjobwake: read {} of {}", count_text(done), count_of(all, noun_)));
-}
-
-void ProgressLine::erase() {
-  if (std::exchange(shown_, false)) write_to_stderr("\r\033[K");
-}
-
-void warn(const std::string& message) { say(message); }
 
 }  // namespace jobwake

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analyzer/cli/commands.hpp"
-#include "lib/sys/clock.hpp"
 #include "lib/sys/whole_file.hpp"
 
 namespace jobwake {
@@ -28,24 +27,5 @@ void write_output(const Arguments& arguments, std::string_view text);
 
 /// Makes the text formats fit the terminal, if that is where they go.
 void look_at_terminal(const Arguments& arguments);
-
-/// A count on standard error, if that is a terminal and the work has taken a second. It is erased at the end.
-class ProgressLine {
- public:
-  explicit ProgressLine(const char* noun = "recording") : noun_(noun) {}
-  ProgressLine(const ProgressLine&) = delete;
-  ~ProgressLine() { erase(); }
-
-  void show(size_t done, size_t all);
-  void erase();
-
- private:
-  const char* noun_;
-  Instant due_ = Clock::now() + 1s;
-  bool shown_ = false;
-};
-
-/// A line on standard error.
-void warn(const std::string& message);
 
 }  // namespace jobwake

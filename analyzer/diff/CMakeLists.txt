@@ -1,1 +1,3 @@
-jobwake_folder(jobwake_diff SOURCES difference.cpp USES jobwake_profile)
+jobwake_folder(jobwake_diff
+  SOURCES change_words.cpp difference.cpp
+  USES jobwake_account jobwake_format jobwake_report jobwake_symbols jobwake_sys)

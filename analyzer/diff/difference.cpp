@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analyzer/profile/own_code.hpp"
+#include "analyzer/account/own_code.hpp"
+#include "analyzer/diff/change_words.hpp"
 #include "analyzer/symbols/short_name.hpp"
+#include "lib/sys/error.hpp"
 
 namespace jobwake {
 namespace {
@@ -74,6 +76,14 @@ class SharedTree {
   std::vector<std::string> names_{""};
 };
 
+std::vector<Finding> findings_only_in(const Report& report, const Report& other) {
+  std::vector<Finding> only = report.findings;
+  std::erase_if(only, [&](const Finding& each) {
+    return std::ranges::count(other.findings, each.id, &Finding::id) > 0;
+  });
+  return only;
+}
+
 }  // namespace
 
 double TimePair::noise() const {
@@ -81,11 +91,11 @@ double TimePair::noise() const {
   return deviations * std::sqrt(variance);
 }
 
-Difference compare(const Profile& before, const Profile& after, const DifferenceOptions& options) {
-  Difference result{before, after, options.summed};
+Difference compare(Report before, Report after, const DifferenceOptions& options) {
+  Difference result{std::move(before), std::move(after), options.summed};
   SharedTree tree;
-  tree.add(before, false, options.summed, result);
-  tree.add(after, true, options.summed, result);
+  tree.add(result.before.profile, false, options.summed, result);
+  tree.add(result.after.profile, true, options.summed, result);
   const double least_us = options.min_share * std::max(result.time.before, result.time.after);
   // Callees come first. What is too small to report in them adds up in their caller.
   for (size_t id = tree.nodes.size(); --id > 0;) {
@@ -101,7 +111,22 @@ Difference compare(const Profile& before, const Profile& after, const Difference
                    [](const PathChange& a, const PathChange& b) {
                      return std::abs(a.time.change()) > std::abs(b.time.change());
                    });
+  result.headline = difference_sentence(result);
+  result.findings_gone = findings_only_in(result.before, result.after);
+  result.findings_come = findings_only_in(result.after, result.before);
   return result;
+}
+
+Difference compare_jobs(const ReportRequest& before, const ReportRequest& after,
+                        const DifferenceOptions& options) {
+  const FoundJob first_job = find_job(before.job);
+  const FoundJob second_job = find_job(after.job);
+  Report first = make_report(before, first_job, {});
+  Report second = make_report(after, second_job, {});
+  for (const Profile* each : {&first.profile, &second.profile}) {
+    if (each->ranks.empty()) fail("no rank of job {} was recorded; its report says why", each->job.job);
+  }
+  return compare(std::move(first), std::move(second), options);
 }
 
 }  // namespace jobwake

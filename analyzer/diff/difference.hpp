@@ -1,7 +1,7 @@
 // Which call paths gained or lost time between two jobs: the model behind `diff`.
 #pragma once
 
-#include "analyzer/profile/profile.hpp"
+#include "analyzer/report/report.hpp"
 
 namespace jobwake {
 
@@ -36,14 +36,21 @@ struct DifferenceOptions {
 };
 
 struct Difference {
-  const Profile& before;
-  const Profile& after;
+  Report before;
+  Report after;
   bool summed = false;
   TimePair time;
   std::array<TimePair, activity_count> activities;
-  std::vector<PathChange> changes;  ///< The largest first.
+  std::vector<PathChange> changes;     ///< The largest first.
+  std::string headline;                ///< Printable.
+  std::vector<Finding> findings_gone;  ///< Those of the first job alone.
+  std::vector<Finding> findings_come;
 };
 
-Difference compare(const Profile& before, const Profile& after, const DifferenceOptions& options);
+Difference compare(Report before, Report after, const DifferenceOptions& options);
+
+/// Throws unless both have a recorded rank.
+Difference compare_jobs(const ReportRequest& before, const ReportRequest& after,
+                        const DifferenceOptions& options);
 
 }  // namespace jobwake

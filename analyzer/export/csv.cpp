@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "analyzer/account/own_code.hpp"
+#include "analyzer/account/wording.hpp"
 #include "analyzer/export/formats.hpp"
-#include "analyzer/profile/own_code.hpp"
-#include "analyzer/profile/wording.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {

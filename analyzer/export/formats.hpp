@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "analyzer/profile/profile.hpp"
+#include "analyzer/account/profile.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {

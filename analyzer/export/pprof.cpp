@@ -6,8 +6,8 @@
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
 
+#include "analyzer/account/own_code.hpp"
 #include "analyzer/export/formats.hpp"
-#include "analyzer/profile/own_code.hpp"
 #include "analyzer/symbols/short_name.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/text.hpp"

@@ -6,9 +6,12 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "analyzer/account/own_code.hpp"
+#include "analyzer/account/wording.hpp"
 #include "analyzer/export/formats.hpp"
-#include "analyzer/profile/own_code.hpp"
-#include "analyzer/profile/wording.hpp"
+#include "analyzer/format/amounts.hpp"
+#include "analyzer/symbols/names.hpp"
+#include "analyzer/symbols/short_name.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {

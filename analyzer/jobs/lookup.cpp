@@ -135,9 +135,8 @@ FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store)
   if (std::vector<Run> tasks = name && !query.run ? tasks_of_array(found.runs, found.runs[meant.index], *name)
                                                   : std::vector<Run>();
       tasks.size() > 1) {
-    const auto failed = std::find_if(tasks.begin(), tasks.end() - 1, [](const Run& run) {
-      return outline_of(run).ending.state > Ending::State::unfinished;
-    });
+    const auto failed = std::find_if(tasks.begin(), tasks.end() - 1,
+                                     [](const Run& run) { return outline_of(run).ending.is_failure(); });
     Run shown = *failed;
     return {.run = std::move(shown),
             .array_tasks = std::move(tasks),
@@ -155,6 +154,10 @@ FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store)
   job.whole_job = !name || name->step.empty();
   if (!job.whole_job) keep_step(job.run, *name);
   return job;
+}
+
+FoundJob find_job(const JobRequest& request) {
+  return find_job(request.query, [&] { return request.choice.store_path(); });
 }
 
 FoundRuns latest_runs(const fs::path& store, size_t limit) {

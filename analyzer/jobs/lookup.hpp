@@ -6,12 +6,19 @@
 
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/jobs/runs.hpp"
+#include "analyzer/jobs/store_choice.hpp"
 
 namespace jobwake {
 
 struct JobQuery {
   std::string job;            ///< A job's name or a path.
   std::optional<size_t> run;  ///< Counted from 1, the earliest; by default the latest.
+};
+
+/// A job, as the arguments of a command name it.
+struct JobRequest {
+  StoreChoice choice;
+  JobQuery query;
 };
 
 /// The store has nothing of a job of that name.
@@ -38,6 +45,8 @@ struct FoundJob {
 ///  `store` is called only if the job is not given by its path.
 /// Throws, saying where it looked.
 FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store);
+
+FoundJob find_job(const JobRequest& request);
 
 /// Drops the files of other steps. Throws if that is all of them.
 void keep_step(Run& run, const JobName& name);

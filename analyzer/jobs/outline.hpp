@@ -14,6 +14,8 @@ struct Ending {
   int exit_code = 0;
   int signal = 0;
 
+  bool is_failure() const { return state == State::failed || state == State::killed; }
+
   static Ending of_wait_status(uint32_t status);
 };
 

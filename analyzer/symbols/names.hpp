@@ -32,4 +32,9 @@ struct Names {
   }
 };
 
+/// FILE:LINE without the directory; empty if unknown.
+std::string line_text(const Names& names, uint32_t location);
+/// As in "solve (ocean.f90:12)".
+std::string function_and_line(const Names& names, uint32_t location);
+
 }  // namespace jobwake

@@ -1,4 +1,4 @@
-// The page's data, as analyzer/page/page.cpp writes it, and its sums over the chosen ranks.
+// The page's data, as analyzer/report/print/report_page.cpp writes it, and its sums over the chosen ranks.
 
 /**
  * @typedef {{unit: number, activities: number[], selves: number[], lines: number[]}} Times

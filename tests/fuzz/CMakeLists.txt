@@ -1,6 +1,7 @@
 jobwake_folder(jobwake_fuzz_targets
   SOURCES targets.cpp
-  USES jobwake_findings jobwake_render)
+  USES jobwake_account jobwake_config jobwake_diagnose jobwake_diagnose_print jobwake_findings jobwake_gpu
+       jobwake_gpu_code jobwake_jobs jobwake_recording jobwake_report jobwake_report_print jobwake_sys)
 
 if(JOBWAKE_SANITIZE MATCHES fuzzer)
   add_executable(fuzzer fuzzer.cpp)

@@ -1,13 +1,13 @@
 #include "tests/fuzz/targets.hpp"
 
-#include "analyzer/diagnosis/diagnose.hpp"
-#include "analyzer/findings/findings.hpp"
+#include "analyzer/account/build_profile.hpp"
+#include "analyzer/diagnose/diagnose.hpp"
+#include "analyzer/diagnose/print/diagnosis_formats.hpp"
 #include "analyzer/gpu/kernels.hpp"
 #include "analyzer/jobs/job_name.hpp"
-#include "analyzer/profile/build_profile.hpp"
-#include "analyzer/render/diagnosis_formats.hpp"
-#include "analyzer/render/report_json.hpp"
-#include "analyzer/render/report_text.hpp"
+#include "analyzer/report/findings/findings.hpp"
+#include "analyzer/report/print/report_json.hpp"
+#include "analyzer/report/print/report_text.hpp"
 #include "config/options.hpp"
 #include "config/runtime_descriptor.hpp"
 #include "config/settings_file.hpp"
@@ -29,9 +29,10 @@ void recording(std::string_view bytes) {
   if (!bytes.starts_with(file_header())) append_frame(file, bytes);
   const Run run{{fresh_node_recording(file, "n1", 0)}};
   Profile profile = build_profile({run}, {.read_dwarf = false, .spot_times = true, .courses = true});
-  profile.findings = find_findings(profile, {});
-  report_text(profile, 0);
-  report_json(profile, 0);
+  std::vector<Finding> findings = find_findings(profile, {});
+  const Report report = report_on(std::move(profile), std::move(findings));
+  report_text(report, 0);
+  report_json(report, 0);
   const Diagnosis found = diagnose({.run = run, .over = bytes.size() % 2 == 0, .read_dwarf = false}, 4s);
   diagnosis_text(found);
   diagnosis_json(found);
@@ -53,7 +54,10 @@ void cubin(std::string_view bytes) { read_kernels(std::string(bytes)); }
 
 /// The settings share its TOML parser.
 void descriptor(std::string_view bytes) {
-  if (bytes.starts_with("# jobwake")) return void(parse_settings(bytes, "fuzzed"));
+  if (bytes.starts_with("# jobwake")) {
+    parse_settings(bytes, "fuzzed");
+    return;
+  }
   parse_runtime_descriptor(bytes, "fuzzed");
 }
 
@@ -69,7 +73,10 @@ void option(std::string_view bytes) {
 /// What is no job's name may be a list of nodes.
 void job_id(std::string_view bytes) {
   const auto name = parse_job_name(bytes);
-  if (!name) return void(expand_node_list(bytes));
+  if (!name) {
+    expand_node_list(bytes);
+    return;
+  }
   const auto again = parse_job_name(name->job + (name->step.empty() ? "" : "." + name->step));
   expect(again && again->job == name->job && again->step == name->step,
          "a job's name changes when it is read again");

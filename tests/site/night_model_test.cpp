@@ -5,8 +5,8 @@
 #include <csignal>
 #include <random>
 
-#include "analyzer/cluster/guarded_workers.hpp"
-#include "analyzer/cluster/night.hpp"
+#include "analyzer/nightly/guarded_workers.hpp"
+#include "analyzer/nightly/night.hpp"
 #include "tests/support/shell.hpp"
 
 namespace jobwake::test {

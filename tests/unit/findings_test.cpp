@@ -1,6 +1,6 @@
 // The findings of made-up profiles, for sizes and cases that no small real job has.
 
-#include "analyzer/findings/findings.hpp"
+#include "analyzer/report/findings/findings.hpp"
 
 #include <random>
 

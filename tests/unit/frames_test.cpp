@@ -1,8 +1,8 @@
 // The user's code, start-up, MPI's calls and waits, as all commands see them.
 
-#include "analyzer/diagnosis/stacks.hpp"
-#include "analyzer/profile/build_profile.hpp"
-#include "analyzer/profile/own_code.hpp"
+#include "analyzer/account/build_profile.hpp"
+#include "analyzer/account/own_code.hpp"
+#include "analyzer/diagnose/stacks.hpp"
 #include "lib/frames/mpi_calls.hpp"
 #include "lib/frames/users_code.hpp"
 #include "lib/recording/writer.hpp"

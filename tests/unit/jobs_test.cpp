@@ -1,7 +1,7 @@
 // Job names, and the grouping of files into runs.
 
+#include "analyzer/account/build_profile.hpp"
 #include "analyzer/jobs/job_name.hpp"
-#include "analyzer/profile/build_profile.hpp"
 #include "lib/recording/store.hpp"
 #include "lib/recording/writer.hpp"
 #include "tests/support/shell.hpp"

@@ -1,7 +1,7 @@
 // Demangling, short names, and the activity that a path's names stand for.
 
-#include "analyzer/profile/wording.hpp"
 #include "analyzer/symbols/demangle.hpp"
+#include "analyzer/symbols/short_name.hpp"
 #include "tests/support/shell.hpp"
 
 namespace jobwake::test {

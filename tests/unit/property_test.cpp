@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "analyzer/profile/build_profile.hpp"
+#include "analyzer/account/build_profile.hpp"
 #include "lib/recording/framing.hpp"
 #include "lib/recording/merge.hpp"
 #include "lib/recording/record_table.hpp"

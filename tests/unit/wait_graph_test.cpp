@@ -1,7 +1,7 @@
 // What the queues prove, and what they do not.
 
-#include "analyzer/diagnosis/wait_graph.hpp"
-#include "analyzer/diagnosis/runtimes.hpp"
+#include "analyzer/diagnose/wait_graph.hpp"
+#include "analyzer/diagnose/runtimes.hpp"
 #include "tests/support/shell.hpp"
 
 namespace jobwake::test {

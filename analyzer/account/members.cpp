@@ -1,0 +1,67 @@
+#include "analyzer/account/members.hpp"
+
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+
+std::map<uint32_t, RankMembers> members_by_rank(const Recording& recording, bool tasks_are_ranks) {
+  std::map<uint32_t, RankMembers> ranks;
+  std::unordered_map<uint32_t, RankMembers*> by_process;
+  for (const Process& process : recording.processes) {
+    (by_process[process.id] = &ranks[process.launched || tasks_are_ranks ? process.rank : no_rank])
+        ->processes.push_back(&process);
+  }
+  for (const Thread& thread : recording.threads) {
+    if (const auto found = by_process.find(thread.process); found != by_process.end())
+      found->second->threads.push_back(&thread);
+  }
+  std::erase_if(ranks, [](const auto& entry) { return entry.second.threads.empty(); });
+  return ranks;
+}
+
+std::set<uint32_t> launching_processes(const Recording& recording) {
+  std::set<uint32_t> launching;
+  // Children come after their parents.
+  for (auto process = recording.processes.rbegin(); process != recording.processes.rend(); ++process) {
+    if (starts_with_any(base_name(process->program),
+                        {"srun", "mpirun", "mpiexec", "orterun", "orted", "prte", "hydra_", "jobwake"}))
+      launching.insert(process->id);
+    if (process->launched) launching.erase(process->id);
+    if (process->launched || launching.contains(process->id)) launching.insert(process->parent);
+  }
+  return launching;
+}
+
+void describe_rank(const RankMembers& members, const Recording& recording, RankProfile& rank) {
+  for (const Process* process : members.processes) {
+    rank.process_count += uint64_t{1} + process->folded;
+    rank.peak_rss_bytes = std::max(rank.peak_rss_bytes, process->peak_rss_bytes);
+  }
+  uint64_t start_us = UINT64_MAX;
+  uint64_t end_us = 0;
+  for (const Thread* thread : members.threads) {
+    start_us = std::min(start_us, thread->started_us);
+    // One that stands for many has their times added together.
+    if (thread->folded == 0) end_us = std::max(end_us, thread->started_us + thread->times.wall_us());
+    rank.thread_count += uint64_t{1} + thread->folded;
+    rank.read_bytes += thread->read_bytes;
+    rank.written_bytes += thread->written_bytes;
+    rank.times += thread->times;
+    rank.cpus.insert(rank.cpus.end(), thread->cpus.begin(), thread->cpus.end());
+  }
+  rank.wall_us = end_us - std::min(end_us, start_us);
+  const uint32_t task_id = members.processes.front()->task;
+  for (const Task& task : recording.tasks) {
+    if (task.id == task_id && rank.cpus.empty()) rank.cpus = task.cpus;
+  }
+  std::sort(rank.cpus.begin(), rank.cpus.end());
+  rank.cpus.erase(std::unique(rank.cpus.begin(), rank.cpus.end()), rank.cpus.end());
+  for (const TaskExit& exit : recording.exits) {
+    // A launcher's status is not that of each of its ranks.
+    if (exit.task == task_id && (exit.wait_status == 0 || !members.processes.front()->launched ||
+                                 members.processes.front()->parent == 0))
+      rank.ending = Ending::of_wait_status(exit.wait_status);
+  }
+}
+
+}  // namespace jobwake

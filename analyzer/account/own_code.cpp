@@ -1,0 +1,61 @@
+#include "analyzer/account/own_code.hpp"
+
+#include "lib/frames/users_code.hpp"
+
+namespace jobwake {
+namespace {
+
+/// What MPI or an I/O library calls back counts as theirs.
+bool is_of_the_program(const Profile& profile, const CallNode& node, uint32_t location) {
+  return node.activity == Activity::compute && profile.names.is_of_program(location);
+}
+
+}  // namespace
+
+uint32_t program_line_above(const Profile& profile, const CallNode& callee) {
+  uint32_t without_line = no_location;
+  uint32_t in_package = no_location;
+  for (const CallNode* node = &callee; node->call_site != no_location; node = &profile.nodes[node->parent]) {
+    if (!is_of_the_program(profile, profile.nodes[node->parent], node->call_site)) continue;
+    if (profile.function_at(node->call_site).maker == Maker::python_library) {
+      if (in_package == no_location) in_package = node->call_site;
+      continue;
+    }
+    // A static program holds its own copy of libc, which is told from the program by having no lines.
+    if (without_line != no_location &&
+        profile.function_at(node->call_site).module != profile.function_at(without_line).module)
+      break;
+    if (profile.names.locations[node->call_site].line != 0) return node->call_site;
+    if (without_line == no_location) without_line = node->call_site;
+  }
+  if (in_package != no_location) return in_package;
+  if (without_line != no_location) return without_line;
+  return callee.call_site == no_location ? callee.location : callee.call_site;
+}
+
+uint32_t program_line_at(const Profile& profile, const CallNode& node, uint32_t location) {
+  return location == no_location || is_of_the_program(profile, node, location)
+             ? location
+             : program_line_above(profile, node);
+}
+
+bool is_startup(const Profile& profile, const CallNode& node) {
+  const Function* callee =
+      node.children.empty() ? nullptr : &profile.function_at(profile.nodes[node.children.front()].location);
+  return is_startup(profile.function_at(node.location), callee);
+}
+
+std::vector<uint32_t> call_sites_above(const Profile& profile, uint32_t node) {
+  std::vector<uint32_t> sites;
+  for (; profile.nodes[node].call_site != no_location; node = profile.nodes[node].parent)
+    sites.push_back(profile.nodes[node].call_site);
+  return sites;
+}
+
+std::vector<uint32_t> path_of(const Profile& profile, const Spot& spot) {
+  std::vector<uint32_t> path = call_sites_above(profile, spot.node);
+  path.insert(path.begin(), spot.location);
+  return path;
+}
+
+}  // namespace jobwake

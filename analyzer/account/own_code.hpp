@@ -1,0 +1,24 @@
+// Finds the program's own line in a call path, among the frames of runtimes and of the C and C++ libraries.
+#pragma once
+
+#include "analyzer/account/profile.hpp"
+
+namespace jobwake {
+
+/// The line from which the program left its own code on the way to `callee`; for a runtime's own thread, the
+/// line that called it.
+uint32_t program_line_above(const Profile& profile, const CallNode& callee);
+
+/// `location`, which is a line of `node`, if that is the program's own; otherwise the one above.
+uint32_t program_line_at(const Profile& profile, const CallNode& node, uint32_t location);
+
+/// As lib/frames has it, with the node's longest callee.
+bool is_startup(const Profile& profile, const CallNode& node);
+
+/// The lines that lead to a node, innermost first.
+std::vector<uint32_t> call_sites_above(const Profile& profile, uint32_t node);
+
+/// The lines of a spot's path, innermost first.
+std::vector<uint32_t> path_of(const Profile& profile, const Spot& spot);
+
+}  // namespace jobwake

@@ -1,0 +1,191 @@
+// Where a job's time went: the account of its core time, which every command reads.
+//
+// "Rank time" is the wall time of the ranks' threads, less their idle time: the sleep of helper threads,
+// and a process's wait for its children. Those would otherwise outweigh all that a program does.
+#pragma once
+
+#include <array>
+
+#include <algorithm>
+#include <numeric>
+#include "analyzer/account/gpu_profile.hpp"
+#include "analyzer/format/amounts.hpp"
+#include "analyzer/jobs/outline.hpp"
+#include "analyzer/symbols/symbolizer.hpp"
+
+namespace jobwake {
+
+/// Stands for the processes that are no rank: a script that starts steps, and launchers such as mpirun.
+constexpr uint32_t no_rank = UINT32_MAX;
+
+/// One measure across the recorded ranks. Each rank of each step counts once. What is no rank adds to the
+/// total and may be the maximum.
+struct Spread {
+  uint64_t total = 0;
+  uint64_t min = 0;
+  uint64_t max = 0;
+  uint32_t max_rank = 0;
+  double mean = 0;
+};
+
+constexpr uint32_t root_node = 0;
+
+/// A function, as called from one line of its parent.
+struct CallNode {
+  uint32_t parent = root_node;
+  uint32_t call_site = no_location;
+  uint32_t location = no_location;  ///< The line of its own function that has the most time.
+  Activity activity = Activity::compute;
+  uint64_t self_cpu_us = 0;
+  uint64_t self_other_us = 0;  ///< Rank time off the CPU.
+  uint64_t self_idle_us = 0;
+  Spread total_us;                 ///< Rank time, with its callees'.
+  std::vector<uint32_t> children;  ///< The longest first.
+};
+
+/// A line within a node of the tree: where a path ends.
+struct Spot {
+  uint32_t node = root_node;
+  uint32_t location = no_location;
+  uint64_t cpu_us = 0;
+  uint64_t other_us = 0;
+  uint64_t idle_us = 0;
+};
+constexpr uint32_t root_spot = 0;
+
+enum class TimeKind : uint8_t { cpu, off_cpu, idle };
+
+struct SpotTime {
+  uint32_t spot = 0;
+  TimeKind kind = TimeKind::cpu;
+  uint64_t time_us = 0;
+};
+
+/// A node's own rank time. An MPI or CUDA call has that of everything below it.
+struct NodeTime {
+  uint32_t node = 0;
+  uint64_t time_us = 0;
+};
+
+/// What a rank did over time.
+struct Course {
+  struct Bucket {
+    std::array<uint32_t, activity_count> activity_ms{};  ///< Of all its threads.
+    uint32_t spot = root_spot;                           ///< The one that dominated, if one did.
+    uint64_t rss_bytes = 0;                              ///< Zero if it was not read.
+  };
+
+  uint64_t started_unix_us = 0;
+  uint64_t bucket_us = 0;
+  std::vector<Bucket> buckets;
+};
+
+struct HotFunction {
+  uint32_t location = 0;  ///< Its hottest line.
+  Spread self_us;         ///< CPU time. An MPI or CUDA call has that of everything below it.
+  Spread total_us;        ///< Rank time, with its callees'.
+};
+
+/// The line of the program from which threads blocked in one system call.
+struct BlockingPlace {
+  uint32_t location = 0;
+  std::string wait;
+  uint64_t time_us = 0;
+};
+
+struct RankProfile {
+  std::string job;
+  std::string step;
+  uint32_t rank = 0;
+  std::string node;
+  std::vector<uint32_t> cpus;
+  std::optional<Ending> ending;
+  uint64_t process_count = 0;
+  uint64_t thread_count = 0;
+  uint64_t peak_rss_bytes = 0;  ///< Of its largest process.
+  uint64_t read_bytes = 0;
+  uint64_t written_bytes = 0;
+  ThreadTimes times;  ///< Of all its threads, idle time included.
+  std::array<uint64_t, activity_count> activity_us{};
+  uint64_t idle_us = 0;
+  uint64_t wall_us = 0;    ///< From the start of its first thread to the end of its last.
+  uint32_t node_cpus = 0;  ///< Those of its step on its node, as is the memory.
+  uint64_t node_memory_bytes = 0;
+  std::vector<NodeTime> heaviest_nodes;  ///< At most `most_heavy_nodes`, in no order.
+  std::vector<SpotTime> spot_times;      ///< Only on request.
+  Course course;                         ///< Only on request, and for the rank with the most memory.
+
+  uint64_t time_us() const { return std::accumulate(activity_us.begin(), activity_us.end(), uint64_t{0}); }
+  /// The threads that it had, on average, without the idle ones.
+  double width() const { return std::max(1.0, ratio(time_us(), wall_us)); }
+  uint64_t time_in(Activity activity) const { return activity_us[static_cast<size_t>(activity)]; }
+};
+constexpr size_t most_heavy_nodes = 64;
+
+/// Something that a report lacks, and why.
+struct Gap {
+  std::string text;
+  std::string nodes;     ///< Where, if it is a matter of nodes.
+  bool printed = false;  ///< It went to the job's standard error when it happened.
+};
+
+struct Coverage {
+  uint64_t ranks_expected = 0;
+  uint64_t ranks_recorded = 0;
+  uint64_t samples = 0;
+  uint64_t lost_samples = 0;
+  uint64_t complete_samples = 0;
+  std::string source;
+  double hz = 0;
+  bool kernel_time_sampled = true;
+  std::string missing_nodes;
+  std::vector<Gap> gaps;
+
+  double period_us() const { return 1e6 / std::max(hz, 1.0); }
+  double complete_path_share() const { return samples == 0 ? 1 : ratio(complete_samples, samples); }
+};
+
+struct Cost {
+  uint64_t collector_cpu_us = 0;          ///< Of all nodes.
+  uint64_t collector_peak_rss_bytes = 0;  ///< The highest on any node.
+  uint64_t recording_bytes = 0;
+};
+
+struct Allocation {
+  uint64_t cpus = 0;
+  /// On each node, those beyond the cores that the most threads at work there at one time would fill.
+  uint64_t unused_cpus = 0;
+  std::string unused_nodes;  ///< Where none was.
+  uint64_t core_us = 0;      ///< Its CPUs times the time for which it was recorded.
+};
+
+struct Profile {
+  JobOutline job;
+  uid_t owner = 0;
+  std::vector<JobOutline> array_tasks;
+  Names names;
+  std::vector<CallNode> nodes;  ///< A parent comes before its children.
+  std::vector<Spot> spots;
+  std::array<Spread, activity_count> activity_us;
+  uint64_t cpu_us = 0;
+  uint64_t idle_us = 0;
+  std::vector<HotFunction> functions;  ///< The hottest first, as are the next two.
+  std::vector<BlockingPlace> blocking_places;
+  std::vector<BlockingPlace> idle_places;
+  std::vector<RankProfile> ranks;
+  RankProfile launchers;  ///< All that is no rank, added together.
+  Allocation allocation;
+  Spread peak_rss_bytes;
+  Spread read_bytes;
+  Spread written_bytes;
+  GpuProfile gpu;
+  Coverage coverage;
+  Cost cost;
+
+  uint64_t rank_time_us() const { return nodes[root_node].total_us.total; }
+  double share(uint64_t time_us) const { return ratio(time_us, rank_time_us()); }
+  const Spread& time_in(Activity activity) const { return activity_us[static_cast<size_t>(activity)]; }
+  const Function& function_at(uint32_t location) const { return names.function_at(location); }
+};
+
+}  // namespace jobwake

@@ -1,0 +1,28 @@
+// What the commands say of a job: what ran, where its time went, and what is missing.
+#pragma once
+
+#include <string>
+
+#include "analyzer/account/profile.hpp"
+
+namespace jobwake {
+
+/// JOB, or JOB.STEP if the profile is of one step of a Slurm job.
+std::string job_title(const JobOutline& job);
+/// A sentence to end the first line with; empty for the caller's own job.
+std::string owner_words(const JobOutline& job);
+
+/// What ran, and how it ended.
+std::string job_sentence(const Profile& profile);
+std::vector<Activity> longest_activities(const Profile& profile);
+/// Some function has enough of the time to be named.
+bool has_hot_function(const Profile& profile);
+
+/// Where the time went.
+std::string time_sentence(const Profile& profile);
+
+std::string gap_sentence(const Gap& gap);
+/// What a report rests on, and what it lacks.
+std::vector<std::string> coverage_sentences(const Profile& profile);
+
+}  // namespace jobwake

@@ -1,0 +1,116 @@
+#include "analyzer/account/thread_time.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "analyzer/format/amounts.hpp"
+
+namespace jobwake {
+namespace {
+
+/// Such as the progress threads of MPI and CUDA: not the first of its process, and hardly ever on a CPU.
+bool is_helper(const Thread& thread) {
+  return !thread.main && thread.times.running_us * 20 < thread.times.wall_us();
+}
+
+bool is_idle(WaitKind wait, Activity activity, bool in_helper, bool has_children) {
+  // The children are recorded themselves. timeout, csh and zsh wait for theirs by a signal.
+  if (wait == WaitKind::child || (has_children && wait == WaitKind::signal)) return true;
+  // An OpenMP worker without work and a thread that writes files are of interest; one that reads a pipe is
+  // not.
+  return in_helper && activity != Activity::openmp_wait && (!is_io(wait) || wait == WaitKind::read);
+}
+
+}  // namespace
+
+ThreadTimeDealer::ThreadTimeDealer(const Recording& recording, CallTree& tree, TreeSums& sums,
+                                   Coverage& coverage)
+    : recording_(recording),
+      tree_(tree),
+      sums_(sums),
+      coverage_(coverage),
+      spots_(tree.add_paths(recording)) {
+  for (const Process& process : recording.processes) parents_.insert(process.parent);
+}
+
+void ThreadTimeDealer::add(uint32_t spot_id, uint64_t time_us, TimeKind kind, RankProfile& rank) {
+  sums_.add({spot_id, kind, time_us});
+  Spot& spot = tree_.spot(spot_id);
+  if (kind == TimeKind::idle) {
+    spot.idle_us += time_us;
+    rank.idle_us += time_us;
+    return;
+  }
+  (kind == TimeKind::cpu ? spot.cpu_us : spot.other_us) += time_us;
+  rank.activity_us[static_cast<size_t>(tree_.traits(spot.node).activity)] += time_us;
+}
+
+uint64_t ThreadTimeDealer::deal_samples(const PathAmounts& samples, uint64_t running_us, RankProfile& rank) {
+  const uint64_t count = std::accumulate(samples.amounts.begin(), samples.amounts.end(), uint64_t{0});
+  coverage_.samples += count;
+  // A sample stands for one period, but the samples never claim more than the kernel has counted.
+  const double period_us =
+      static_cast<double>(recording_.progress.value_or(Progress()).sample_period_ns) / 1000;
+  const double sample_us = std::min(period_us, ratio(running_us, count));
+  uint64_t dealt_us = 0;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const uint32_t spot = spots_[samples.paths[i]];
+    if (tree_.traits(tree_.spot(spot).node).complete) coverage_.complete_samples += samples.amounts[i];
+    const auto time_us = static_cast<uint64_t>(sample_us * static_cast<double>(samples.amounts[i]));
+    add(spot, time_us, TimeKind::cpu, rank);
+    dealt_us += time_us;
+  }
+  return dealt_us;
+}
+
+uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, const Thread& thread, bool launches,
+                                        RankProfile& rank) {
+  const bool helper = is_helper(thread);
+  const bool has_children = parents_.contains(thread.process);
+  uint64_t dealt_us = 0;
+  for (size_t i = 0; i < blocked_us.size(); ++i) {
+    uint32_t spot = spots_[blocked_us.paths[i]];
+    // Damage may have taken the path.
+    if (!tree_.function_of(tree_.spot(spot).node).wait) spot = tree_.pathless_spot(Activity::other_blocking);
+    const uint32_t node = tree_.spot(spot).node;
+    const bool idle = launches || is_idle(tree_.function_of(node).wait.kind, tree_.traits(node).activity,
+                                          helper, has_children);
+    add(spot, blocked_us.amounts[i], idle ? TimeKind::idle : TimeKind::off_cpu, rank);
+    dealt_us += blocked_us.amounts[i];
+  }
+  return dealt_us;
+}
+
+void ThreadTimeDealer::deal_rest(const RankMembers& members, RankProfile& rank) {
+  std::map<uint32_t, uint64_t> rest_us;
+  for (const Process* process : members.processes) {
+    if (process->cpu_us > 0) rest_us[process->id] = process->cpu_us;
+  }
+  for (const Thread* thread : members.threads) {
+    const auto rest = rest_us.find(thread->process);
+    if (rest != rest_us.end()) rest->second -= std::min(rest->second, thread->times.running_us);
+  }
+  for (const auto& [process, time_us] : rest_us) {
+    add(tree_.pathless_spot(Activity::unsampled), time_us, TimeKind::cpu, rank);
+    rank.times.running_us += time_us;
+  }
+}
+
+void ThreadTimeDealer::deal(const Thread& thread, bool launches, RankProfile& rank) {
+  const auto& all = recording_.weights;
+  const auto weights = std::partition_point(
+      all.begin(), all.end(), [&](const ThreadWeights& each) { return each.thread < thread.id; });
+  ThreadTimes left = thread.times;
+  if (weights != all.end() && weights->thread == thread.id) {
+    left.running_us -= std::min(left.running_us, deal_samples(weights->samples, left.running_us, rank));
+    left.blocked_us -= std::min(left.blocked_us, deal_blocked(weights->blocked_us, thread, launches, rank));
+  }
+  const TimeKind asleep = is_helper(thread) || launches ? TimeKind::idle : TimeKind::off_cpu;
+  add(tree_.pathless_spot(Activity::unsampled), left.running_us, TimeKind::cpu, rank);
+  add(tree_.pathless_spot(Activity::cpu_wait), left.waiting_us, TimeKind::off_cpu, rank);
+  add(tree_.pathless_spot(Activity::other_blocking), left.blocked_us, asleep, rank);
+  add(tree_.pathless_spot(Activity::unobserved), left.unobserved_us, asleep, rank);
+}
+
+}  // namespace jobwake

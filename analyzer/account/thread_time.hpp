@@ -1,0 +1,37 @@
+// Deals one thread's wall time out to the call tree, so that all of it is somewhere.
+#pragma once
+
+#include "analyzer/account/members.hpp"
+#include "analyzer/account/rank_sums.hpp"
+
+namespace jobwake {
+
+class ThreadTimeDealer {
+ public:
+  /// For the threads of one recording.
+  ThreadTimeDealer(const Recording& recording, CallTree& tree, TreeSums& sums, Coverage& coverage);
+
+  /// `launches`: its process only starts others and waits for them, so all its sleep is idle time.
+  void deal(const Thread& thread, bool launches, RankProfile& rank);
+
+  /// Adds the CPU time that the processes' clocks have, and their threads lack.
+  void deal_rest(const RankMembers& members, RankProfile& rank);
+
+  const std::vector<uint32_t>& spots() const { return spots_; }
+  uint32_t node_of(uint32_t path) const { return tree_.spot(spots_[path]).node; }
+
+ private:
+  uint64_t deal_samples(const PathAmounts& samples, uint64_t running_us, RankProfile& rank);
+  uint64_t deal_blocked(const PathAmounts& blocked_us, const Thread& thread, bool launches,
+                        RankProfile& rank);
+  void add(uint32_t spot_id, uint64_t time_us, TimeKind kind, RankProfile& rank);
+
+  const Recording& recording_;
+  CallTree& tree_;
+  TreeSums& sums_;
+  Coverage& coverage_;
+  std::vector<uint32_t> spots_;
+  std::set<uint32_t> parents_;
+};
+
+}  // namespace jobwake

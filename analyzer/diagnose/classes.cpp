@@ -1,0 +1,86 @@
+#include "analyzer/diagnose/classes.hpp"
+
+#include <set>
+
+#include "lib/sys/ranges.hpp"
+
+namespace jobwake {
+namespace {
+
+/// A thread at work is on another line at every look, so only its own function and the callers count.
+using Place = std::tuple<std::vector<uint32_t>, std::string, bool>;
+
+class Places {
+ public:
+  explicit Places(const Diagnosis& diagnosis) : diagnosis_(diagnosis) {}
+
+  size_t of(const ThreadPosition& thread, bool exact) {
+    const bool at_work = !exact && thread.state <= ThreadState::preempted;
+    const bool stopped = thread.state == ThreadState::stopped;
+    return known_.intern(pair_key(thread.stack, at_work + 2 * stopped), [&] {
+      const Stack& stack = diagnosis_.stacks[thread.stack];
+      std::vector<uint32_t> frames = stack.frames;
+      if (at_work && !stack.mpi_call && stack.own_frame)
+        frames.erase(frames.begin(), frames.begin() + static_cast<ptrdiff_t>(*stack.own_frame));
+      if ((at_work || stack.mpi_call == 0) && !frames.empty())
+        frames.front() = ~diagnosis_.names.locations[frames.front()].function;
+      return numbers_.try_emplace({std::move(frames), stack.wait.name, stopped}, numbers_.size())
+          .first->second;
+    });
+  }
+
+ private:
+  const Diagnosis& diagnosis_;
+  IdMap known_;
+  std::map<Place, size_t> numbers_;
+};
+
+void add_to(ThreadGroup& group, const ThreadPosition& thread) {
+  if (group.count++ == 0) group.example = thread;
+  if (group.example.object != thread.object) group.example.object.clear();
+  ++group.states[static_cast<size_t>(thread.state)];
+  group.least_still_us = std::min(group.least_still_us, thread.still_us);
+  group.most_still_us = std::max(group.most_still_us, thread.still_us);
+}
+
+struct OpenClass {
+  RankClass result;
+  std::vector<std::string> nodes;
+  std::map<size_t, ThreadGroup> other_threads;
+};
+
+}  // namespace
+
+std::vector<RankClass> classify(const std::vector<RankPosition>& ranks, const Diagnosis& diagnosis) {
+  std::set<uint32_t> culprits;
+  for (const RankPosition& culprit : diagnosis.culprits) culprits.insert(culprit.rank);
+  Places places(diagnosis);
+  std::map<std::tuple<RankStatus, size_t, bool>, OpenClass> open;
+  for (const RankPosition& rank : ranks) {
+    const ThreadPosition first = rank.threads.empty() ? ThreadPosition() : rank.threads.front();
+    const bool in_cycle = !diagnosis.wait_cycles.empty() && culprits.contains(rank.rank);
+    OpenClass& each = open[{rank.status, places.of(first, rank.exact), in_cycle}];
+    each.result.ranks.push_back(rank.rank);
+    each.result.status = rank.status;
+    each.result.has_culprit |= culprits.contains(rank.rank);
+    if (each.nodes.empty() || each.nodes.back() != rank.node) each.nodes.push_back(rank.node);
+    add_to(each.result.first_threads, first);
+    for (size_t i = 1; i < rank.threads.size(); ++i)
+      add_to(each.other_threads[places.of(rank.threads[i], false)], rank.threads[i]);
+  }
+
+  std::vector<RankClass> classes;
+  for (auto& [key, each] : open) {
+    each.result.nodes = format_node_list(each.nodes);
+    for (auto& [place, group] : each.other_threads) each.result.other_threads.push_back(std::move(group));
+    classes.push_back(std::move(each.result));
+  }
+  const auto order = [](const RankClass& each) {
+    return std::tuple(!each.has_culprit, each.ranks.size(), each.ranks.front());
+  };
+  std::sort(classes.begin(), classes.end(),
+            [&](const RankClass& a, const RankClass& b) { return order(a) < order(b); });
+  return classes;
+}
+
+}  // namespace jobwake

@@ -1,0 +1,187 @@
+// Why a job died or stands still: the model behind `diagnose`.
+#pragma once
+
+#include <array>
+#include "analyzer/jobs/outline.hpp"
+#include "analyzer/symbols/symbolizer.hpp"
+#include "lib/slurm/account.hpp"
+
+namespace jobwake {
+
+enum class Verdict {
+  completed,
+  running,
+  crash,
+  abort,
+  failed,
+  out_of_memory,
+  timeout,
+  cancelled,
+  hang,
+  node_failure
+};
+
+struct Stack {
+  /// Locations, innermost first. Unless it is a failure's, a stack ends at its MPI call.
+  std::vector<uint32_t> frames;
+  bool complete = false;
+  Wait wait;                        ///< What it is blocked in, outside of MPI.
+  std::optional<size_t> mpi_call;   ///< The frame of the MPI function that the program has called.
+  std::optional<size_t> own_frame;  ///< The innermost that is the program's own, with a line if one has.
+
+  bool operator<(const Stack& other) const {
+    return std::tie(frames, complete, wait.name, own_frame) <
+           std::tie(other.frames, other.complete, other.wait.name, other.own_frame);
+  }
+};
+
+/// An index into `Diagnosis::stacks`.
+using StackId = uint32_t;
+constexpr StackId unknown_stack = 0;
+
+struct ThreadPosition {
+  uint32_t tid = 0;
+  std::string name;
+  bool main = false;
+  ThreadState state = ThreadState::running;
+  std::string object;
+  StackId stack = unknown_stack;
+  uint64_t still_us = 0;  ///< For how long it had shown no progress.
+  uint64_t since_us = 0;  ///< With the next, the whole of that standing, on its node's scale.
+  uint64_t until_us = 0;
+  bool wakes = false;  ///< It is blocked, but has had a CPU again and again.
+};
+
+/// In order of their claim to be a culprit.
+enum class RankStatus { failed, silent, held, alive, ended };
+
+/// Where a rank was at the moment that is diagnosed.
+struct RankPosition {
+  uint32_t rank = 0;
+  std::string node;
+  RankStatus status = RankStatus::alive;
+  std::string program;
+  /// First comes the one that speaks for the rank: the one that failed, or calls MPI, or the main one.
+  std::vector<ThreadPosition> threads;
+  bool exact = false;     ///< The first thread's stack is that of its failure or exit, and no sample.
+  uint64_t quiet_us = 0;  ///< For how long none of its threads and children had made progress.
+  uint32_t process = 0;   ///< Its program's id in the recording.
+
+  StackId stack() const { return threads.empty() ? unknown_stack : threads.front().stack; }
+};
+
+/// Threads that are in the same place.
+struct ThreadGroup {
+  ThreadPosition example;
+  std::array<uint32_t, 5> states{};  ///< Counts, by `ThreadState`.
+  uint64_t least_still_us = UINT64_MAX;
+  uint64_t most_still_us = 0;
+  uint32_t count = 0;
+};
+
+/// Ranks whose first threads are in the same place.
+struct RankClass {
+  std::vector<uint32_t> ranks;
+  std::string nodes;
+  RankStatus status = RankStatus::alive;
+  bool has_culprit = false;
+  ThreadGroup first_threads;
+  std::vector<ThreadGroup> other_threads;
+};
+
+/// What ended the first rank to fail.
+struct FirstFailure {
+  /// `mpi_error`: the library gave up inside one of its calls. `early_exit`: with 0, before MPI_Finalize.
+  enum class Kind { out_of_memory, crash, mpi_abort, exit, signal, mpi_error, early_exit };
+  Kind kind = Kind::crash;
+  int code = 0;  ///< The signal, for a crash and for `signal`.
+  uint64_t elapsed_us = 0;
+  std::optional<Failure> notice;
+  bool uncaught_exception = false;
+};
+
+struct Hang {
+  bool suspected = false;
+  uint64_t duration_us = 0;
+};
+
+struct RankQueue {
+  uint32_t rank = 0;
+  std::vector<PendingMessage> pending;  ///< Their `world_peer` is a rank of this diagnosis.
+  uint64_t omitted = 0;
+};
+
+struct RankMessage {
+  uint32_t rank = 0;
+  PendingMessage message;
+};
+
+/// Each waits for the rank of the next, and the last for the first.
+using WaitCycle = std::vector<RankMessage>;
+
+/// They would match, but for the tag or the communicator.
+struct NearMiss {
+  RankMessage send;
+  RankMessage receive;
+};
+
+/// User-level threads with the same state and stack: of one rank as they are read, of all once they are
+/// merged.
+struct UserThreadClass {
+  std::vector<uint32_t> ranks;
+  std::string runtime;
+  std::string state;
+  StackId stack = unknown_stack;
+  uint64_t count = 0;
+  std::vector<std::string> names;  ///< Of all, or of the first few.
+  uint64_t age_us = 0;             ///< How long before the diagnosed moment they were read.
+};
+
+struct MemoryPoint {
+  uint64_t time_us = 0;
+  uint64_t rss_bytes = 0;
+};
+
+struct Diagnosis {
+  std::string title;  ///< JOB, or JOB.STEP if the job has several.
+  JobOutline job;
+  std::string step;
+  uint64_t elapsed_us = 0;
+  bool by_slurm_alone = false;  ///< The verdict is that of `account`, since no recording shows the job's end.
+  bool recording_may_come = false;  ///< It has none, but may be profiled and before its first checkpoint.
+  std::optional<SlurmAccount> account;
+
+  Verdict verdict = Verdict::completed;
+  bool still_running = false;
+  /// How the step was ended from outside, if it was: the job's state.
+  JobState slurm_state;
+  int teardown_signal = 0;
+  std::optional<FirstFailure> failure;
+  uint64_t outlived_us = 0;  ///< By how much the last rank outlived the first failure.
+  std::optional<Hang> hang;
+  std::string silent_nodes;
+
+  Names names;
+  std::vector<Stack> stacks{Stack()};
+  std::vector<RankPosition> culprits;
+  bool progressing = false;            ///< Some rank has just made progress.
+  std::optional<RankPosition> worker;  ///< One that shows why there is no hang.
+  std::vector<RankClass> classes;      ///< The odd ones first.
+  std::vector<RankQueue> queues;       ///< Of the ranks that have pending messages.
+  std::vector<WaitCycle> wait_cycles;
+  std::vector<NearMiss> near_misses;
+  std::vector<UserThreadClass> user_threads;  ///< One for each thread, unless there are too many.
+  std::vector<UserThreadClass> user_thread_classes;
+  uint64_t ranks_expected = 0;
+  uint64_t ranks_recorded = 0;
+  std::vector<MemoryPoint> memory;  ///< Of the first culprit, if memory ran out.
+  uint64_t memory_limit_bytes = 0;
+  std::vector<std::string> notes;
+
+  std::vector<std::string> headline;  ///< What happened and to whom, in printable lines.
+  std::string next_step;              ///< Printable too.
+
+  const Function& function_at(uint32_t location) const { return names.function_at(location); }
+};
+
+}  // namespace jobwake

@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+#include <csignal>
+#include "analyzer/account/print/job_json.hpp"
+#include "analyzer/diagnose/print/diagnosis_formats.hpp"
+#include "analyzer/diagnose/words.hpp"
+#include "analyzer/format/amounts.hpp"
+#include "analyzer/format/json.hpp"
+#include "lib/sys/ranges.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+void add_stack(Json& object, const Diagnosis& diagnosis, const ThreadPosition& thread) {
+  const Stack& stack = diagnosis.stacks[thread.stack];
+  Json frames = Json::array();
+  for (const uint32_t frame : stack.frames) frames.push_back(frame_json(diagnosis.names, frame));
+  object["place"] = stack.own_frame ? frames[*stack.own_frame] : Json();
+  object["frames"] = std::move(frames);
+  object["complete"] = stack.complete;
+  object["blocked_in"] = or_null(stack.wait.name);
+  object["blocked_on"] = or_null(thread.object);
+}
+
+Json thread_json(const Diagnosis& diagnosis, const ThreadPosition& thread) {
+  Json object{{"tid", thread.tid},
+              {"name", thread.name},
+              {"state", thread_state_name(thread.state)},
+              {"seconds", to_seconds(thread.still_us)}};
+  add_stack(object, diagnosis, thread);
+  return object;
+}
+
+Json culprit_json(const Diagnosis& diagnosis, const RankPosition& rank) {
+  Json object{{"rank", rank.rank},
+              {"node", rank.node},
+              {"status", rank_status_name(rank.status)},
+              {"exact", rank.exact}};
+  add_stack(object, diagnosis, rank.threads.empty() ? ThreadPosition() : rank.threads.front());
+  // The classes have those of the others.
+  if (&rank != &diagnosis.culprits.front()) return object;
+  Json& threads = object["threads"] = Json::array();
+  for (const ThreadPosition& thread : rank.threads) threads.push_back(thread_json(diagnosis, thread));
+  return object;
+}
+
+void add_group(Json& object, const Diagnosis& diagnosis, const ThreadGroup& group) {
+  std::map<std::string_view, uint32_t> counts;
+  for (size_t state = 0; state < group.states.size() && group.example.tid != 0; ++state) {
+    if (group.states[state] > 0)
+      counts[thread_state_name(static_cast<ThreadState>(state))] += group.states[state];
+  }
+  Json& states = object["states"] = Json::object();
+  for (const auto& [name, count] : counts) states[std::string(name)] = count;
+  object["min_seconds"] = to_seconds(group.least_still_us);
+  object["max_seconds"] = to_seconds(group.most_still_us);
+  add_stack(object, diagnosis, group.example);
+}
+
+Json class_json(const Diagnosis& diagnosis, const RankClass& each) {
+  Json object{{"ranks", each.ranks},
+              {"rank_list", format_ranges(each.ranks)},
+              {"nodes", each.nodes},
+              {"status", rank_status_name(each.status)}};
+  add_group(object, diagnosis, each.first_threads);
+  Json& others = object["other_threads"] = Json::array();
+  for (const ThreadGroup& group : each.other_threads) {
+    others.push_back({{"name", group.example.name}, {"count", group.count}});
+    add_group(others.back(), diagnosis, group);
+  }
+  return object;
+}
+
+Json message_json(uint32_t rank, const PendingMessage& message) {
+  const auto number = [](std::optional<uint32_t> value) { return value ? Json(*value) : Json(); };
+  return {{"rank", rank},
+          {"operation", message.is_send ? "send" : "receive"},
+          {"communicator", message.communicator_name},
+          {"communicator_id", message.communicator},
+          {"peer", number(message.world_peer)},
+          {"peer_in_communicator", number(message.peer)},
+          {"tag", number(message.tag)},
+          {"bytes", message.bytes},
+          {"matched", message.matched}};
+}
+
+void add_runtimes(Json& all, const Diagnosis& diagnosis) {
+  for (const RankQueue& queue : diagnosis.queues) {
+    for (const PendingMessage& message : queue.pending)
+      all["pending_messages"].push_back(message_json(queue.rank, message));
+  }
+  for (const WaitCycle& cycle : diagnosis.wait_cycles) {
+    Json& ranks = all["wait_cycles"].emplace_back(Json::array());
+    for (const RankMessage& step : cycle) ranks.push_back(step.rank);
+  }
+  for (const auto& [send, receive] : diagnosis.near_misses) {
+    all["near_misses"].push_back(
+        {{"differs_in", send.message.communicator == receive.message.communicator ? "tag" : "communicator"},
+         {"send", message_json(send.rank, send.message)},
+         {"receive", message_json(receive.rank, receive.message)}});
+  }
+  for (const UserThreadClass& each : diagnosis.user_threads) {
+    Json object{{"rank", each.ranks.front()},
+                {"name", each.names.empty() ? "" : each.names.front()},
+                {"state", each.state},
+                {"runtime", each.runtime},
+                {"count", each.count},
+                {"ranks", each.ranks},
+                {"age_seconds", to_seconds(each.age_us)}};
+    add_stack(object, diagnosis, {.stack = each.stack});
+    all["user_threads"].push_back(std::move(object));
+  }
+}
+
+Json failure_json(const FirstFailure& failure) {
+  using Kind = FirstFailure::Kind;
+  constexpr const char* kinds[] = {"out_of_memory", "crash",     "mpi_abort", "exit",
+                                   "signal",        "mpi_error", "early_exit"};
+  const std::optional<Failure>& notice = failure.notice;
+  const bool by_signal = notice ? notice->kind == Failure::Kind::signal : failure.kind != Kind::exit;
+  const bool has_address = notice && by_signal && static_cast<int32_t>(notice->signal_code) > 0 &&
+                           notice->signal_code != SI_KERNEL;
+  return {{"kind", kinds[static_cast<size_t>(failure.kind)]},
+          {"seconds", to_seconds(failure.elapsed_us)},
+          {"signal", by_signal ? Json(failure.code) : Json()},
+          {"code", by_signal ? Json() : Json(failure.code)},
+          {"address", has_address ? Json(fmt::format("{:#x}", notice->address)) : Json()},
+          {"stack_overflow", notice && notice->stack_overflow},
+          {"uncaught_exception", failure.uncaught_exception}};
+}
+
+}  // namespace
+
+std::string diagnosis_json(const Diagnosis& diagnosis) {
+  Json all{{"schema", json_schema}, {"verdict", verdict_name(diagnosis.verdict)}};
+  all["headline"] = join(diagnosis.headline, " ");
+  all["next_step"] = diagnosis.next_step;
+  all["job"] = job_json(diagnosis.job);
+  all["step"] = or_null(diagnosis.step);
+  all["profiled"] = diagnosis.recording_may_come ? Json() : Json(!diagnosis.job.steps.empty());
+  all["running"] = diagnosis.still_running;
+  const bool of_account = diagnosis.slurm_state == JobState::unknown && diagnosis.account;
+  all["slurm_state"] = or_null(of_account ? diagnosis.account->state.word() : diagnosis.slurm_state.word());
+  all["failure"] = diagnosis.failure ? failure_json(*diagnosis.failure) : Json();
+  all["hang"] = diagnosis.hang ? Json{{"suspected", diagnosis.hang->suspected},
+                                      {"seconds", to_seconds(diagnosis.hang->duration_us)}}
+                               : Json();
+  all["silent_nodes"] = or_null(diagnosis.silent_nodes);
+  for (const char* list :
+       {"culprits", "classes", "pending_messages", "wait_cycles", "near_misses", "user_threads", "memory"})
+    all[list] = Json::array();
+  add_runtimes(all, diagnosis);
+  for (const RankPosition& culprit : diagnosis.culprits)
+    all["culprits"].push_back(culprit_json(diagnosis, culprit));
+  for (const RankClass& each : diagnosis.classes) all["classes"].push_back(class_json(diagnosis, each));
+  for (const MemoryPoint& point : diagnosis.memory)
+    all["memory"].push_back({{"seconds", to_seconds(point.time_us)}, {"rss_bytes", point.rss_bytes}});
+  all["coverage"] = {{"ranks_expected", diagnosis.ranks_expected},
+                     {"ranks_recorded", diagnosis.ranks_recorded},
+                     {"notes", diagnosis.notes}};
+  return json_text(all);
+}
+
+}  // namespace jobwake

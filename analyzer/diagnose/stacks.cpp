@@ -1,0 +1,111 @@
+#include "analyzer/diagnose/stacks.hpp"
+
+#include <fmt/format.h>
+
+#include "config/policy.hpp"
+#include "lib/frames/mpi_calls.hpp"
+
+namespace jobwake {
+
+void StackTable::use(const Recording& recording) {
+  recording_ = &recording;
+  sampled_ = IdMap();
+}
+
+bool StackTable::is_of_uncaught_exception(StackId id) const {
+  return std::ranges::any_of(stacks_[id].frames,
+                             [&](uint32_t frame) { return is_throwing(function_at(frame)); });
+}
+
+Stack StackTable::named(uint32_t path, uint32_t omitted_frames) {
+  Stack stack;
+  const Paths& paths = recording_->paths;
+  for (uint32_t depth = 0; path >= first_path; path = paths.parent(path), ++depth) {
+    if (omitted_frames > 0 && depth == frames_kept_at_each_end) {
+      stack.frames.push_back(symbolizer_.marker(fmt::format("[{} more frames]", omitted_frames)));
+    }
+    const auto locations = symbolizer_.locations_of(symbolizer_.add_site(*recording_, paths.sites[path]));
+    if (const Wait& wait = function_at(locations.front()).wait) {
+      stack.wait = wait;
+    } else {
+      stack.frames.insert(stack.frames.end(), locations.rbegin(), locations.rend());
+    }
+  }
+  stack.complete = path == complete_root && !stack.frames.empty();
+  find_mpi_call(stack);
+  return stack;
+}
+
+void StackTable::find_mpi_call(Stack& stack) const {
+  for (size_t frame = stack.frames.size(); frame-- > 0;) {
+    const Function& function = function_at(stack.frames[frame]);
+    // The outermost with the standard's name; a binding for Fortran may lie above it.
+    if (!function.interpreted && is_mpi_function(function.name)) {
+      stack.mpi_call = frame;
+      return;
+    }
+    if (!stack.mpi_call && function.role == FrameRole::mpi) stack.mpi_call = frame;
+  }
+}
+
+void StackTable::find_own_frame(Stack& stack, const std::vector<std::string>& foreign) const {
+  stack.own_frame.reset();
+  const Names& names = symbolizer_.names();
+  for (size_t frame = stack.mpi_call ? *stack.mpi_call + 1 : 0; frame < stack.frames.size(); ++frame) {
+    const Location& location = names.locations[stack.frames[frame]];
+    const Function& function = names.functions[location.function];
+    if (!names.is_of_program(stack.frames[frame]) || matches_any(foreign, function.name)) continue;
+    const bool is_telling = location.line != 0 && function.maker == Maker::user;
+    if (!stack.own_frame || is_telling) stack.own_frame = frame;
+    if (is_telling) break;
+  }
+}
+
+StackId StackTable::intern(Stack stack, const std::vector<std::string>& foreign) {
+  find_own_frame(stack, foreign);
+  const auto [entry, is_new] = ids_.try_emplace(stack, stacks_.size());
+  if (is_new) stacks_.push_back(std::move(stack));
+  return entry->second;
+}
+
+StackId StackTable::sampled(uint32_t path) {
+  return sampled_.intern(path, [&] {
+    Stack stack = named(path, 0);
+    if (stack.mpi_call) {
+      // What lies below is the library's way of waiting, which differs from one moment to the next.
+      stack.frames.erase(stack.frames.begin(),
+                         stack.frames.begin() + static_cast<ptrdiff_t>(*stack.mpi_call));
+      stack.frames.front() = symbolizer_.without_line(stack.frames.front());
+      stack.mpi_call = 0;
+      stack.wait = {};
+    }
+    return intern(std::move(stack));
+  });
+}
+
+StackId StackTable::exact(const Failure& failure) {
+  const auto own = std::find_if(recording_->failures.begin(), recording_->failures.end(),
+                                [&](const Failure& each) { return each.process == failure.process; });
+  return own == recording_->failures.end() ? unknown_stack : intern(named(own->path, own->omitted_frames));
+}
+
+StackId StackTable::within_runtime(StackId id, const UserThreads& runtime) {
+  Stack stack = stacks_[id];
+  const auto entry = std::find_if(stack.frames.begin(), stack.frames.end(), [&](uint32_t frame) {
+    return matches_any(runtime.entry_functions, function_at(frame).name);
+  });
+  if (entry != stack.frames.end()) {
+    stack.frames.erase(entry + 1, stack.frames.end());
+    stack.complete = true;
+  }
+  if (stack.mpi_call >= stack.frames.size()) stack.mpi_call.reset();
+  return intern(std::move(stack), runtime.runtime_functions);
+}
+
+void StackTable::move_to(Diagnosis& diagnosis) {
+  diagnosis.notes.insert(diagnosis.notes.end(), symbolizer_.problems().begin(), symbolizer_.problems().end());
+  diagnosis.names = symbolizer_.take_names();
+  diagnosis.stacks = std::move(stacks_);
+}
+
+}  // namespace jobwake

@@ -1,0 +1,40 @@
+// Names the few paths that a diagnosis needs, and finds the MPI call and the program's own line in each.
+#pragma once
+
+#include "analyzer/diagnose/diagnosis.hpp"
+
+namespace jobwake {
+
+class StackTable {
+ public:
+  explicit StackTable(bool read_dwarf = true) : symbolizer_(read_dwarf) {}
+
+  /// Paths are those of this recording until the next call.
+  void use(const Recording& recording);
+  void set_origin(const fs::path& recording, uid_t owner) { symbolizer_.set_origin(recording, owner); }
+  StackId sampled(uint32_t path);
+  StackId exact(const Failure& failure);
+
+  /// As a user-level thread's: it starts at the runtime's entry function, and the runtime is not the program.
+  StackId within_runtime(StackId id, const UserThreads& runtime);
+
+  const Stack& operator[](StackId id) const { return stacks_[id]; }
+  const Function& function_at(uint32_t location) const { return symbolizer_.names().function_at(location); }
+  bool is_of_uncaught_exception(StackId id) const;
+
+  void move_to(Diagnosis& diagnosis);
+
+ private:
+  Stack named(uint32_t path, uint32_t omitted_frames);
+  void find_mpi_call(Stack& stack) const;
+  void find_own_frame(Stack& stack, const std::vector<std::string>& foreign) const;
+  StackId intern(Stack stack, const std::vector<std::string>& foreign = {});
+
+  Symbolizer symbolizer_;
+  const Recording* recording_ = nullptr;
+  IdMap sampled_;
+  std::vector<Stack> stacks_{Stack()};
+  std::map<Stack, StackId> ids_{{Stack(), unknown_stack}};
+};
+
+}  // namespace jobwake

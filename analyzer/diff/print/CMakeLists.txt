@@ -1,0 +1,3 @@
+jobwake_folder(jobwake_diff_print
+  SOURCES difference_formats.cpp
+  USES jobwake_account jobwake_account_print jobwake_diff jobwake_format jobwake_report_print jobwake_sys)

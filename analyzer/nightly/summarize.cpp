@@ -1,0 +1,272 @@
+#include "analyzer/nightly/summarize.hpp"
+
+#include <fmt/format.h>
+
+#include "analyzer/account/build_profile.hpp"
+#include "analyzer/account/members.hpp"
+#include "analyzer/diagnose/diagnose.hpp"
+#include "analyzer/format/amounts.hpp"
+#include "analyzer/jobs/job_name.hpp"
+#include "analyzer/nightly/signature.hpp"
+#include "analyzer/nightly/span.hpp"
+#include "analyzer/report/findings/findings.hpp"
+#include "analyzer/symbols/short_name.hpp"
+#include "lib/recording/libraries.hpp"
+#include "lib/sys/error.hpp"
+#include "lib/sys/ranges.hpp"
+#include "lib/sys/text.hpp"
+#include "lib/sys/user.hpp"
+
+namespace jobwake {
+namespace {
+
+constexpr uint64_t day_us = day_s * 1'000'000;
+constexpr uint64_t longest_job_us = 366 * day_us;
+constexpr uint64_t most_cpus_of_a_node = 65'536;
+constexpr uint64_t most_core_us = 1'000'000'000ULL * 3'600'000'000;
+/// Of each list in a summary.
+constexpr size_t most_entries = 32;
+
+/// A recording can hold a text of any length.
+std::string bounded(std::string_view text, size_t most_bytes = 120) {
+  return text.size() <= most_bytes ? std::string(text) : std::string(text.substr(0, most_bytes)) + "...";
+}
+
+/// By this machine's clock, which may be the one that is wrong.
+bool ends_in_future(const NodeRecording& file) {
+  return file.step.started_unix_us + file.elapsed_us() > unix_now_us() + day_us;
+}
+
+/// Empty if there is no reason to doubt it.
+std::string sign_of_forgery(const NodeRecording& file, const JobFolder& folder) {
+  if (file.owner != folder.owner) {
+    return fmt::format("it belongs to {}, but lies in a directory of {}'s", user_name(file.owner),
+                       user_name(folder.owner));
+  }
+  if (!is_filed_rightly(file.step, file.path.parent_path()) || !parse_job_name(file.step.job))
+    return "it claims another job or date than its directory has";
+  const uint64_t elapsed_us = file.elapsed_us();
+  if (elapsed_us > longest_job_us || file.step.allocated_cpus > most_cpus_of_a_node)
+    return "it claims more than a year, or more CPUs than a node can have";
+  return ends_in_future(file) ? "it claims to end in the future" : "";
+}
+
+/// What the recordings say that a profile leaves out.
+struct SideFacts {
+  std::map<std::string, uint64_t> cpu_us_by_program;
+  std::set<CensusMark> census;
+  std::map<std::string, std::vector<std::string>> nodes_by_loss;
+  std::set<const NodeRecording*> sound;
+  uint64_t threads_per_core = 1;
+
+  void add(const NodeRecording& file, const ReadRecording& read) {
+    if (!read.cut_off && read.damaged_bytes == 0) sound.insert(&file);
+    const Recording& recording = read.recording;
+    threads_per_core = std::clamp<uint64_t>(file.step.threads_per_core, threads_per_core, 8);
+    const std::set<uint32_t> launching = launching_processes(recording);
+    std::map<uint32_t, uint64_t> cpu_us;
+    for (const Thread& thread : recording.threads) cpu_us[thread.process] += thread.times.running_us;
+    for (const Process& process : recording.processes) {
+      cpu_us_by_program[bounded(base_name(process.program))] +=
+          launching.contains(process.id) ? 0 : cpu_us[process.id];
+    }
+    for (const Module& module : recording.modules) {
+      if (const std::string_view kind = census_kind(module.path); !kind.empty())
+        census.insert({std::string(kind), bounded(module.path, 240)});
+    }
+    if (file.unfinished()) {
+      nodes_by_loss["the node fell silent before the step's end, so only its last checkpoint is there"]
+          .push_back(file.step.node);
+    } else if (recording.threads.empty() || !file.progress.finished) {
+      for (const Problem& problem : recording.problems)
+        nodes_by_loss[bounded(problem.text, 240)].push_back(file.step.node);
+    }
+  }
+
+  std::string application(const JobOutline& job) const {
+    const auto busiest = std::max_element(cpu_us_by_program.begin(), cpu_us_by_program.end(),
+                                          [](const auto& a, const auto& b) { return a.second < b.second; });
+    if (busiest != cpu_us_by_program.end() && !busiest->first.empty()) return busiest->first;
+    const std::vector<std::string>& command = job.steps.back().command;
+    return bounded(command.empty() ? job.name : base_name(command.front()));
+  }
+};
+
+void add_nodes(const Run& run, const JobOutline& job, SideFacts& facts, JobSummary& summary) {
+  std::set<std::string> nodes;
+  std::set<std::pair<std::string, std::string>> recorded;
+  for (const NodeRecording& file : run.files)
+    nodes.insert(bounded(file.step.node)), recorded.emplace(file.step.id, file.step.node);
+  for (const StepOutline& step : job.steps) {
+    for (const std::string& node : step.nodes()) {
+      if (!recorded.contains({step.id, node}))
+        facts.nodes_by_loss["no readable recording: the node may lack the plugin or the store"].push_back(
+            node);
+    }
+  }
+  summary.nodes.assign(nodes.begin(), nodes.end());
+  for (const auto& [reason, where] : facts.nodes_by_loss) {
+    if (summary.losses.size() < most_entries)
+      summary.losses.push_back({reason, bounded(format_node_list(where), 1000)});
+  }
+}
+
+void add_core_time(const Profile& profile, uint64_t threads_per_core, uint64_t hung_us, JobSummary& summary) {
+  // Without Slurm nothing was allocated, so nothing was idle but the ranks' own threads.
+  const bool local = summary.run.local;
+  const double cpus = static_cast<double>(profile.allocation.cpus);
+  const uint64_t core_us = local ? profile.rank_time_us() : profile.allocation.core_us;
+  if (core_us > most_core_us ||
+      cpus * static_cast<double>(profile.job.elapsed_us) > static_cast<double>(most_core_us))
+    fail("it claims more than a billion core-hours");
+  uint64_t mpi_us = 0;
+  for (const CallNode& node : profile.nodes) mpi_us += node.activity == Activity::mpi ? node.self_cpu_us : 0;
+  const uint64_t busy_us = std::min(core_us, profile.cpu_us + profile.time_in(Activity::cpu_wait).total);
+  const uint64_t idle_us = core_us - std::min(core_us, busy_us * (local ? 1 : threads_per_core));
+  mpi_us = std::min(mpi_us, core_us - idle_us);
+
+  // A hung job spins or idles, and that time counts as the hang alone.
+  summary.core_us = core_us;
+  summary.hang_us = static_cast<uint64_t>(static_cast<double>(core_us) *
+                                          std::min(1.0, ratio(hung_us, profile.job.elapsed_us)));
+  const double rest = 1 - std::min(1.0, ratio(summary.hang_us, mpi_us + idle_us));
+  summary.mpi_us = static_cast<uint64_t>(static_cast<double>(mpi_us) * rest);
+  summary.idle_us = static_cast<uint64_t>(static_cast<double>(idle_us) * rest);
+}
+
+void add_gpus(const Profile& profile, std::set<CensusMark>& census, JobSummary& summary) {
+  for (const GpuUse& gpu : profile.gpu.gpus) {
+    const GpuDevice& device = gpu.device;
+    if (!device.arch.empty()) census.insert({"gpu", bounded(fmt::format("{} {}", device.arch, device.name))});
+    if (!device.allocated) continue;
+    const double idle = device.observed_us > 0 ? 1 - std::min(1.0, ratio(device.busy_us, device.observed_us))
+                                               : !gpu.driver_loaded;
+    summary.gpu_us += profile.job.elapsed_us;
+    summary.idle_gpu_us += static_cast<uint64_t>(idle * static_cast<double>(profile.job.elapsed_us));
+  }
+  for (const GpuModule& module : profile.gpu.modules) {
+    for (const KeptCubin& cubin : module.cubins) census.insert({"gpu_code", bounded(cubin.arch)});
+  }
+}
+
+void add_code(const Profile& profile, JobSummary& summary) {
+  constexpr size_t most_functions = 12;
+  // Ranks that are not bound can use more CPUs than they were given.
+  const double scale = std::min(1.0, ratio(summary.core_us, profile.cpu_us));
+  std::map<std::string, uint64_t> by_module;
+  for (const HotFunction& hot : profile.functions) {
+    const Function& function = profile.function_at(hot.location);
+    const auto cpu_us =
+        std::min(summary.core_us, static_cast<uint64_t>(static_cast<double>(hot.self_us.total) * scale));
+    if (cpu_us == 0) break;
+    const std::string module = function.interpreted ? "Python" : bounded(base_name(function.module));
+    if (by_module.size() < most_entries || by_module.contains(module)) by_module[module] += cpu_us;
+    if (summary.code.size() < most_functions)
+      summary.code.push_back({module, bounded(short_function_name(function.name)), cpu_us});
+  }
+  for (const auto& [module, cpu_us] : by_module)
+    summary.code.push_back({module, "", std::min(cpu_us, summary.core_us)});
+}
+
+void add_findings(const Profile& profile, const Thresholds& thresholds, JobSummary& summary) {
+  for (const Finding& finding : find_findings(profile, thresholds)) {
+    if (finding.stake == Stake::risk || !(finding.stake_us >= 1)) continue;
+    summary.findings.push_back(
+        {std::string(finding.id), bounded(finding.summary, 400), bounded(finding.next_step, 400),
+         bounded(finding.node),
+         static_cast<uint64_t>(std::min(finding.stake_us, static_cast<double>(summary.core_us)))});
+  }
+}
+
+/// A file that turns out to be damaged leaves the run and gets a line in `skipped`.
+std::optional<JobSummary> summarize_run(Run run, const Settings& settings,
+                                        std::vector<std::string>& skipped) {
+  FoundJob job{std::move(run)};
+  SideFacts facts;
+  const Profile profile = build_profile(
+      job,
+      {.read_dwarf = false, .largest_course = false, .on_read = std::bind_front(&SideFacts::add, &facts)});
+  if (facts.sound.size() < job.run.files.size()) {
+    Run rest;
+    for (const NodeRecording& file : job.run.files) {
+      if (facts.sound.contains(&file)) {
+        rest.files.push_back(file);
+      } else {
+        skipped.push_back(fmt::format("{} is damaged, cut off or too large", file.path.native()));
+      }
+    }
+    return rest.files.empty() ? std::nullopt : summarize_run(std::move(rest), settings, skipped);
+  }
+
+  JobSummary summary{trace_of(job.run), bounded(profile.job.account), bounded(profile.job.partition),
+                     facts.application(profile.job)};
+  summary.run.cluster = bounded(summary.run.cluster);
+  summary.run.first_node = bounded(summary.run.first_node);
+  summary.directory = profile.job.directory;
+  add_nodes(job.run, profile.job, facts, summary);
+  const auto is_troubled = [](const NodeRecording& file) {
+    return file.progress.terminated_us != 0 || !file.failures.empty();
+  };
+  summary.completed = profile.job.ending.state == Ending::State::completed &&
+                      std::none_of(job.run.files.begin(), job.run.files.end(), is_troubled);
+  uint64_t hung_us = 0;
+  if (!summary.completed) {
+    const Diagnosis diagnosis =
+        diagnose({.run = std::move(job.run), .over = true, .whole_job = false, .read_dwarf = false},
+                 std::chrono::seconds(settings.hang_seconds));
+    summary.completed = diagnosis.verdict == Verdict::completed;
+    summary.failure = summarize_failure(diagnosis, summary.application);
+    if (diagnosis.hang) hung_us = diagnosis.hang->duration_us;
+  }
+  if (summary.failure) {
+    summary.failure->signature = bounded(summary.failure->signature, 400);
+    summary.failure->nodes = bounded(summary.failure->nodes, 1000);
+  }
+  add_core_time(profile, facts.threads_per_core, hung_us, summary);
+  add_gpus(profile, facts.census, summary);
+  add_code(profile, summary);
+  if (!summary.failure || summary.failure->verdict == Verdict::timeout)
+    add_findings(profile, settings.findings, summary);
+  summary.census.assign(facts.census.begin(), facts.census.end());
+  summary.census.resize(std::min(summary.census.size(), 2 * most_entries));
+  return summary;
+}
+
+}  // namespace
+
+FolderSummary summarize_folder(const JobFolder& folder, const Settings& settings) {
+  FolderSummary summary;
+  FoundFiles found = open_recordings(folder.recordings());
+  for (const auto& [directory, message] : std::exchange(found.unreadable, {}))
+    summary.skipped.push_back(message);
+  summary.provisional = found.may_pass || std::ranges::any_of(found.files, ends_in_future);
+  std::set<std::tuple<std::string, std::string, std::string, uint64_t>> seen;
+  std::erase_if(found.files, [&](const NodeRecording& file) {
+    std::string sign = sign_of_forgery(file, folder);
+    const Step& step = file.step;
+    if (sign.empty() && !seen.emplace(step.job, step.id, step.node, step.started_unix_us).second)
+      sign = "it is a copy of another file there";
+    if (!sign.empty())
+      summary.skipped.push_back(fmt::format("{} is forged or misplaced: {}", file.path.native(), sign));
+    return !sign.empty();
+  });
+  for (Run& run : group_into_runs(std::move(found)).runs) {
+    const fs::path directory = run.files.front().path.parent_path();
+    try {
+      if (auto job = summarize_run(std::move(run), settings, summary.skipped))
+        summary.runs.push_back(std::move(*job));
+    } catch (const std::exception& error) {
+      summary.provisional |= dynamic_cast<const std::system_error*>(&error) != nullptr;
+      summary.skipped.push_back(fmt::format("{} cannot be summed up: {}", directory.native(), error.what()));
+    }
+  }
+  if (const size_t count = summary.skipped.size(); count > most_entries) {
+    summary.skipped.resize(most_entries);
+    summary.skipped.push_back(
+        fmt::format("{} has {} more such files", folder.directories.front().native(), count - most_entries));
+  }
+  for (std::string& why : summary.skipped) why = bounded(why, 1000);
+  return summary;
+}
+
+}  // namespace jobwake

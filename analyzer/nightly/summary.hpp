@@ -1,0 +1,100 @@
+// What a nightly report needs of one run of a job. It is made once from the recordings, and cached.
+#pragma once
+
+#include "analyzer/diagnose/diagnosis.hpp"
+#include "analyzer/jobs/running_jobs.hpp"
+
+namespace jobwake {
+
+struct CodeTime {
+  std::string module;    ///< Its file's name.
+  std::string function;  ///< Empty for all of the module.
+  uint64_t cpu_us = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.module), field(2, self.function), field(3, self.cpu_us);
+  }
+};
+
+struct FindingSummary {
+  std::string id;
+  std::string summary;
+  std::string next_step;
+  std::string node;
+  uint64_t stake_us = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.id), field(2, self.summary), field(3, self.next_step), field(4, self.node),
+        field(5, self.stake_us);
+  }
+};
+
+struct FailureSummary {
+  Verdict verdict = Verdict::completed;  ///< `hang` also if Slurm then ended the job.
+  std::string signature;
+  std::string nodes;           ///< The culprits'.
+  bool of_first_rank = false;  ///< Rank 0 does what no other does, so its node may be the odd one by chance.
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.verdict), field(2, self.signature), field(3, self.nodes), field(4, self.of_first_rank);
+  }
+};
+
+struct CensusMark {
+  std::string kind;  ///< mpi, blas, cuda, gpu or gpu_code.
+  std::string name;
+
+  auto operator<=>(const CensusMark&) const = default;
+  static void fields(auto& self, auto&& field) { field(1, self.kind), field(2, self.name); }
+};
+
+/// Why some of a job is not recorded.
+struct LossMark {
+  std::string reason;
+  std::string nodes;
+
+  static void fields(auto& self, auto&& field) { field(1, self.reason), field(2, self.nodes); }
+};
+
+struct JobSummary {
+  RunTrace run;
+  std::string account;
+  std::string partition;
+  std::string application;
+  std::vector<std::string> nodes;
+  uint64_t core_us = 0;  ///< The next three are separate parts of it.
+  uint64_t mpi_us = 0;
+  uint64_t idle_us = 0;
+  uint64_t hang_us = 0;
+  uint64_t gpu_us = 0;
+  uint64_t idle_gpu_us = 0;
+  std::vector<CodeTime> code;
+  std::vector<FindingSummary> findings;
+  std::optional<FailureSummary> failure;
+  std::vector<CensusMark> census;
+  std::vector<LossMark> losses;
+  std::string directory;
+  bool completed = false;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.run), field(2, self.account), field(3, self.partition), field(4, self.application);
+    field(5, self.nodes), field(6, self.core_us), field(7, self.mpi_us), field(8, self.idle_us);
+    field(9, self.hang_us), field(10, self.gpu_us), field(11, self.idle_gpu_us), field(12, self.code);
+    field(13, self.findings), field(14, self.failure), field(15, self.census), field(16, self.losses);
+    field(17, self.directory), field(18, self.completed);
+  }
+};
+
+/// Of one `JobFolder`.
+struct FolderSummary {
+  std::string fingerprint;  ///< Of the files and the settings that it was made from.
+  std::vector<JobSummary> runs;
+  std::vector<std::string> skipped;  ///< Why, for each file that is left out.
+  bool provisional = false;          ///< The cause may pass, so the next report tries again.
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.fingerprint), field(2, self.runs), field(3, self.skipped), field(4, self.provisional);
+  }
+};
+
+}  // namespace jobwake

@@ -1,0 +1,119 @@
+#include "analyzer/report/findings/findings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <variant>
+
+#include "analyzer/format/amounts.hpp"
+#include "analyzer/report/findings/checks.hpp"
+
+namespace jobwake {
+namespace {
+
+using JobCheck = std::optional<Observation> (*)(const Profile&, const Thresholds&);
+using StepCheck = std::optional<Observation> (*)(const StepView&);
+
+/// What a check must have to go by. Both kinds of profile have enough samples.
+enum class Basis : uint8_t { nothing, brief_profile, full_profile };
+
+struct FindingKind {
+  std::string_view id;
+  Stake stake;
+  Basis basis;
+  std::variant<JobCheck, StepCheck> check;
+};
+
+/// All findings. Those with equal stakes are reported in this order.
+constexpr FindingKind finding_kinds[] = {
+    {"no_gpu_machine_code", Stake::loss, Basis::nothing, no_gpu_machine_code},
+    {"gpus_unused", Stake::loss, Basis::nothing, gpus_unused},
+    {"gpu_debug_build", Stake::loss, Basis::nothing, gpu_debug_build},
+    {"gpus_idle", Stake::loss, Basis::nothing, gpus_idle},
+    {"gpu_spills", Stake::loss, Basis::nothing, gpu_spills},
+    {"communication_bound", Stake::loss_unless_hung, Basis::full_profile, communication_bound},
+    {"idle_threads", Stake::loss, Basis::full_profile, idle_threads},
+    {"io_bound", Stake::loss, Basis::full_profile, io_bound},
+    {"io_on_one_rank", Stake::loss, Basis::full_profile, io_on_one_rank},
+    {"load_imbalance", Stake::loss, Basis::full_profile, load_imbalance},
+    {"memory_growing", Stake::risk, Basis::full_profile, memory_growing},
+    {"memory_near_limit", Stake::risk, Basis::nothing, memory_near_limit},
+    {"ranks_share_cores", Stake::loss, Basis::brief_profile, ranks_share_cores},
+    {"serial_section", Stake::loss, Basis::full_profile, serial_section},
+    {"slow_node", Stake::loss, Basis::full_profile, slow_node},
+    {"too_many_threads", Stake::loss, Basis::brief_profile, too_many_threads},
+    {"waiting_for_cpu", Stake::loss, Basis::brief_profile, waiting_for_cpu},
+    {"too_short", Stake::none, Basis::nothing, too_short},
+    {"unused_cpus", Stake::loss, Basis::full_profile, unused_cpus},
+};
+
+struct JobView {
+  const Profile& profile;
+  const Thresholds& thresholds;
+  std::vector<StepView> steps;
+  bool has_enough_samples = false;
+
+  bool has(Basis basis, double wall_us) const {
+    if (basis == Basis::nothing) return true;
+    const double least_us = basis == Basis::brief_profile ? shortest_step_us / 2 : shortest_step_us;
+    return has_enough_samples && wall_us >= least_us;
+  }
+};
+
+std::optional<Observation> observe(const JobView& job, const FindingKind& kind, JobCheck check) {
+  if (!job.has(kind.basis, static_cast<double>(job.profile.job.elapsed_us))) return std::nullopt;
+  return check(job.profile, job.thresholds);
+}
+
+/// In the words of the step in which it costs most, and with the stakes of all.
+std::optional<Observation> observe(const JobView& job, const FindingKind& kind, StepCheck check) {
+  std::optional<Observation> worst;
+  std::string worst_step;
+  size_t count = 0;
+  double stake_us = 0;
+  for (const StepView& step : job.steps) {
+    if (!job.has(kind.basis, step.wall_us)) continue;
+    std::optional<Observation> seen = check(step);
+    if (!seen) continue;
+    ++count;
+    stake_us += seen->stake_us;
+    if (worst && seen->stake_us <= worst->stake_us) continue;
+    worst = std::move(seen);
+    worst_step = step.name;
+  }
+  if (!worst) return std::nullopt;
+  worst->stake_us = stake_us;
+  if (job.steps.size() == 1) return worst;
+
+  constexpr uint32_t least_loss_percent = 2;
+  const auto all_us = static_cast<double>(job.profile.rank_time_us());
+  if (kind.stake != Stake::risk && !reaches(stake_us, all_us, least_loss_percent)) return std::nullopt;
+  worst->summary += count == 1
+                        ? fmt::format(" That is step {}.", worst_step)
+                        : fmt::format(" That is step {}, the worst of {}.", worst_step, count_text(count));
+  return worst;
+}
+
+}  // namespace
+
+std::vector<Finding> find_findings(const Profile& profile, const Thresholds& thresholds) {
+  const JobView job{profile, thresholds, view_steps(profile, thresholds), !too_short(profile, thresholds)};
+  std::vector<Finding> findings;
+  for (const FindingKind& kind : finding_kinds) {
+    std::optional<Observation> seen =
+        std::visit([&](auto check) { return observe(job, kind, check); }, kind.check);
+    if (seen) findings.push_back({std::move(*seen), kind.id, kind.stake});
+  }
+  std::ranges::stable_sort(findings, std::greater(), &Finding::stake_us);
+  return findings;
+}
+
+std::vector<std::string_view> finding_ids() {
+  std::vector<std::string_view> ids;
+  ids.reserve(std::size(finding_kinds));
+  for (const FindingKind& kind : finding_kinds) ids.push_back(kind.id);
+  return ids;
+}
+
+}  // namespace jobwake

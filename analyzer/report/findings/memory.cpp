@@ -1,0 +1,110 @@
+// Memory that is about to run out. What is at stake is the whole step.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/account/own_code.hpp"
+#include "analyzer/format/amounts.hpp"
+#include "analyzer/report/findings/checks.hpp"
+
+namespace jobwake {
+namespace {
+
+double peak_bytes_of(const Ranks& ranks) {
+  double sum = 0;
+  for (const RankView* rank : ranks) sum += static_cast<double>(rank->profile->peak_rss_bytes);
+  return sum;
+}
+
+const RankProfile& largest_of(const Ranks& ranks) {
+  return *(*std::max_element(ranks.begin(), ranks.end(), [](const RankView* a, const RankView* b) {
+            return a->profile->peak_rss_bytes < b->profile->peak_rss_bytes;
+          }))->profile;
+}
+
+/// The program's line that dominated while the most memory was added, from bucket `first` on.
+uint32_t line_of_growth(const Profile& profile, const Course& course, size_t first) {
+  Times bytes;
+  uint64_t highest = 0;
+  for (size_t i = 0; i < course.buckets.size(); ++i) {
+    const Course::Bucket& bucket = course.buckets[i];
+    const Spot& spot = profile.spots[bucket.spot];
+    if (i >= first && bucket.spot != root_spot && bucket.rss_bytes > highest)
+      bytes[program_line_at(profile, profile.nodes[spot.node], spot.location)] +=
+          static_cast<double>(bucket.rss_bytes - highest);
+    highest = std::max(highest, bucket.rss_bytes);
+  }
+  return heaviest_of(bytes);
+}
+
+std::string growth_words(const StepView& step, uint32_t line) {
+  return line == no_location ? "" : fmt::format(" While it grew, it mostly ran {}.", step.words_at(line));
+}
+
+}  // namespace
+
+std::optional<Observation> memory_near_limit(const StepView& step) {
+  Ranks fullest;
+  double highest_share = 0;
+  for (const auto& [node, ranks] : step.by_node()) {
+    const auto limit = static_cast<double>(ranks.front()->profile->node_memory_bytes);
+    if (limit > 0 && peak_bytes_of(ranks) / limit > highest_share)
+      fullest = ranks, highest_share = peak_bytes_of(ranks) / limit;
+  }
+  if (!reaches(highest_share, 1, step.thresholds.memory_percent)) return std::nullopt;
+  const RankProfile& largest = largest_of(fullest);
+  const uint32_t line = line_of_growth(step.profile, largest.course, 0);
+  constexpr double margin = 1.25;
+  return Observation{
+      fmt::format("Memory near the limit: the ranks on {} took up to {} of the step's {} there.",
+                  largest.node, bytes_text(peak_bytes_of(fullest)),
+                  bytes_text(static_cast<double>(largest.node_memory_bytes))),
+      fmt::format("Ask for more, as with --mem={:.0f}M, or spread the ranks over more nodes.",
+                  peak_bytes_of(fullest) * margin / (1 << 20)),
+      fmt::format(
+          "That is the sum of their peaks, in which shared pages count for each. Rank {} had the most, {}.{}",
+          largest.rank, bytes_text(static_cast<double>(largest.peak_rss_bytes)), growth_words(step, line)),
+      line, step.wall_us * step.width};
+}
+
+std::optional<Observation> memory_growing(const StepView& step) {
+  constexpr size_t parts = 4;
+  constexpr uint32_t least_part_percent = 15;
+  constexpr uint32_t least_growth_percent = 20;
+  const auto ranks = step.all();
+  const RankProfile& rank = largest_of(ranks);
+  const std::vector<Course::Bucket>& buckets = rank.course.buckets;
+  // The highest by the end of each quarter. The first is for setting up.
+  std::array<double, parts> peaks{};
+  for (size_t i = 0; i < buckets.size(); ++i) {
+    for (size_t part = i * parts / buckets.size(); part < parts; ++part)
+      peaks[part] = std::max(peaks[part], static_cast<double>(buckets[i].rss_bytes));
+  }
+  const double growth = peaks.back() - peaks.front();
+  for (size_t part = 1; part < parts; ++part) {
+    if (!reaches(peaks[part] - peaks[part - 1], growth, least_part_percent)) return std::nullopt;
+  }
+  if (growth < step.thresholds.memory_growth_mib * 0x1p20 ||
+      !reaches(growth, peaks.front(), least_growth_percent))
+    return std::nullopt;
+
+  const double growing_us = static_cast<double>(buckets.size() * rank.course.bucket_us) * (parts - 1) / parts;
+  const double room =
+      static_cast<double>(rank.node_memory_bytes) - peak_bytes_of(step.by_node().at(rank.node));
+  const double left_us = std::max(room, 0.0) / growth * growing_us;
+  const uint32_t line = line_of_growth(step.profile, rank.course, buckets.size() / parts);
+  return Observation{
+      fmt::format("The memory of rank {} on {} grows steadily, by {} a minute.{}", rank.rank, rank.node,
+                  bytes_text(growth / growing_us * 60e6),
+                  rank.node_memory_bytes == 0 ? ""
+                                              : fmt::format(" It alone would reach the limit in another {}.",
+                                                            duration_text(left_us))),
+      "Find what is allocated and never freed, as with heaptrack or -fsanitize=leak, before a longer run.",
+      fmt::format("After each quarter of its run it had {}, {}, {} and {}.{}", bytes_text(peaks[0]),
+                  bytes_text(peaks[1]), bytes_text(peaks[2]), bytes_text(peaks[3]), growth_words(step, line)),
+      line,
+      rank.node_memory_bytes == 0 ? 0 : step.wall_us * step.width * step.wall_us / (step.wall_us + left_us)};
+}
+
+}  // namespace jobwake

@@ -1,0 +1,120 @@
+#include "analyzer/report/findings/step_view.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/account/own_code.hpp"
+#include "analyzer/format/amounts.hpp"
+#include "analyzer/jobs/job_name.hpp"
+#include "lib/sys/ranges.hpp"
+
+namespace jobwake {
+namespace {
+
+RankView view_rank(const RankProfile& rank) {
+  RankView view{&rank, static_cast<double>(rank.time_us()), rank.width()};
+  const double lost_us = view.time_in(Activity::cpu_wait) + view.time_in(Activity::unobserved);
+  // While one thread is in MPI, the others wait for it.
+  view.work_us = std::max(0.0, (view.time_us - lost_us) / view.width - view.time_in(Activity::mpi));
+  return view;
+}
+
+}  // namespace
+
+std::vector<StepView> view_steps(const Profile& profile, const Thresholds& thresholds) {
+  std::vector<StepView> steps;
+  for (const RankProfile& rank : profile.ranks) {
+    const std::string name = without_component(rank.job) + "." + rank.step;
+    if (steps.empty() || steps.back().name != name) steps.push_back({profile, thresholds, name});
+    StepView& step = steps.back();
+    const RankView& view = step.ranks.emplace_back(view_rank(rank));
+    step.wall_us = std::max(step.wall_us, static_cast<double>(rank.wall_us));
+    step.time_us += view.time_us;
+    step.width += view.width;
+  }
+  return steps;
+}
+
+double StepView::time_in(Activity activity) const {
+  double sum_us = 0;
+  for (const RankView& rank : ranks) sum_us += rank.time_in(activity);
+  return sum_us;
+}
+
+Ranks StepView::all() const {
+  Ranks every;
+  every.reserve(ranks.size());
+  for (const RankView& rank : ranks) every.push_back(&rank);
+  return every;
+}
+
+std::map<std::string, Ranks> StepView::by_node() const {
+  std::map<std::string, Ranks> nodes;
+  for (const RankView& rank : ranks) nodes[rank.profile->node].push_back(&rank);
+  return nodes;
+}
+
+double StepView::mean_work_us() const {
+  double sum_us = 0;
+  for (const RankView& rank : ranks) sum_us += rank.work_us;
+  return sum_us / static_cast<double>(ranks.size());
+}
+
+double StepView::noise_us() const {
+  // Each sample is in MPI or not, and the highest of n such sums lies about sqrt(2 ln n) deviations out.
+  const double period_us = profile.coverage.period_us();
+  const double mpi_share = std::min(0.5, time_in(Activity::mpi) / std::max(time_us, 1.0));
+  return std::sqrt(wall_us * period_us * mpi_share * (1 - mpi_share)) *
+         (std::sqrt(2 * std::log(static_cast<double>(ranks.size()))) + 1.5);
+}
+
+Ranks StepView::late_ranks() const {
+  double most_us = 0;
+  for (const RankView& rank : ranks) most_us = std::max(most_us, rank.work_us);
+  const double least_us = std::min(most_us, (most_us + mean_work_us()) / 2);
+  Ranks late = all();
+  std::erase_if(late, [&](const RankView* rank) { return rank->work_us < least_us; });
+  return late;
+}
+
+Times StepView::node_times(const Ranks& chosen, const std::function<bool(const CallNode&)>& wanted) const {
+  Times times;
+  for (const RankView* rank : chosen) {
+    for (const NodeTime& each : rank->profile->heaviest_nodes) {
+      if (wanted(profile.nodes[each.node]))
+        times[each.node] += static_cast<double>(each.time_us) / static_cast<double>(chosen.size());
+    }
+  }
+  return times;
+}
+
+Times StepView::line_times(const Ranks& chosen, Activity activity) const {
+  Times times;
+  for (const auto& [id, node_us] :
+       node_times(chosen, [&](const CallNode& node) { return node.activity == activity; })) {
+    const CallNode& node = profile.nodes[id];
+    times[program_line_at(profile, node, node.location)] += node_us;
+  }
+  return times;
+}
+
+uint32_t heaviest_of(const Times& times) {
+  const auto most = std::max_element(times.begin(), times.end(),
+                                     [](const auto& a, const auto& b) { return a.second < b.second; });
+  return most == times.end() ? no_location : most->first;
+}
+
+std::string rank_words(const Ranks& ranks) {
+  constexpr size_t most_bytes = 40;
+  std::vector<uint32_t> numbers;
+  numbers.reserve(ranks.size());
+  for (const RankView* rank : ranks) numbers.push_back(rank->profile->rank);
+  const std::string list = format_ranges(numbers);
+  if (list.size() <= most_bytes) return (ranks.size() == 1 ? "rank " : "ranks ") + list;
+  return fmt::format("{} ({},...)", count_of(ranks.size(), "rank"),
+                     list.substr(0, list.rfind(',', most_bytes)));
+}
+
+}  // namespace jobwake

@@ -1,0 +1,67 @@
+// One step of a profile, as the checks see it: only the ranks of one step can be compared with each other.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "analyzer/account/profile.hpp"
+#include "analyzer/format/amounts.hpp"
+#include "analyzer/symbols/names.hpp"
+#include "config/settings.hpp"
+
+namespace jobwake {
+
+/// A rank's times, in microseconds.
+struct RankView {
+  const RankProfile* profile = nullptr;
+  double time_us = 0;  ///< Its rank time.
+  double width = 1;    ///< The threads that it had, on average.
+  double work_us = 0;  ///< The wall time in which it was neither in MPI nor without a CPU.
+
+  double time_in(Activity activity) const { return static_cast<double>(profile->time_in(activity)); }
+};
+
+using Ranks = std::vector<const RankView*>;
+/// Times by node of the call tree, or by location.
+using Times = std::map<uint32_t, double>;
+
+struct StepView {
+  const Profile& profile;
+  const Thresholds& thresholds;
+  std::string name;
+  std::vector<RankView> ranks;
+  double wall_us = 0;  ///< Of its longest rank.
+  double time_us = 0;  ///< The rank time of all.
+  double width = 0;
+
+  double time_in(Activity activity) const;
+  Ranks all() const;
+  std::map<std::string, Ranks> by_node() const;
+  double mean_work_us() const;
+  /// By how much sampling alone could put one rank's work above the mean.
+  double noise_us() const;
+  /// Those nearer to the most work than to the mean.
+  Ranks late_ranks() const;
+
+  /// The mean time per rank of each node that is `wanted`.
+  Times node_times(const Ranks& chosen, const std::function<bool(const CallNode&)>& wanted) const;
+  /// The same for one activity, by the program's own lines.
+  Times line_times(const Ranks& chosen, Activity activity) const;
+  std::string words_at(uint32_t location) const { return function_and_line(profile.names, location); }
+};
+
+std::vector<StepView> view_steps(const Profile& profile, const Thresholds& thresholds);
+
+inline bool reaches(double part, double whole, uint32_t percent) {
+  return part > 0 && part * 100 >= whole * percent;
+}
+inline std::string share_text(double part, double whole) {
+  return percent_text(part / std::max(whole, 1.0), 0);
+}
+
+/// The key with the most time; `no_location` if there is none.
+uint32_t heaviest_of(const Times& times);
+/// As in "rank 3" and "ranks 0-2,7", cut short if there are many.
+std::string rank_words(const Ranks& ranks);
+
+}  // namespace jobwake

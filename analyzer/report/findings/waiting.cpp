@@ -1,0 +1,92 @@
+// What holds up all ranks alike: communication and I/O.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/account/own_code.hpp"
+#include "analyzer/format/amounts.hpp"
+#include "analyzer/report/findings/checks.hpp"
+#include "analyzer/symbols/short_name.hpp"
+#include "lib/frames/mpi_calls.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+std::string call_name(const Profile& profile, uint32_t node) {
+  return short_function_name(profile.function_at(profile.nodes[node].location).name);
+}
+
+std::string communication_advice(const std::string& call, const std::string& place) {
+  const MpiCall kind = mpi_call_named(call);
+  if (kind == MpiCall::barrier) return fmt::format("Remove the barrier in {}, or pass it less often.", place);
+  if (kind == MpiCall::collective)
+    return fmt::format("Combine the {} calls in {} into fewer, or run on fewer ranks.", call, place);
+  return fmt::format("Send fewer and larger messages in {}, overlap them with work, or run on fewer ranks.",
+                     place);
+}
+
+}  // namespace
+
+std::optional<Observation> communication_bound(const StepView& step) {
+  constexpr size_t most_named = 3;
+  const Profile& profile = step.profile;
+  // These wait for no one, so their time in MPI is not that of an imbalance.
+  const Ranks busiest = step.late_ranks();
+  double mpi_us = 0;
+  for (const RankView* rank : busiest)
+    mpi_us += rank->time_in(Activity::mpi) / static_cast<double>(busiest.size());
+  std::map<std::pair<std::string, uint32_t>, double> by_site;
+  for (const auto& [node, time_us] :
+       step.node_times(busiest, [](const CallNode& each) { return each.activity == Activity::mpi; })) {
+    const std::string call = call_name(profile, node);
+    if (mpi_call_named(call) == MpiCall::start_or_end) {
+      mpi_us -= time_us;
+    } else {
+      by_site[{call, program_line_above(profile, profile.nodes[node])}] += time_us;
+    }
+  }
+  if (by_site.empty() || !reaches(mpi_us, step.wall_us, step.thresholds.communication_percent))
+    return std::nullopt;
+  std::vector<std::pair<std::pair<std::string, uint32_t>, double>> sites(by_site.begin(), by_site.end());
+  std::stable_sort(sites.begin(), sites.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::vector<std::string> shares;
+  for (const auto& [site, time_us] : sites) {
+    if (shares.empty() || (shares.size() < most_named && reaches(time_us, step.wall_us, 1)))
+      shares.push_back(fmt::format("{} in {} from {}", share_text(time_us, step.wall_us), site.first,
+                                   step.words_at(site.second)));
+  }
+  const auto& [call, line] = sites.front().first;
+  return Observation{
+      fmt::format(
+          "Communication-bound: even the busiest ranks spend {} of the time in MPI, longest in {} from {}.",
+          share_text(mpi_us, step.wall_us), call, step.words_at(line)),
+      communication_advice(call, step.words_at(line)),
+      fmt::format("The time of {}: {}.", rank_words(busiest), join(shares, "; ")), line, mpi_us * step.width};
+}
+
+std::optional<Observation> io_bound(const StepView& step) {
+  const double io_us = step.time_in(Activity::io);
+  const uint32_t line = heaviest_of(step.line_times(step.all(), Activity::io));
+  if (line == no_location || !reaches(io_us, step.time_us, step.thresholds.io_percent) ||
+      io_on_one_rank(step))
+    return std::nullopt;
+  double read_bytes = 0;
+  double written_bytes = 0;
+  for (const RankView& rank : step.ranks) {
+    read_bytes += static_cast<double>(rank.profile->read_bytes);
+    written_bytes += static_cast<double>(rank.profile->written_bytes);
+  }
+  return Observation{
+      fmt::format("I/O-bound: {} of the time goes to reading and writing, longest in {}.",
+                  share_text(io_us, step.time_us), step.words_at(line)),
+      fmt::format("Make {} move less data, in larger pieces, or use a faster file system.",
+                  step.words_at(line)),
+      fmt::format("The ranks read {} and wrote {}, at {}/s each while in I/O.", bytes_text(read_bytes),
+                  bytes_text(written_bytes), bytes_text((read_bytes + written_bytes) / io_us * 1e6)),
+      line, io_us};
+}
+
+}  // namespace jobwake

@@ -1,0 +1,51 @@
+#include "analyzer/report/next_step.hpp"
+
+#include <fmt/format.h>
+
+#include "analyzer/account/sentences.hpp"
+#include "analyzer/symbols/names.hpp"
+#include "analyzer/symbols/short_name.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+std::string gpu_next_step(const GpuProfile& gpu) {
+  if (!gpu.traced)
+    return "The host waits in CUDA calls; to see for which kernels, run with --profile-calls=gpu.";
+  const auto longest_ns = [](const std::vector<GpuOperation>& all) {
+    return all.empty() ? 0 : all.front().amounts.time_ns;
+  };
+  if (longest_ns(gpu.copies) > longest_ns(gpu.kernels) || gpu.kernels.empty())
+    return "The host waits in CUDA calls; start with the GPU copies below.";
+  return printable("The host waits in CUDA calls; start with the kernel " +
+                   short_kernel_name(gpu.kernels.front().name) + ".");
+}
+
+}  // namespace
+
+std::string next_step_for(const Profile& profile, const std::vector<Finding>& findings) {
+  if (profile.ranks.empty()) return "See under Coverage why no rank was recorded.";
+  if (!findings.empty()) return printable(findings.front().next_step);
+  if (longest_activities(profile).front() == Activity::cuda) return gpu_next_step(profile.gpu);
+  const bool blocks_most = !profile.blocking_places.empty() &&
+                           (!has_hot_function(profile) || profile.blocking_places.front().time_us >
+                                                              profile.functions.front().self_us.total);
+  if (blocks_most) {
+    const BlockingPlace& place = profile.blocking_places.front();
+    return printable(fmt::format("Look at what {} waits for in {}.",
+                                 function_and_line(profile.names, place.location), place.wait));
+  }
+  const bool hottest_is_mpi = has_hot_function(profile) &&
+                              profile.function_at(profile.functions.front().location).role == FrameRole::mpi;
+  if (hottest_is_mpi || longest_activities(profile).front() == Activity::mpi) {
+    return "Compare min and max in the call tree: ranks wait in MPI for those that compute longest.";
+  }
+  if (!has_hot_function(profile)) return "Follow the call tree to where the time spreads out.";
+  const uint32_t hottest = profile.functions.front().location;
+  return printable(
+      fmt::format("To speed it up, start with {}{}.", function_and_line(profile.names, hottest),
+                  line_text(profile.names, hottest).empty() ? "; build with -g to see its lines" : ""));
+}
+
+}  // namespace jobwake

@@ -1,0 +1,164 @@
+#include "analyzer/report/print/report_json.hpp"
+
+#include "analyzer/account/print/job_json.hpp"
+#include "analyzer/account/wording.hpp"
+#include "analyzer/format/amounts.hpp"
+#include "analyzer/format/json.hpp"
+#include "analyzer/report/print/gpu_report.hpp"
+#include "lib/sys/ranges.hpp"
+
+namespace jobwake {
+namespace {
+
+class JsonReport {
+ public:
+  JsonReport(const Report& report, double min_share)
+      : report_(report), profile_(report.profile), min_share_(min_share) {}
+
+  Json document() const {
+    Json all{{"schema", json_schema}};
+    all["job"] = job_json(profile_.job);
+    all["headline"] = report_.job_sentence + " " + report_.time_sentence;
+    all["findings"] = findings_json(report_);
+    all["coverage"] = coverage_json(profile_);
+    all["cost"] = {{"collector_cpu_seconds", to_seconds(profile_.cost.collector_cpu_us)},
+                   {"collector_peak_rss_bytes", profile_.cost.collector_peak_rss_bytes},
+                   {"recording_bytes", profile_.cost.recording_bytes}};
+    all["totals"] = {{"rank_seconds", to_seconds(profile_.rank_time_us())},
+                     {"cpu_seconds", to_seconds(profile_.cpu_us)},
+                     {"idle_seconds", to_seconds(profile_.idle_us)}};
+    const Allocation& given = profile_.allocation;
+    all["allocation"] = {{"cpus", given.cpus},
+                         {"unused_cpus", given.unused_cpus},
+                         {"unused_nodes", given.unused_nodes},
+                         {"core_seconds", to_seconds(given.core_us)}};
+    all["totals"]["script_cpu_seconds"] = to_seconds(profile_.launchers.times.running_us);
+    Json& tasks = all["array_tasks"] = Json::array();
+    for (const JobOutline& task : profile_.array_tasks) tasks.push_back(job_json(task));
+    for (size_t i = 0; i < activity_count; ++i)
+      all["time"][activity_key(i)] = spread(profile_.activity_us[i]);
+    all["functions"] = functions();
+    all["blocking"] = places(profile_.blocking_places);
+    all["idle"] = places(profile_.idle_places);
+    add_calls(all["call_tree"] = Json::array(), profile_.nodes[root_node], Json(), 0);
+    all["gpu"] = gpu_json(profile_);
+    all["ranks"] = ranks();
+    return all;
+  }
+
+ private:
+  static std::string activity_key(size_t index) {
+    return std::string(words_for(static_cast<Activity>(index)).key);
+  }
+  bool shown(uint64_t time_us) const { return time_us > 0 && profile_.share(time_us) >= min_share_; }
+
+  Json spread(const Spread& time_us) const {
+    return {{"seconds", to_seconds(time_us.total)},
+            {"share", profile_.share(time_us.total)},
+            {"min", to_seconds(time_us.min)},
+            {"mean", time_us.mean / 1e6},
+            {"max", to_seconds(time_us.max)},
+            {"max_rank", time_us.max_rank == no_rank ? Json() : Json(time_us.max_rank)}};
+  }
+
+  Json frame(uint32_t location) const {
+    Json object = frame_json(profile_.names, location);
+    object["inlined"] = profile_.names.locations[location].inlined;
+    return object;
+  }
+
+  Json functions() const {
+    Json list = Json::array();
+    for (const HotFunction& function : profile_.functions) {
+      if (!shown(function.total_us.total)) continue;
+      Json object = frame(function.location);
+      object["self"] = spread(function.self_us);
+      object["total"] = spread(function.total_us);
+      list.push_back(std::move(object));
+    }
+    return list;
+  }
+
+  Json places(const std::vector<BlockingPlace>& all) const {
+    Json list = Json::array();
+    for (const BlockingPlace& place : all) {
+      if (!shown(place.time_us)) break;
+      Json object = frame(place.location);
+      object["blocked_in"] = place.wait;
+      object["seconds"] = to_seconds(place.time_us);
+      list.push_back(std::move(object));
+    }
+    return list;
+  }
+
+  /// A flat list, because a tree of a thousand levels is beyond many JSON parsers.
+  void add_calls(Json& list, const CallNode& parent, const Json& parent_index, size_t depth) const {
+    for (const uint32_t id : parent.children) {
+      const CallNode& node = profile_.nodes[id];
+      if (!shown(node.total_us.total)) break;
+      Json object = frame(node.location);
+      object["parent"] = parent_index;
+      object["depth"] = depth;
+      object["call_site"] =
+          node.call_site == no_location ? Json() : frame_json(profile_.names, node.call_site);
+      object["activity"] = words_for(node.activity).key;
+      object["self_seconds"] = to_seconds(node.self_cpu_us + node.self_other_us);
+      object["total"] = spread(node.total_us);
+      list.push_back(std::move(object));
+      add_calls(list, node, Json(list.size() - 1), depth + 1);
+    }
+  }
+
+  Json ranks() const {
+    Json list = Json::array();
+    for (const RankProfile& rank : profile_.ranks) {
+      Json object = Json::object();
+      object["job"] = rank.job;
+      object["step"] = rank.step;
+      object["rank"] = rank.rank;
+      object["node"] = rank.node;
+      object["cpus"] = format_ranges(rank.cpus);
+      add_ending(object, rank.ending.value_or(Ending{Ending::State::unfinished}));
+      object["processes"] = rank.process_count;
+      object["threads"] = rank.thread_count;
+      object["peak_rss_bytes"] = rank.peak_rss_bytes;
+      object["read_bytes"] = rank.read_bytes;
+      object["written_bytes"] = rank.written_bytes;
+      object["thread_seconds"] = to_seconds(rank.times.wall_us());
+      object["cpu_seconds"] = to_seconds(rank.times.running_us);
+      object["idle_seconds"] = to_seconds(rank.idle_us);
+      Json& seconds = object["seconds"];
+      for (size_t i = 0; i < activity_count; ++i) seconds[activity_key(i)] = to_seconds(rank.activity_us[i]);
+      list.push_back(std::move(object));
+    }
+    return list;
+  }
+
+  const Report& report_;
+  const Profile& profile_;
+  double min_share_;
+};
+
+}  // namespace
+
+Json findings_json(const Report& report) {
+  constexpr double hour_us = 3600e6;
+  Json list = Json::array();
+  for (const Finding& finding : report.findings) {
+    list.push_back(
+        {{"id", finding.id},
+         {"summary", finding.summary},
+         {"evidence", or_null(finding.evidence)},
+         {"place",
+          finding.location == no_location ? Json() : frame_json(report.profile.names, finding.location)},
+         {"next_step", finding.next_step},
+         {"core_hours", finding.stake_us / hour_us}});
+  }
+  return list;
+}
+
+std::string report_json(const Report& report, double min_share) {
+  return json_text(JsonReport(report, min_share).document());
+}
+
+}  // namespace jobwake

@@ -1,0 +1,18 @@
+// The part of a call tree that fits a page.
+#pragma once
+
+#include "analyzer/account/profile.hpp"
+
+namespace jobwake {
+
+struct ShownTree {
+  std::vector<uint32_t> nodes;        ///< The profile's, each after its caller. The first is the root.
+  std::vector<uint32_t> parents;      ///< Indices into `nodes`, as are the next.
+  std::vector<uint32_t> bin_of_spot;  ///< Its own node, or the nearest caller that is shown.
+  size_t left_out = 0;                ///< For lack of room, or of time.
+};
+
+/// It starts at main, and ends at calls of MPI and CUDA.
+ShownTree shown_tree(const Profile& profile, double min_share);
+
+}  // namespace jobwake

@@ -1,0 +1,24 @@
+// The program's hottest lines, with their text from the source files that are at hand.
+#pragma once
+
+#include "analyzer/account/profile.hpp"
+
+namespace jobwake {
+
+struct SourceFile {
+  std::string path;
+  std::string obstacle;  ///< Why it has no text.
+  bool changed = false;  ///< Since the job started.
+  /// The hot lines and their neighbours, by number, each with its text and its bin.
+  std::map<uint32_t, std::pair<std::string, uint32_t>> lines;
+};
+
+struct SourceLines {
+  std::vector<SourceFile> files;      ///< The hottest first.
+  std::vector<uint32_t> bin_of_spot;  ///< A line has the time of the libraries that it calls.
+  uint32_t bin_count = 0;
+};
+
+SourceLines hot_source_lines(const Profile& profile);
+
+}  // namespace jobwake

@@ -1,0 +1,73 @@
+#include "analyzer/report/step_summary.hpp"
+
+#include <algorithm>
+
+#include "analyzer/account/read_job.hpp"
+#include "analyzer/account/sentences.hpp"
+#include "analyzer/diagnose/diagnose.hpp"
+#include "analyzer/report/report.hpp"
+#include "lib/sys/text.hpp"
+
+namespace jobwake {
+namespace {
+
+bool is_default_store(const fs::path& store) {
+  try {
+    return StoreChoice().store_path() == store;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+std::string operands_for(const JobOutline& job, const fs::path& store) {
+  std::string operands = shell_word(job_title(job));
+  if (!is_default_store(store)) operands += " --store " + shell_word(store.native());
+  return printable(operands);
+}
+
+/// The first on some node that the job's standard error has not had.
+std::optional<std::string> untold_gap(const Coverage& coverage) {
+  for (const Gap& gap : coverage.gaps) {
+    if (!gap.nodes.empty() && !gap.printed) return gap_sentence(gap);
+  }
+  return std::nullopt;
+}
+
+/// Empty if the step completed after all.
+std::vector<std::string> verdict_at_end(Run run, const Settings& settings) {
+  const Diagnosis diagnosis = diagnose({.run = std::move(run), .over = true, .whole_job = false},
+                                       std::chrono::seconds(settings.hang_seconds));
+  return diagnosis.verdict == Verdict::completed ? std::vector<std::string>() : diagnosis.headline;
+}
+
+const std::string& time_or_caveat(const Report& report) {
+  const auto caveat = std::ranges::find(report.findings, Stake::none, &Finding::stake);
+  return caveat == report.findings.end() ? report.time_sentence : caveat->summary;
+}
+
+}  // namespace
+
+std::vector<std::string> summarize_step(const JobRequest& request) {
+  const fs::path store = request.choice.store_path();
+  FoundJob job = find_job(request.query, [&] { return fs::path(store); });
+  const Report report = make_report({request}, job, {.read_dwarf = false, .largest_course = false});
+  const Profile& profile = report.profile;
+  const std::optional<std::string> gap = untold_gap(profile.coverage);
+  if (profile.ranks.empty()) return gap ? std::vector{*gap} : std::vector<std::string>();
+
+  std::vector<std::string> lines;
+  if (ended_badly(profile.job, job.run))
+    lines = verdict_at_end(std::move(job.run), request.choice.settings());
+  const char* next = "For the stacks, run: jobwake diagnose ";
+  if (lines.empty()) {
+    next = "For the report, run: jobwake report ";
+    const std::string& time = time_or_caveat(report);
+    // Three lines in all.
+    lines = gap ? std::vector{report.job_sentence + " " + time} : std::vector{report.job_sentence, time};
+  }
+  if (gap) lines.push_back(*gap);
+  lines.push_back(next + operands_for(profile.job, store));
+  return lines;
+}
+
+}  // namespace jobwake
