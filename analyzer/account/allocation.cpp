@@ -1,5 +1,7 @@
 #include "analyzer/account/allocation.hpp"
 
+#include <algorithm>
+
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
@@ -55,7 +57,7 @@ void CoreUse::add_thread(const Step& step, const Thread& thread) {
 void CoreUse::finish(uint64_t elapsed_us, Allocation& total) {
   std::vector<std::string> unused_nodes;
   for (auto& [name, node] : nodes_) {
-    std::sort(node.changes.begin(), node.changes.end());
+    std::ranges::sort(node.changes);
     int64_t at_work = 0;
     int64_t most = 0;
     for (const auto& [time_us, change] : node.changes) most = std::max(most, at_work += change);

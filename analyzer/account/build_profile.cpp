@@ -27,8 +27,8 @@ bool is_busy(const Thread& thread) {
 /// A rank has a use for one core even if it only waits.
 bool takes_a_core(const Thread& thread, const RankMembers& rank) {
   return is_busy(thread) ||
-         (&thread == rank.threads.front() && std::none_of(rank.threads.begin(), rank.threads.end(),
-                                                          [](const Thread* each) { return is_busy(*each); }));
+         (&thread == rank.threads.front() &&
+          std::ranges::none_of(rank.threads, [](const Thread* each) { return is_busy(*each); }));
 }
 
 void spread_rank_measures(Profile& profile) {
@@ -108,7 +108,8 @@ class ProfileBuilder {
     try {
       read = reads.next();
     } catch (const std::runtime_error& error) {
-      return ledger_.add_gap(error.what()), 0;
+      ledger_.add_gap(error.what());
+      return 0;
     }
     if (options_.on_read) options_.on_read(file, read);
     profile_.cost.recording_bytes += file.size_bytes;
@@ -142,8 +143,10 @@ class ProfileBuilder {
       rank.node_cpus = file.step.allocated_cpus;
       rank.node_memory_bytes = file.step.allocated_memory_mib << 20;
       if (options_.courses) rank.course = course_of(read.recording, number, dealer.spots());
-      if (!largest_file_ || rank.peak_rss_bytes > profile_.ranks[largest_rank_].peak_rss_bytes)
-        largest_file_ = &file, largest_rank_ = profile_.ranks.size() - 1;
+      if (!largest_file_ || rank.peak_rss_bytes > profile_.ranks[largest_rank_].peak_rss_bytes) {
+        largest_file_ = &file;
+        largest_rank_ = profile_.ranks.size() - 1;
+      }
     }
     return rank_count;
   }
@@ -161,7 +164,7 @@ class ProfileBuilder {
   }
 
   Profile finish() {
-    std::sort(profile_.ranks.begin(), profile_.ranks.end(), [](const RankProfile& a, const RankProfile& b) {
+    std::ranges::sort(profile_.ranks, [](const RankProfile& a, const RankProfile& b) {
       const auto order = [](const RankProfile& each) {
         const std::string_view task = std::string_view(each.job).substr(0, each.job.find('+'));
         return std::tuple(task.size(), task, each.step.size(), std::string_view(each.step), each.rank);

@@ -106,7 +106,7 @@ std::vector<CallNode> CallTree::take_nodes(const std::vector<Spread>& totals_us)
     }
   }
   for (CallNode& node : nodes_) {
-    std::stable_sort(node.children.begin(), node.children.end(), [&](uint32_t a, uint32_t b) {
+    std::ranges::stable_sort(node.children, [&](uint32_t a, uint32_t b) {
       return nodes_[a].total_us.total > nodes_[b].total_us.total;
     });
   }

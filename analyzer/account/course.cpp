@@ -8,7 +8,7 @@ Course course_of(const Recording& recording, uint32_t rank, std::span<const uint
   constexpr uint64_t widest_bucket_us = uint64_t{1} << 40;
   const auto& all = recording.timelines;
   const auto timeline =
-      std::partition_point(all.begin(), all.end(), [&](const Timeline& each) { return each.rank < rank; });
+      std::ranges::partition_point(all, [&](const Timeline& each) { return each.rank < rank; });
   if (timeline == all.end() || timeline->rank != rank || !recording.step || timeline->bucket_us == 0 ||
       timeline->bucket_us > widest_bucket_us)
     return {};

@@ -26,7 +26,7 @@ bool mostly_unsampled_thread(const Recording& recording) {
     for (const uint64_t count : weights.samples.amounts) sampled_us[weights.thread] += count * period_us;
   }
   constexpr uint64_t notable_periods = 10;
-  return std::any_of(recording.threads.begin(), recording.threads.end(), [&](const Thread& thread) {
+  return std::ranges::any_of(recording.threads, [&](const Thread& thread) {
     const uint64_t missed_us =
         thread.times.running_us - std::min(thread.times.running_us, sampled_us[thread.id]);
     return thread.folded == 0 && missed_us > notable_periods * period_us &&

@@ -21,8 +21,8 @@ void GpuLedger::add_file(const NodeRecording& file, const Recording& recording) 
 }
 
 void GpuLedger::add_work(const Recording& recording, const GpuWork& work, uint32_t node) {
-  const auto name = std::partition_point(recording.gpu_names.begin(), recording.gpu_names.end(),
-                                         [&](const GpuName& each) { return each.id < work.name; });
+  const auto name = std::ranges::partition_point(recording.gpu_names,
+                                                 [&](const GpuName& each) { return each.id < work.name; });
   const bool named = name != recording.gpu_names.end() && name->id == work.name;
   work_[{work.kind, named ? name->text : "[unnamed]"}][node] +=
       {.count = work.count,
@@ -33,18 +33,20 @@ void GpuLedger::add_work(const Recording& recording, const GpuWork& work, uint32
 
 /// A script has watched its GPUs for the whole job, so its steps' readings would count twice.
 GpuUse GpuLedger::merge(const std::vector<Sighted>& records, uint64_t job_started_unix_us) {
-  const bool script_watched = std::any_of(records.begin(), records.end(), [](const Sighted& each) {
-    return each.by_script && !each.device.memory_mib.empty();
-  });
+  const bool script_watched = std::ranges::any_of(
+      records, [](const Sighted& each) { return each.by_script && !each.device.memory_mib.empty(); });
   GpuUse use;
   GpuDevice& sum = use.device;
   for (const auto& [device, started_unix_us, by_script] : records) {
     sum.index = device.index;
     sum.allocated |= device.allocated;
     sum.used_by_job |= device.used_by_job;
-    if (!device.uuid.empty())
-      sum.uuid = device.uuid, sum.name = device.name, sum.arch = device.arch,
+    if (!device.uuid.empty()) {
+      sum.uuid = device.uuid;
+      sum.name = device.name;
+      sum.arch = device.arch;
       sum.memory_bytes = device.memory_bytes;
+    }
     for (const uint64_t mib : device.memory_mib)
       use.peak_memory_bytes = std::max(use.peak_memory_bytes, mib << 20);
     if (script_watched && !by_script) continue;

@@ -30,8 +30,11 @@ struct GpuAmounts {
   uint64_t bytes = 0;
 
   void operator+=(const GpuAmounts& more) {
-    cpu_us += more.cpu_us, count += more.count, graph_count += more.graph_count, time_ns += more.time_ns,
-        bytes += more.bytes;
+    cpu_us += more.cpu_us;
+    count += more.count;
+    graph_count += more.graph_count;
+    time_ns += more.time_ns;
+    bytes += more.bytes;
   }
   auto weight() const { return std::pair(time_ns, cpu_us); }
 };

@@ -72,13 +72,13 @@ class KernelLinker {
   void finish() {
     const auto heavier = [](const auto& a, const auto& b) { return a.amounts.weight() > b.amounts.weight(); };
     for (auto& [key, each] : operations_) {
-      std::stable_sort(each.launches.begin(), each.launches.end(), heavier);
+      std::ranges::stable_sort(each.launches, heavier);
       if (each.own || !each.launches.empty())
         (key.first == GpuWork::Kind::kernel ? profile_.gpu.kernels : profile_.gpu.copies)
             .push_back(std::move(each));
     }
-    std::stable_sort(profile_.gpu.kernels.begin(), profile_.gpu.kernels.end(), heavier);
-    std::stable_sort(profile_.gpu.copies.begin(), profile_.gpu.copies.end(), heavier);
+    std::ranges::stable_sort(profile_.gpu.kernels, heavier);
+    std::ranges::stable_sort(profile_.gpu.copies, heavier);
   }
 
  private:
@@ -88,7 +88,7 @@ class KernelLinker {
 
   std::tuple<bool, bool, uint32_t> likelihood(const JobCubin& cubin) const {
     const auto runs = [&](const std::string& gpu) { return runs_cubin(gpu, cubin.kept.arch); };
-    return {cubin.traced, std::any_of(archs_.begin(), archs_.end(), runs), sm_number(cubin.kept.arch)};
+    return {cubin.traced, std::ranges::any_of(archs_, runs), sm_number(cubin.kept.arch)};
   }
 
   /// Empty for any other function.

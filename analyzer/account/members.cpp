@@ -1,5 +1,7 @@
 #include "analyzer/account/members.hpp"
 
+#include <algorithm>
+
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -54,7 +56,7 @@ void describe_rank(const RankMembers& members, const Recording& recording, RankP
   for (const Task& task : recording.tasks) {
     if (task.id == task_id && rank.cpus.empty()) rank.cpus = task.cpus;
   }
-  std::sort(rank.cpus.begin(), rank.cpus.end());
+  std::ranges::sort(rank.cpus);
   rank.cpus.erase(std::unique(rank.cpus.begin(), rank.cpus.end()), rank.cpus.end());
   for (const TaskExit& exit : recording.exits) {
     // A launcher's status is not that of each of its ranks.

@@ -48,7 +48,10 @@ void TreeSums::add(const SpotTime& time) {
   if (keep_spot_times_) spots_[static_cast<size_t>(kind)].add(spot, time_us);
   if (kind == TimeKind::idle) return;
   uint32_t node = tree_.spots()[spot].node;
-  if (node >= node_us_.size()) node_us_.resize(tree_.node_count()), listed_.resize(tree_.node_count());
+  if (node >= node_us_.size()) {
+    node_us_.resize(tree_.node_count());
+    listed_.resize(tree_.node_count());
+  }
   node_us_[node] += time_us;
   const uint32_t credited = tree_.traits(node).credited_node;
   credited_.add(credited, time_us);

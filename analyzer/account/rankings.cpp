@@ -36,7 +36,7 @@ std::vector<HotFunction> rank_functions(const Profile& profile, const CallTree& 
     if (totals[id].total > 0 && !profile.names.functions[id].module.empty())
       functions.push_back({lines[id], selfs[id], totals[id]});
   }
-  std::stable_sort(functions.begin(), functions.end(), [](const HotFunction& a, const HotFunction& b) {
+  std::ranges::stable_sort(functions, [](const HotFunction& a, const HotFunction& b) {
     return std::pair(a.self_us.total, a.total_us.total) > std::pair(b.self_us.total, b.total_us.total);
   });
   return functions;
@@ -51,8 +51,7 @@ std::vector<BlockingPlace> rank_blocking_places(const Profile& profile, uint64_t
   std::vector<BlockingPlace> places;
   places.reserve(sums.size());
   for (const auto& [place, sum_us] : sums) places.push_back({place.first, place.second, sum_us});
-  std::stable_sort(places.begin(), places.end(),
-                   [](const auto& a, const auto& b) { return a.time_us > b.time_us; });
+  std::ranges::stable_sort(places, [](const auto& a, const auto& b) { return a.time_us > b.time_us; });
   return places;
 }
 

@@ -16,7 +16,7 @@ std::vector<Activity> longest_activities(const Profile& profile) {
   std::vector<Activity> activities;
   activities.reserve(activity_count);
   for (size_t i = 0; i < activity_count; ++i) activities.push_back(static_cast<Activity>(i));
-  std::stable_sort(activities.begin(), activities.end(), [&](Activity a, Activity b) {
+  std::ranges::stable_sort(activities, [&](Activity a, Activity b) {
     return profile.time_in(a).total > profile.time_in(b).total;
   });
   return activities;

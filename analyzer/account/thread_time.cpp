@@ -99,8 +99,8 @@ void ThreadTimeDealer::deal_rest(const RankMembers& members, RankProfile& rank) 
 
 void ThreadTimeDealer::deal(const Thread& thread, bool launches, RankProfile& rank) {
   const auto& all = recording_.weights;
-  const auto weights = std::partition_point(
-      all.begin(), all.end(), [&](const ThreadWeights& each) { return each.thread < thread.id; });
+  const auto weights =
+      std::ranges::partition_point(all, [&](const ThreadWeights& each) { return each.thread < thread.id; });
   ThreadTimes left = thread.times;
   if (weights != all.end() && weights->thread == thread.id) {
     left.running_us -= std::min(left.running_us, deal_samples(weights->samples, left.running_us, rank));

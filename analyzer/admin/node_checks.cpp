@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 #include <list>
 #include <span>
@@ -84,14 +85,18 @@ std::string first_line_with(const std::string& text, std::string_view part) {
 }
 
 std::vector<Check> read_answer(Child& job, Instant deadline, const fs::path& store) {
-  if (!job.finish(deadline)) job.signal(SIGTERM), job.finish(Clock::now() + 2s);
+  if (!job.finish(deadline)) {
+    job.signal(SIGTERM);
+    job.finish(Clock::now() + 2s);
+  }
   std::vector<Check> checks;
   std::string id;
   bool injected = false;
   for (const Words& row : rows_of(job.out(), 5)) {
     if (row[0] + "|" != answer_mark) continue;
     if (row[1] == "job") {
-      id = row[2], injected = row[3] == "1";
+      id = row[2];
+      injected = row[3] == "1";
     } else {
       checks.push_back({row[1], static_cast<Check::Status>(parse_number<uint8_t>(row[2]).value_or(2) % 3),
                         row[3], row[4]});
@@ -128,7 +133,7 @@ std::vector<Check> read_answer(Child& job, Instant deadline, const fs::path& sto
 std::string answer_from_node(const DoctorsPatient& patient) {
   const auto cell = [](const std::string& text) {
     std::string plain = printable(text);
-    std::replace(plain.begin(), plain.end(), '|', '/');
+    std::ranges::replace(plain, '|', '/');
     return plain;
   };
   std::string lines;
@@ -152,7 +157,7 @@ std::vector<Check> check_nodes(const DoctorsPatient& patient, const std::string&
   }
   std::vector<std::pair<Check, Words>> answers;
   const auto add = [&](const Check& check, const std::string& node) {
-    auto same = std::find_if(answers.begin(), answers.end(), [&](const auto& each) {
+    auto same = std::ranges::find_if(answers, [&](const auto& each) {
       return each.first.name == check.name && each.first.found == check.found;
     });
     (same == answers.end() ? answers.emplace_back(check, Words()) : *same).second.push_back(node);

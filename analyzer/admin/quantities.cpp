@@ -1,5 +1,6 @@
 #include "analyzer/admin/quantities.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "lib/sys/error.hpp"
@@ -21,7 +22,7 @@ std::optional<uint64_t> parse_quantity(std::string_view text, Units units) {
   if (unit.empty() && number == 0) return 0;
   for (const auto& [spellings, factor] : units) {
     const std::vector<std::string_view> names = split(spellings, ' ');
-    if (std::find(names.begin(), names.end(), unit) != names.end() && number * factor < 0x1p62)
+    if (std::ranges::find(names, unit) != names.end() && number * factor < 0x1p62)
       return static_cast<uint64_t>(number * factor);
   }
   return std::nullopt;

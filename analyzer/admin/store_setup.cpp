@@ -1,5 +1,7 @@
 #include "analyzer/admin/store_setup.hpp"
 
+#include <algorithm>
+
 #include "analyzer/jobs/store_index.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/user.hpp"
@@ -9,7 +11,7 @@ namespace {
 
 bool is_of_a_store(const fs::path& entry) {
   const std::vector<std::string> names = list_directory(entry);
-  return fs::is_directory(entry) && std::all_of(names.begin(), names.end(), [](std::string_view name) {
+  return fs::is_directory(entry) && std::ranges::all_of(names, [](std::string_view name) {
            return is_date(name) || name.starts_with("binaries") || name.starts_with("cubins") ||
                   name.starts_with("nightly");
          });

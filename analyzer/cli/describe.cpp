@@ -22,7 +22,7 @@ std::string choices_of(const Option& option) {
   const size_t start = option.value.find('{');
   if (start == std::string::npos) return "";
   std::string choices = option.value.substr(start + 1, option.value.find('}') - start - 1);
-  std::replace(choices.begin(), choices.end(), ',', ' ');
+  std::ranges::replace(choices, ',', ' ');
   return choices;
 }
 
@@ -43,7 +43,7 @@ std::string man_commands() {
       std::string value = is_operand(option)           ? ""
                           : choices_of(option).empty() ? option.value
                                                        : choices_of(option);
-      std::replace(value.begin(), value.end(), ' ', '|');
+      std::ranges::replace(value, ' ', '|');
       page += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(option.names), roff(value),
                           roff(option.description));
     }

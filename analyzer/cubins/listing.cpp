@@ -29,7 +29,8 @@ class Opener {
     const bool with_kernels = options_.kernels && machine_code;
     const auto attempt = [&](const auto& action) {
       try {
-        return action(), true;
+        action();
+        return true;
       } catch (const std::runtime_error& error) {
         listing_.problems.push_back(fmt::format("{} {} ({}) cannot be read: {}",
                                                 machine_code ? "cubin" : "PTX entry", number, entry.arch,

@@ -1,5 +1,6 @@
 #include "analyzer/diagnose/classes.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "lib/sys/ranges.hpp"
@@ -78,8 +79,7 @@ std::vector<RankClass> classify(const std::vector<RankPosition>& ranks, const Di
   const auto order = [](const RankClass& each) {
     return std::tuple(!each.has_culprit, each.ranks.size(), each.ranks.front());
   };
-  std::sort(classes.begin(), classes.end(),
-            [&](const RankClass& a, const RankClass& b) { return order(a) < order(b); });
+  std::ranges::sort(classes, [&](const RankClass& a, const RankClass& b) { return order(a) < order(b); });
   return classes;
 }
 

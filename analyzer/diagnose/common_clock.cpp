@@ -1,5 +1,7 @@
 #include "analyzer/diagnose/common_clock.hpp"
 
+#include <algorithm>
+
 namespace jobwake {
 namespace {
 
@@ -10,11 +12,11 @@ constexpr int64_t least_doubt_us = 10'000;
 constexpr int64_t end_spread_us = 500'000;
 
 /// A forged time must not overflow the sums.
-int64_t bounded(uint64_t time_us) { return static_cast<int64_t>(std::min(time_us, uint64_t{1} << 58)); }
+int64_t signed_time(uint64_t time_us) { return static_cast<int64_t>(std::min(time_us, uint64_t{1} << 58)); }
 
 int64_t median_of(const Files& files, uint64_t (*measure)(const NodeRecording&)) {
   std::vector<int64_t> values;
-  for (const NodeRecording* file : files) values.push_back(bounded(measure(*file)));
+  for (const NodeRecording* file : files) values.push_back(signed_time(measure(*file)));
   const auto middle = values.begin() + static_cast<ptrdiff_t>((values.size() - 1) / 2);
   std::nth_element(values.begin(), middle, values.end());
   return *middle;
@@ -44,13 +46,13 @@ CommonClock::CommonClock(const Files& files) {
     const int64_t usual_start = median_of(nodes, start_of);
     // That of the nodes whose start is beyond doubt.
     Files punctual;
-    std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(punctual), [&](const NodeRecording* file) {
-      return std::abs(bounded(start_of(*file)) - usual_start) <= usual_launch_spread_us;
+    std::ranges::copy_if(nodes, std::back_inserter(punctual), [&](const NodeRecording* file) {
+      return std::abs(signed_time(start_of(*file)) - usual_start) <= usual_launch_spread_us;
     });
     const int64_t usual_length = median_of(punctual, length_of);
     for (const NodeRecording* file : nodes) {
-      const int64_t late = bounded(start_of(*file)) - usual_start;
-      const int64_t shorter = usual_length - bounded(length_of(*file));
+      const int64_t late = signed_time(start_of(*file)) - usual_start;
+      const int64_t shorter = usual_length - signed_time(length_of(*file));
       const bool launched_so = std::abs(late) <= usual_launch_spread_us ||
                                std::abs(late - shorter) < std::min(end_spread_us, std::abs(late) / 2);
       const int64_t doubt = least_doubt_us + std::min(std::abs(late), usual_launch_spread_us) / 2;
@@ -62,7 +64,7 @@ CommonClock::CommonClock(const Files& files) {
 }
 
 int64_t CommonClock::common(const NodeRecording& file, uint64_t time_us) const {
-  return origins_.at(&file).unix_us + bounded(time_us);
+  return origins_.at(&file).unix_us + signed_time(time_us);
 }
 
 uint64_t CommonClock::local(const NodeRecording& file, int64_t common_us) const {

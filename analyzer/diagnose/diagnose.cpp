@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "analyzer/diagnose/classes.hpp"
@@ -32,8 +33,7 @@ Verdict verdict_of(FirstFailure::Kind kind) {
 bool slurm_ended(const Evidence& evidence) {
   const std::vector<NodeRecording>& files = evidence.run.files;
   return (evidence.account && evidence.account->state.is_imposed()) ||
-         std::any_of(files.begin(), files.end(),
-                     [](const NodeRecording& file) { return file.slurm_state.is_imposed(); });
+         std::ranges::any_of(files, [](const NodeRecording& file) { return file.slurm_state.is_imposed(); });
 }
 
 class Diagnoser {
@@ -61,11 +61,9 @@ class Diagnoser {
     if (lost_node) end_.first.clear();
     read_nodes();
     add_unrecorded_ranks();
-    std::sort(ranks_.begin(), ranks_.end(),
-              [](const RankPosition& a, const RankPosition& b) { return a.rank < b.rank; });
+    std::ranges::sort(ranks_, [](const RankPosition& a, const RankPosition& b) { return a.rank < b.rank; });
 
-    std::sort(result_.queues.begin(), result_.queues.end(),
-              [](const RankQueue& a, const RankQueue& b) { return a.rank < b.rank; });
+    std::ranges::sort(result_.queues, [](const RankQueue& a, const RankQueue& b) { return a.rank < b.rank; });
 
     if (lost_node) {
       blame_silent_nodes();
@@ -90,9 +88,8 @@ class Diagnoser {
   void describe_subject() {
     const JobOutline& job = result_.job;
     const StepOutline& step = *subject_.step;
-    const auto others = std::count_if(job.steps.begin(), job.steps.end(), [&](const StepOutline& each) {
-      return !each.is_script() && &each != &step;
-    });
+    const auto others = std::ranges::count_if(
+        job.steps, [&](const StepOutline& each) { return !each.is_script() && &each != &step; });
     const bool is_only_step = others == 0 && (evidence_.whole_job || step.id == "0");
     result_.title = is_only_step || job.job_id == 0 ? job.job : job.job + "." + step.id;
     result_.step = step.id;
@@ -111,10 +108,9 @@ class Diagnoser {
   }
 
   bool all_exited_well() const {
-    return std::all_of(subject_.files.begin(), subject_.files.end(), [](const NodeRecording* file) {
+    return std::ranges::all_of(subject_.files, [](const NodeRecording* file) {
       return !file->unfinished() && !has_failed_launched_rank(*file) &&
-             std::all_of(file->exits.begin(), file->exits.end(),
-                         [](const TaskExit& exit) { return exit.wait_status == 0; });
+             std::ranges::all_of(file->exits, [](const TaskExit& exit) { return exit.wait_status == 0; });
     });
   }
 
@@ -132,15 +128,13 @@ class Diagnoser {
   }
 
   void find_silent_nodes() {
-    const auto open = std::count_if(subject_.files.begin(), subject_.files.end(),
-                                    [](const NodeRecording* file) { return file->unfinished(); });
+    const auto open =
+        std::ranges::count_if(subject_.files, [](const NodeRecording* file) { return file->unfinished(); });
     // Without Slurm's word, a step that was killed or has lost a peer on some nodes is over on all.
-    const bool killed =
-        end_.teardown ||
-        std::any_of(subject_.files.begin(), subject_.files.end(), [](const NodeRecording* file) {
-          return !file->exits.empty() && !file->unfinished() && !file->failures.empty() &&
-                 file->failures.front().inside_mpi;
-        });
+    const bool killed = end_.teardown || std::ranges::any_of(subject_.files, [](const NodeRecording* file) {
+                          return !file->exits.empty() && !file->unfinished() && !file->failures.empty() &&
+                                 file->failures.front().inside_mpi;
+                        });
     const bool may_still_write = evidence_.account && evidence_.account->state.is_active_or_completing();
     const bool over = evidence_.over || (killed && !may_still_write);
     std::set<std::string> recorded;
@@ -170,9 +164,10 @@ class Diagnoser {
     if (silent_.empty() || result_.still_running) return false;
     if (!end_.first.empty()) {
       const RankEnd& first = end_.first.front();
-      const bool own =
-          first.kind <= FirstFailure::Kind::crash || (first.notice && first.kind <= FirstFailure::Kind::exit);
-      return !own || (result_.slurm_state == JobState::node_fail && first.kind > FirstFailure::Kind::crash);
+      using Kind = FirstFailure::Kind;
+      if (first.kind == Kind::out_of_memory || first.kind == Kind::crash) return false;
+      const bool chose_to_end = first.notice && (first.kind == Kind::mpi_abort || first.kind == Kind::exit);
+      return !chose_to_end || result_.slurm_state == JobState::node_fail;
     }
     return true;
   }
@@ -266,8 +261,8 @@ class Diagnoser {
   }
 
   void blame(RankStatus status) {
-    std::copy_if(ranks_.begin(), ranks_.end(), std::back_inserter(result_.culprits),
-                 [&](const RankPosition& rank) { return rank.status == status; });
+    std::ranges::copy_if(ranks_, std::back_inserter(result_.culprits),
+                         [&](const RankPosition& rank) { return rank.status == status; });
   }
 
   void blame_silent_nodes() {
@@ -288,8 +283,7 @@ class Diagnoser {
     blame(RankStatus::failed);
     std::vector<RankPosition>& culprits = result_.culprits;
     const uint32_t number = first.notice && subject_.by_launcher ? first.notice->rank : first.task;
-    std::stable_partition(culprits.begin(), culprits.end(),
-                          [&](const RankPosition& rank) { return rank.rank == number; });
+    std::ranges::stable_partition(culprits, [&](const RankPosition& rank) { return rank.rank == number; });
     if (culprits.empty() || !culprits.front().exact) return;
     const StackId stack = culprits.front().stack();
     failure.uncaught_exception = first.code == SIGABRT && first.kind == FirstFailure::Kind::crash &&
@@ -302,7 +296,7 @@ class Diagnoser {
       result_.culprits = culprits_of_hang(ranks_, stacks_);
     } else {
       result_.worker = latest_worker(ranks_, stacks_);
-      result_.progressing = std::any_of(ranks_.begin(), ranks_.end(), [](const RankPosition& rank) {
+      result_.progressing = std::ranges::any_of(ranks_, [](const RankPosition& rank) {
         constexpr uint64_t recent_us = 1'000'000;
         return rank.status == RankStatus::alive && !rank.threads.empty() && rank.quiet_us < recent_us &&
                rank.threads.front().state != ThreadState::stopped;

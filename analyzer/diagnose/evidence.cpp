@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/diagnose/slurm_word.hpp"
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/jobs/lookup.hpp"
@@ -60,7 +62,7 @@ void take_answers(const NodeAnswers& answers, uid_t owner, Evidence& evidence) {
       }
     }
   }
-  std::stable_sort(files.begin(), files.end(), [](const NodeRecording& a, const NodeRecording& b) {
+  std::ranges::stable_sort(files, [](const NodeRecording& a, const NodeRecording& b) {
     return a.step.started_unix_us < b.step.started_unix_us;
   });
 }

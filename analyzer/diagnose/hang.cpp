@@ -1,5 +1,7 @@
 #include "analyzer/diagnose/hang.hpp"
 
+#include <algorithm>
+
 #include "analyzer/diagnose/wait_graph.hpp"
 #include "lib/frames/mpi_calls.hpp"
 
@@ -58,7 +60,7 @@ bool all_in_one_exchange(const std::vector<RankPosition>& ranks, const StackTabl
   if (!stacks[ranks.front().stack()].mpi_call) return false;
   const MpiCall call = call_of(ranks.front(), stacks);
   const bool can_end = is_collective(call) || call == MpiCall::send_and_receive || call == MpiCall::local;
-  return can_end && std::all_of(ranks.begin(), ranks.end(), [&](const RankPosition& rank) {
+  return can_end && std::ranges::all_of(ranks, [&](const RankPosition& rank) {
            return is_alive(rank) && waits_in_mpi(rank, stacks) && rank.stack() == ranks.front().stack();
          });
 }
@@ -71,8 +73,7 @@ Ranks without_majority(Ranks ranks) {
   for (const RankPosition* rank : ranks) ++counts[rank->stack()];
   size_t most = 0;
   for (const auto& [stack, count] : counts) most = std::max(most, count);
-  const auto leaders =
-      std::count_if(counts.begin(), counts.end(), [&](const auto& each) { return each.second == most; });
+  const auto leaders = std::ranges::count_if(counts, [&](const auto& each) { return each.second == most; });
   if (counts.size() > 1 && leaders == 1)
     std::erase_if(ranks, [&](const RankPosition* rank) { return counts[rank->stack()] == most; });
   return ranks;
@@ -143,8 +144,7 @@ std::vector<RankPosition> culprits_of_hang(const std::vector<RankPosition>& rank
 void judge_waits(const std::vector<RankPosition>& ranks, const StackTable& stacks, Duration certain_after,
                  Diagnosis& diagnosis) {
   const auto rank_at = [&](uint32_t number) -> const RankPosition& {
-    return *std::partition_point(ranks.begin(), ranks.end(),
-                                 [&](const RankPosition& each) { return each.rank < number; });
+    return *std::ranges::partition_point(ranks, [&](const RankPosition& each) { return each.rank < number; });
   };
 
   // Nodes are read at different moments, so a loop of nothing but this call can look like a cycle.
@@ -169,7 +169,7 @@ void judge_waits(const std::vector<RankPosition>& ranks, const StackTable& stack
   for (const WaitCycle& cycle : diagnosis.wait_cycles) {
     for (const RankMessage& step : cycle) in_cycles.push_back(rank_at(step.rank));
   }
-  diagnosis.hang->suspected &= std::all_of(in_cycles.begin(), in_cycles.end(), may_loop);
+  diagnosis.hang->suspected &= std::ranges::all_of(in_cycles, may_loop);
   diagnosis.culprits.insert(diagnosis.culprits.begin(), in_cycles.begin(), in_cycles.end());
 }
 

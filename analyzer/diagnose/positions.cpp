@@ -1,5 +1,6 @@
 #include "analyzer/diagnose/positions.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "analyzer/diagnose/standing_at.hpp"
@@ -158,8 +159,7 @@ class PositionReader {
       return std::tuple(is_there, in_mpi, !waits_for_child, member->cpu_us);
     };
     if (members.size() < 2) return members.empty() ? nullptr : members.front();
-    return *std::max_element(members.begin(), members.end(),
-                             [&](auto* a, auto* b) { return claim(a) < claim(b); });
+    return *std::ranges::max_element(members, [&](auto* a, auto* b) { return claim(a) < claim(b); });
   }
 
   /// What has failed has ended, while its script may still be there.
@@ -207,7 +207,7 @@ class PositionReader {
   }
 
   void put_first(RankPosition& rank, const auto& chosen) {
-    const auto found = std::find_if(rank.threads.begin(), rank.threads.end(), chosen);
+    const auto found = std::ranges::find_if(rank.threads, chosen);
     if (found != rank.threads.end()) std::rotate(rank.threads.begin(), found, found + 1);
   }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/diagnose/standing_at.hpp"
 
 namespace jobwake {
@@ -12,8 +14,8 @@ constexpr uint64_t inspection_lag_us = 1'000'000;
 
 /// The records are in the order of their processes.
 const auto* record_of(const auto& records, const RankPosition& rank) {
-  const auto found = std::partition_point(records.begin(), records.end(),
-                                          [&](const auto& each) { return each.process < rank.process; });
+  const auto found =
+      std::ranges::partition_point(records, [&](const auto& each) { return each.process < rank.process; });
   return found != records.end() && found->process == rank.process ? &*found : nullptr;
 }
 
@@ -81,8 +83,8 @@ std::set<std::string> read_runtimes(const Recording& recording, const std::vecto
 void merge_user_threads(Diagnosis& diagnosis) {
   constexpr size_t most_names = 8;
   std::vector<UserThreadClass> groups = std::exchange(diagnosis.user_threads, {});
-  std::stable_sort(groups.begin(), groups.end(),
-                   [](const UserThreadClass& a, const UserThreadClass& b) { return a.ranks < b.ranks; });
+  std::ranges::stable_sort(
+      groups, [](const UserThreadClass& a, const UserThreadClass& b) { return a.ranks < b.ranks; });
   std::vector<UserThreadClass>& classes = diagnosis.user_thread_classes;
   std::map<std::tuple<std::string, std::string, StackId>, size_t> places;
   uint64_t total = 0;
@@ -102,10 +104,13 @@ void merge_user_threads(Diagnosis& diagnosis) {
   const auto order = [&](const UserThreadClass& each) {
     return std::pair(!diagnosis.stacks[each.stack].own_frame, each.count);
   };
-  std::stable_sort(classes.begin(), classes.end(),
-                   [&](const UserThreadClass& a, const UserThreadClass& b) { return order(a) < order(b); });
+  std::ranges::stable_sort(
+      classes, [&](const UserThreadClass& a, const UserThreadClass& b) { return order(a) < order(b); });
 
-  if (total > max_listed_user_threads) return void(diagnosis.user_threads = classes);
+  if (total > max_listed_user_threads) {
+    diagnosis.user_threads = classes;
+    return;
+  }
   for (const UserThreadClass& group : groups) {
     for (const std::string& name : group.names)
       diagnosis.user_threads.push_back(

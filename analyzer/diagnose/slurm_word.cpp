@@ -1,5 +1,7 @@
 #include "analyzer/diagnose/slurm_word.hpp"
 
+#include <algorithm>
+
 #include "analyzer/diagnose/step_end.hpp"
 #include "lib/sys/text.hpp"
 
@@ -28,8 +30,7 @@ JobState recorded_state(const Files& files) {
 }  // namespace
 
 bool is_account_of(const SlurmAccount& account, const Run& run) {
-  return account.started_unix_s != 0 &&
-         std::any_of(run.files.begin(), run.files.end(), [&](const NodeRecording& file) {
+  return account.started_unix_s != 0 && std::ranges::any_of(run.files, [&](const NodeRecording& file) {
            const uint64_t started_s = file.step.started_unix_us / 1'000'000;
            return file.owner == account.user && started_s + clock_slack_s >= account.started_unix_s &&
                   (account.ended_unix_s == 0 || started_s <= account.ended_unix_s + clock_slack_s);

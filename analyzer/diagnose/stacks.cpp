@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "config/policy.hpp"
 #include "lib/frames/mpi_calls.hpp"
 
@@ -84,14 +86,14 @@ StackId StackTable::sampled(uint32_t path) {
 }
 
 StackId StackTable::exact(const Failure& failure) {
-  const auto own = std::find_if(recording_->failures.begin(), recording_->failures.end(),
-                                [&](const Failure& each) { return each.process == failure.process; });
+  const auto own = std::ranges::find_if(recording_->failures,
+                                        [&](const Failure& each) { return each.process == failure.process; });
   return own == recording_->failures.end() ? unknown_stack : intern(named(own->path, own->omitted_frames));
 }
 
 StackId StackTable::within_runtime(StackId id, const UserThreads& runtime) {
   Stack stack = stacks_[id];
-  const auto entry = std::find_if(stack.frames.begin(), stack.frames.end(), [&](uint32_t frame) {
+  const auto entry = std::ranges::find_if(stack.frames, [&](uint32_t frame) {
     return matches_any(runtime.entry_functions, function_at(frame).name);
   });
   if (entry != stack.frames.end()) {

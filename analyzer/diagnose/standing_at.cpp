@@ -1,5 +1,7 @@
 #include "analyzer/diagnose/standing_at.hpp"
 
+#include <algorithm>
+
 namespace jobwake {
 namespace {
 
@@ -22,12 +24,15 @@ Standing nearest_standing(const Recording& recording, const Thread& thread, uint
     constexpr uint64_t penalty_for_later = 8;
     const uint64_t distance =
         elapsed(seen.until_us, moment_us) + penalty_for_later * elapsed(moment_us, seen.since_us);
-    if (distance < least_distance) least_distance = distance, nearest = seen;
+    if (distance < least_distance) {
+      least_distance = distance;
+      nearest = seen;
+    }
   };
   for (const Standing& standing : thread.standings) consider(standing);
   const auto& all = recording.sightings;
-  for (auto each = std::partition_point(all.begin(), all.end(),
-                                        [&](const Sighting& one) { return one.thread < thread.id; });
+  for (auto each =
+           std::ranges::partition_point(all, [&](const Sighting& one) { return one.thread < thread.id; });
        each != all.end() && each->thread == thread.id; ++each) {
     const bool blocked = recording.sites.modules[recording.paths.sites[each->path]] == wait_module;
     consider({each->path, blocked ? ThreadState::blocked : ThreadState::running, "", each->seen_us,

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <set>
 
@@ -56,7 +57,7 @@ std::vector<const Failure*> fatal_notices(const NodeRecording& file,
   }
   for (const auto& [task, likeliest] : likeliest_by_script) {
     const auto of_task = [number = task](const Failure* each) { return each->task == number; };
-    if (std::none_of(fatal.begin(), fatal.end(), of_task)) fatal.push_back(likeliest.second);
+    if (std::ranges::none_of(fatal, of_task)) fatal.push_back(likeliest.second);
   }
   return fatal;
 }
@@ -220,8 +221,7 @@ bool has_failed_launched_rank(const NodeRecording& file) {
   const auto failed = [](const Failure& notice) {
     return notice.peers_depend && kind_of(notice) != EndKind::early_exit;
   };
-  return file.progress.has_launched_ranks &&
-         (oom_victim(file) || std::any_of(file.failures.begin(), file.failures.end(), failed));
+  return file.progress.has_launched_ranks && (oom_victim(file) || std::ranges::any_of(file.failures, failed));
 }
 
 int ending_signal(uint32_t wait_status) {
@@ -242,10 +242,10 @@ bool is_teardown_signal(int signal) {
 StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_by_slurm) {
   std::vector<RankEnd> rank_ends;
   for (const NodeRecording* file : files) add_rank_ends(*file, clock, rank_ends);
-  std::stable_sort(rank_ends.begin(), rank_ends.end(),
-                   [](const RankEnd& a, const RankEnd& b) { return a.common_us < b.common_us; });
+  std::ranges::stable_sort(rank_ends,
+                           [](const RankEnd& a, const RankEnd& b) { return a.common_us < b.common_us; });
   const auto is_early_exit = [](const RankEnd& rank_end) { return rank_end.kind == EndKind::early_exit; };
-  const auto early_exit = std::find_if(rank_ends.begin(), rank_ends.end(), is_early_exit);
+  const auto early_exit = std::ranges::find_if(rank_ends, is_early_exit);
   const std::optional<RankEnd> left_early =
       early_exit == rank_ends.end() ? std::nullopt : std::optional(*early_exit);
   std::erase_if(rank_ends, is_early_exit);
@@ -254,11 +254,12 @@ StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_b
 
   const EndOrder order(clock, ended_by_slurm);
   std::vector<RankEnd> earliest;
-  std::copy_if(rank_ends.begin(), rank_ends.end(), std::back_inserter(earliest),
-               [&](const RankEnd& rank_end) { return !order.surely_before(rank_ends.front(), rank_end); });
-  const RankEnd first = *std::min_element(
-      earliest.begin(), earliest.end(),
-      [&](const RankEnd& a, const RankEnd& b) { return order.precedence(a) < order.precedence(b); });
+  std::ranges::copy_if(rank_ends, std::back_inserter(earliest), [&](const RankEnd& rank_end) {
+    return !order.surely_before(rank_ends.front(), rank_end);
+  });
+  const RankEnd first = *std::ranges::min_element(earliest, [&](const RankEnd& a, const RankEnd& b) {
+    return order.precedence(a) < order.precedence(b);
+  });
 
   // Many programs never finalise MPI, so that is the cause only of an end that has no other.
   const bool has_no_cause_of_its_own =
@@ -277,13 +278,12 @@ StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_b
     // Ranks that fail alike within its head start have not heard of the first.
     constexpr int64_t head_start_us = 150'000;
     end.first = {first};
-    std::copy_if(
-        rank_ends.begin(), rank_ends.end(), std::back_inserter(end.first), [&](const RankEnd& rank_end) {
-          const bool is_first =
-              rank_end.file == first.file && rank_end.task == first.task && rank_end.notice == first.notice;
-          return !is_first && rank_end.kind == first.kind && rank_end.code == first.code &&
-                 !rank_end.notice == !first.notice && rank_end.common_us < first.common_us + head_start_us;
-        });
+    std::ranges::copy_if(rank_ends, std::back_inserter(end.first), [&](const RankEnd& rank_end) {
+      const bool is_first =
+          rank_end.file == first.file && rank_end.task == first.task && rank_end.notice == first.notice;
+      return !is_first && rank_end.kind == first.kind && rank_end.code == first.code &&
+             !rank_end.notice == !first.notice && rank_end.common_us < first.common_us + head_start_us;
+    });
     const auto is_sigkill = [](const RankEnd& rank_end) {
       return is_teardown(rank_end) && rank_end.code == SIGKILL;
     };

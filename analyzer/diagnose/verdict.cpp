@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include <algorithm>
 #include <span>
 #include "analyzer/account/sentences.hpp"
 #include "analyzer/diagnose/message_words.hpp"
@@ -240,7 +241,7 @@ class VerdictWriter {
                                     each.ranks.size() == 1 ? is() : are()));
     }
     const RankClass* most = largest_innocent_class();
-    if (d_.worker && most && !std::binary_search(most->ranks.begin(), most->ranks.end(), d_.worker->rank)) {
+    if (d_.worker && most && !std::ranges::binary_search(most->ranks, d_.worker->rank)) {
       lines.push_back(fmt::format("{} {} {}.", ranks_text({d_.worker->rank}, d_.worker->node), is(),
                                   activity_phrase(d_, d_.worker->threads.front())));
     }

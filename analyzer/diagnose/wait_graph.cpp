@@ -1,5 +1,6 @@
 #include "analyzer/diagnose/wait_graph.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace jobwake {
@@ -8,8 +9,8 @@ namespace {
 constexpr size_t max_near_misses = 100;
 
 const RankQueue* queue_of(const std::vector<RankQueue>& queues, std::optional<uint32_t> rank) {
-  const auto found = std::partition_point(queues.begin(), queues.end(),
-                                          [&](const RankQueue& each) { return each.rank < rank; });
+  const auto found =
+      std::ranges::partition_point(queues, [&](const RankQueue& each) { return each.rank < rank; });
   return found != queues.end() && found->rank == rank ? &*found : nullptr;
 }
 
@@ -29,8 +30,7 @@ bool needs_its_peer(const std::vector<RankQueue>& queues, uint32_t rank, const P
   if (message.matched || !message.world_peer) return false;
   const RankQueue* peer = queue_of(queues, message.world_peer);
   return !peer ||
-         (peer->omitted == 0 &&
-          std::none_of(peer->pending.begin(), peer->pending.end(), [&](const PendingMessage& theirs) {
+         (peer->omitted == 0 && std::ranges::none_of(peer->pending, [&](const PendingMessage& theirs) {
             const auto agrees = agreement(rank, message, theirs);
             return agrees && agrees->in_tag && agrees->in_communicator;
           }));
@@ -56,7 +56,7 @@ bool may_wait_for(MpiCall call, const PendingMessage& message) {
 Needs needs_of(const Waiter& waiter) {
   const std::vector<PendingMessage>& pending = waiter.queue->pending;
   const bool any_awaited =
-      std::any_of(pending.begin(), pending.end(), [](const PendingMessage& each) { return each.awaited; });
+      std::ranges::any_of(pending, [](const PendingMessage& each) { return each.awaited; });
   Needs needs{.all = any_awaited && waiter.call == MpiCall::wait_for_all};
   if (waiter.queue->omitted > 0) return needs;
   for (const PendingMessage& message : pending) {
@@ -116,12 +116,11 @@ std::vector<WaitCycle> find_wait_cycles(const std::vector<RankQueue>& queues,
     uint32_t rank = start;
     for (; visited.insert(rank).second; rank = *walk.back().message.world_peer)
       walk.push_back({rank, *stuck.at(rank).hopeless.front()});
-    walk.erase(walk.begin(), std::find_if(walk.begin(), walk.end(),
-                                          [&](const RankMessage& step) { return step.rank == rank; }));
+    walk.erase(walk.begin(),
+               std::ranges::find_if(walk, [&](const RankMessage& step) { return step.rank == rank; }));
     if (walk.empty()) continue;
     std::rotate(walk.begin(),
-                std::min_element(walk.begin(), walk.end(),
-                                 [](const auto& a, const auto& b) { return a.rank < b.rank; }),
+                std::ranges::min_element(walk, [](const auto& a, const auto& b) { return a.rank < b.rank; }),
                 walk.end());
     cycles.push_back(std::move(walk));
   }
@@ -140,12 +139,11 @@ std::vector<NearMiss> find_near_misses(const std::vector<RankQueue>& queues,
       if (!receiver || !(waiting.contains(sender.rank) || waiting.contains(receiver->rank)) ||
           !needs_its_peer(queues, sender.rank, send))
         continue;
-      const auto receive =
-          std::find_if(receiver->pending.begin(), receiver->pending.end(), [&](const PendingMessage& each) {
-            const auto agrees = agreement(sender.rank, send, each);
-            const bool is_unmet = each.peer ? needs_its_peer(queues, receiver->rank, each) : !each.matched;
-            return agrees && agrees->in_tag != agrees->in_communicator && is_unmet;
-          });
+      const auto receive = std::ranges::find_if(receiver->pending, [&](const PendingMessage& each) {
+        const auto agrees = agreement(sender.rank, send, each);
+        const bool is_unmet = each.peer ? needs_its_peer(queues, receiver->rank, each) : !each.matched;
+        return agrees && agrees->in_tag != agrees->in_communicator && is_unmet;
+      });
       if (receive != receiver->pending.end())
         misses.push_back({{sender.rank, send}, {receiver->rank, *receive}});
     }

@@ -63,7 +63,10 @@ class SharedTree {
     // A split function calls its own part, and the unnamed functions of a module cannot be told apart.
     if (parent != 0 && names_[parent] == name) return parent;
     const auto [entry, is_new] = ids_.try_emplace({parent, name}, nodes.size());
-    if (is_new) nodes.push_back({parent}), names_.push_back(name);
+    if (is_new) {
+      nodes.push_back({parent});
+      names_.push_back(name);
+    }
     Node& shared = nodes[entry->second];
     if (node.total_us.total >= shared.heaviest_us[is_after]) {
       shared.heaviest_us[is_after] = node.total_us.total;
@@ -107,10 +110,9 @@ Difference compare(Report before, Report after, const DifferenceOptions& options
     PathChange& change = result.changes.emplace_back(PathChange{.time = node.self});
     for (size_t at = id; at != 0; at = tree.nodes[at].parent) change.frames.push_back(tree.nodes[at].frame);
   }
-  std::stable_sort(result.changes.begin(), result.changes.end(),
-                   [](const PathChange& a, const PathChange& b) {
-                     return std::abs(a.time.change()) > std::abs(b.time.change());
-                   });
+  std::ranges::stable_sort(result.changes, [](const PathChange& a, const PathChange& b) {
+    return std::abs(a.time.change()) > std::abs(b.time.change());
+  });
   result.headline = difference_sentence(result);
   result.findings_gone = findings_only_in(result.before, result.after);
   result.findings_come = findings_only_in(result.after, result.before);

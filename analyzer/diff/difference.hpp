@@ -15,7 +15,9 @@ struct TimePair {
   /// The change that sampling alone does not reach, even among thousands of paths.
   double noise() const;
   void operator+=(const TimePair& more) {
-    before += more.before, after += more.after, variance += more.variance;
+    before += more.before;
+    after += more.after;
+    variance += more.variance;
   }
 };
 

@@ -17,7 +17,7 @@ std::string spot_cells(const Profile& profile, const Spot& spot) {
   names.reserve(path.size());
   for (auto location = path.rbegin(); location != path.rend(); ++location) {
     std::string& name = names.emplace_back(profile.function_at(*location).name);
-    std::replace(name.begin(), name.end(), ';', ':');
+    std::ranges::replace(name, ';', ':');
   }
   const Location& place = profile.names.locations[spot.location];
   const Function& function = profile.function_at(spot.location);

@@ -15,7 +15,7 @@ void add_paths(const Profile& profile, Metric metric, const std::vector<uint32_t
   for (const uint32_t caller : callers) {
     for (const uint32_t callee : profile.nodes[caller].children) {
       std::string name = printable(profile.function_at(profile.nodes[callee].location).name);
-      std::replace(name.begin(), name.end(), ';', ':');
+      std::ranges::replace(name, ';', ':');
       callees_by_name[name].push_back(callee);
     }
   }
@@ -27,7 +27,10 @@ void add_paths(const Profile& profile, Metric metric, const std::vector<uint32_t
       const CallNode& node = profile.nodes[callee];
       time_us += node.self_cpu_us + (metric == Metric::wall ? node.self_other_us + node.self_idle_us : 0);
     }
-    if (time_us > 0) sink(path), sink(" " + std::to_string(time_us) + "\n");
+    if (time_us > 0) {
+      sink(path);
+      sink(" " + std::to_string(time_us) + "\n");
+    }
     add_paths(profile, metric, callees, path, sink);
     path.resize(caller_bytes);
   }

@@ -115,7 +115,8 @@ class PprofWriter {
     if (rank.rank != no_rank) {
       // pprof takes a number in a filter for a numeric label, and would drop a 0 that has no unit.
       writer.add_message(label, numbers({string_id("rank"), 0, rank.rank, string_id("count")}));
-      add_label("node", rank.node), add_label("step", rank.job + "." + rank.step);
+      add_label("node", rank.node);
+      add_label("step", rank.job + "." + rank.step);
     }
     pbf_writer(bytes_).add_message(sample, message);
   }

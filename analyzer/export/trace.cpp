@@ -60,7 +60,7 @@ class RankTrace {
       if (!is_opaque(profile_.nodes[profile_.nodes[id].parent].activity)) nodes.push_back(id);
     }
     while (nodes.size() > 1 && is_startup(profile_, profile_.nodes[nodes.back()])) nodes.pop_back();
-    std::reverse(nodes.begin(), nodes.end());
+    std::ranges::reverse(nodes);
     return nodes;
   }
 

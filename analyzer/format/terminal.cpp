@@ -38,7 +38,7 @@ std::string wrapped(std::string_view line) {
 
 }  // namespace
 
-size_t width_of(std::string_view text) { return std::count_if(text.begin(), text.end(), starts_a_character); }
+size_t width_of(std::string_view text) { return std::ranges::count_if(text, starts_a_character); }
 
 std::string cut_to(std::string_view text, size_t width) {
   constexpr std::string_view mark = "..";

@@ -45,13 +45,13 @@ std::vector<GpuModule> JobGpuCode::modules() const {
   for (const auto& [key, module] : modules_) {
     if (!module.inventory.empty()) all.push_back(module);
   }
-  std::stable_partition(all.begin(), all.end(), [](const GpuModule& each) { return !each.vendor; });
+  std::ranges::stable_partition(all, [](const GpuModule& each) { return !each.vendor; });
   return all;
 }
 
 std::vector<JobCubin> JobGpuCode::cubins() const {
   std::vector<JobCubin> all = cubins_;
-  std::stable_partition(all.begin(), all.end(), [](const JobCubin& each) { return !each.module.empty(); });
+  std::ranges::stable_partition(all, [](const JobCubin& each) { return !each.module.empty(); });
   return all;
 }
 

@@ -49,8 +49,10 @@ void add_kernel_lines(CodeImage& image, std::span<const uint32_t> symbols, std::
       const char* file = dwarf_linesrc(row, nullptr, nullptr);
       if (!file || dwarf_lineaddr(row, &address) != 0 || dwarf_lineno(row, &line) != 0 || line <= 0) continue;
       // Before its first line, a kernel may have instructions that have none.
-      if (const auto found = without_line.extract(address >> 32 << 32))
-        found.mapped()->file = file, found.mapped()->line = line;
+      if (const auto found = without_line.extract(address >> 32 << 32)) {
+        found.mapped()->file = file;
+        found.mapped()->line = line;
+      }
     }
   }
 }

@@ -81,9 +81,8 @@ std::vector<Run> tasks_of_array(const std::vector<Run>& runs, const Run& meant, 
     const bool same_array = latest.step.job.starts_with(prefix) && first.step.job.starts_with(prefix) &&
                             first.owner == latest.owner && first.step.cluster == latest.step.cluster &&
                             first.step.job_name == latest.step.job_name;
-    const bool has_step = std::any_of(run.files.begin(), run.files.end(), [&](const NodeRecording& file) {
-      return name.step.empty() || file.step.id == name.step;
-    });
+    const bool has_step = std::ranges::any_of(
+        run.files, [&](const NodeRecording& file) { return name.step.empty() || file.step.id == name.step; });
     if (same_array && has_step) by_index[array_index(first.step.job)] = &run;
   }
   std::vector<Run> tasks;
@@ -119,7 +118,7 @@ std::vector<std::string> FoundJob::notes() const {
 void keep_step(Run& run, const JobName& name) {
   std::vector<std::string> steps;
   for (const NodeRecording& file : run.files) {
-    if (std::find(steps.begin(), steps.end(), file.step.id) == steps.end()) steps.push_back(file.step.id);
+    if (std::ranges::find(steps, file.step.id) == steps.end()) steps.push_back(file.step.id);
   }
   std::erase_if(run.files, [&](const NodeRecording& file) { return file.step.id != name.step; });
   if (run.files.empty())
@@ -135,8 +134,8 @@ FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store)
   if (std::vector<Run> tasks = name && !query.run ? tasks_of_array(found.runs, found.runs[meant.index], *name)
                                                   : std::vector<Run>();
       tasks.size() > 1) {
-    const auto failed = std::find_if(tasks.begin(), tasks.end() - 1,
-                                     [](const Run& run) { return outline_of(run).ending.is_failure(); });
+    const auto failed =
+        std::ranges::find_if(tasks - 1, [](const Run& run) { return outline_of(run).ending.is_failure(); });
     Run shown = *failed;
     return {.run = std::move(shown),
             .array_tasks = std::move(tasks),
@@ -163,7 +162,7 @@ FoundJob find_job(const JobRequest& request) {
 FoundRuns latest_runs(const fs::path& store, size_t limit) {
   check_store(store);
   FoundRuns found = find_runs(latest_recordings(store, Whose::everyones, limit));
-  std::reverse(found.runs.begin(), found.runs.end());
+  std::ranges::reverse(found.runs);
   if (found.runs.size() > limit) found.runs.resize(limit);
   return found;
 }

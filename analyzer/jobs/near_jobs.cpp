@@ -10,7 +10,10 @@ namespace {
 
 /// The fewest characters added, dropped, changed or swapped, if that is at most `limit`; otherwise more.
 size_t slips(std::string_view a, std::string_view b, size_t limit) {
-  while (!a.empty() && !b.empty() && a.front() == b.front()) a.remove_prefix(1), b.remove_prefix(1);
+  while (!a.empty() && !b.empty() && a.front() == b.front()) {
+    a.remove_prefix(1);
+    b.remove_prefix(1);
+  }
   if (a.empty() || b.empty()) return a.size() + b.size();
   if (limit == 0) return 1;
   const size_t skipped = a.size() > 1 && b.size() > 1 && a[0] == b[1] && a[1] == b[0] ? 2 : 1;
@@ -37,11 +40,9 @@ std::vector<std::string> near_jobs(const fs::path& store, const std::string& job
         }
       }
     }
-    std::stable_sort(found.begin(), found.end(),
-                     [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::ranges::stable_sort(found, [](const auto& a, const auto& b) { return a.first < b.first; });
     for (const auto& [distance, name] : found) {
-      if (names.size() < most_named && std::find(names.begin(), names.end(), name) == names.end())
-        names.push_back(name);
+      if (names.size() < most_named && std::ranges::find(names, name) == names.end()) names.push_back(name);
     }
     if (!names.empty()) break;
   }

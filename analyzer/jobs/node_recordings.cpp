@@ -20,9 +20,14 @@ void add_task_offset(Recording& recording) {
   const uint32_t rank_offset = recording.progress && recording.progress->has_launched_ranks ? 0 : offset;
   for (Task& task : recording.tasks) task.id += offset;
   for (TaskExit& exit : recording.exits) exit.task += offset;
-  for (Process& process : recording.processes)
-    process.task += offset, process.rank += process.launched ? 0 : offset;
-  for (Failure& failure : recording.failures) failure.task += offset, failure.rank += rank_offset;
+  for (Process& process : recording.processes) {
+    process.task += offset;
+    process.rank += process.launched ? 0 : offset;
+  }
+  for (Failure& failure : recording.failures) {
+    failure.task += offset;
+    failure.rank += rank_offset;
+  }
   for (Timeline& timeline : recording.timelines) timeline.rank += rank_offset;
 }
 

@@ -13,15 +13,22 @@
 namespace jobwake {
 namespace {
 
-/// Keeps the earliest of the worst kind. A task that Slurm kills is mostly a consequence of another's
-/// failure.
+/// From the mildest to the worst. A task that Slurm kills is mostly a consequence of another's failure.
+enum class Gravity { completed, unfinished, torn_down, failed, killed };
+
+Gravity gravity_of(const Ending& ending) {
+  switch (ending.state) {
+    case Ending::State::completed: return Gravity::completed;
+    case Ending::State::unfinished: return Gravity::unfinished;
+    case Ending::State::failed: return Gravity::failed;
+    case Ending::State::killed: break;
+  }
+  return ending.signal == SIGKILL || ending.signal == SIGTERM ? Gravity::torn_down : Gravity::killed;
+}
+
+/// Keeps the earliest of the worst kind.
 void combine(Ending& all, const Ending& more) {
-  const auto weight = [](const Ending& ending) {
-    const bool torn_down = ending.signal == SIGKILL || ending.signal == SIGTERM;
-    if (ending.state == Ending::State::killed) return torn_down ? 2 : 4;
-    return ending.state == Ending::State::failed ? 3 : static_cast<int>(ending.state);
-  };
-  if (weight(more) > weight(all)) all = more;
+  if (gravity_of(more) > gravity_of(all)) all = more;
 }
 
 void add_node(StepOutline& step, const NodeRecording& file) {
@@ -94,8 +101,10 @@ JobOutline outline_of(const Run& run) {
       outline.node_count += step.node_count;
       outline.task_count += step.task_count;
     }
-    if (step.job != job.job)
-      job.job = without_component(job.job), job.job_id = std::min(job.job_id, step.job_id);
+    if (step.job != job.job) {
+      job.job = without_component(job.job);
+      job.job_id = std::min(job.job_id, step.job_id);
+    }
     add_node(outline, file);
   }
   for (const StepOutline& step : job.steps) {

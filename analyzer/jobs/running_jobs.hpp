@@ -24,9 +24,14 @@ struct RunTrace {
   uint64_t written_unix_us = 0;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.owner), field(2, self.cluster), field(3, self.job), field(4, self.first_node);
-    field(5, self.local), field(6, self.unfinished), field(7, self.started_unix_us),
-        field(8, self.ended_unix_us);
+    field(1, self.owner);
+    field(2, self.cluster);
+    field(3, self.job);
+    field(4, self.first_node);
+    field(5, self.local);
+    field(6, self.unfinished);
+    field(7, self.started_unix_us);
+    field(8, self.ended_unix_us);
     field(9, self.written_unix_us);
   }
 };

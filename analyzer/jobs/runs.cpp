@@ -42,7 +42,7 @@ FoundRuns group_into_runs(FoundFiles opened) {
   std::vector<NodeRecording>& files = opened.files;
   const auto& unreadable_by_directory = opened.unreadable;
   for (const auto& [directory, message] : unreadable_by_directory) found.unreadable.push_back(message);
-  std::stable_sort(files.begin(), files.end(), [](const NodeRecording& a, const NodeRecording& b) {
+  std::ranges::stable_sort(files, [](const NodeRecording& a, const NodeRecording& b) {
     return std::tie(a.step.started_unix_us, a.step.id, a.step.node) <
            std::tie(b.step.started_unix_us, b.step.id, b.step.node);
   });

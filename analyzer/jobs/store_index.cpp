@@ -29,7 +29,7 @@ std::vector<UserDirectory> list_users(const fs::path& store, Whose whose) {
   const uid_t caller = ::geteuid();
   const std::string own_name = user_directory_name(caller);
   std::vector<std::string> names = list_directory(store);
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   for (const std::string& name : names) {
     // A compute node may know the user by number only.
     const bool named_like_own =
@@ -46,7 +46,7 @@ std::vector<fs::path> list_days(const UserDirectory& user) {
   for (const std::string& name : list_directory(user.path)) {
     if (is_date(name) && directory_owner(user.path / name)) days.push_back(user.path / name);
   }
-  std::sort(days.begin(), days.end());
+  std::ranges::sort(days);
   return days;
 }
 
@@ -74,7 +74,7 @@ std::vector<JobFolder> list_folders(const UserDirectory& user) {
   std::vector<JobFolder> folders;
   folders.reserve(by_job.size());
   for (auto& [job, folder] : by_job) {
-    std::sort(folder.directories.begin(), folder.directories.end());
+    std::ranges::sort(folder.directories);
     folders.push_back(std::move(folder));
   }
   return folders;
@@ -114,7 +114,7 @@ std::vector<fs::path> list_recordings(const fs::path& directory, int depth) {
       for (fs::path& file : list_recordings(directory / name, depth - 1)) files.push_back(std::move(file));
     }
   }
-  std::sort(files.begin(), files.end());
+  std::ranges::sort(files);
   return files;
 }
 

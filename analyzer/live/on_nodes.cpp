@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 #include <list>
 #include <span>
@@ -77,8 +78,8 @@ NodeAnswers ask_nodes(const std::string& job, uint32_t job_id, uid_t owner,
 
   // Slurm passes a launch from node to node, so one that is silent may have kept it from others.
   std::vector<std::string> missing;
-  std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(missing),
-               [&](const std::string& node) { return !answers.recordings.contains(node); });
+  std::ranges::copy_if(nodes, std::back_inserter(missing),
+                       [&](const std::string& node) { return !answers.recordings.contains(node); });
   if (missing.size() > 1) {
     const size_t share = (missing.size() + most_separate_questions - 1) / most_separate_questions;
     for (size_t first = 0; first < missing.size(); first += share) {

@@ -1,5 +1,7 @@
 // Where the core-hours went, and which libraries and GPUs they were spent with.
 
+#include <algorithm>
+
 #include "analyzer/nightly/analyses.hpp"
 
 namespace jobwake {
@@ -19,8 +21,8 @@ class RowTable {
       std::tie(row.detail, row.name) = key;
       rows.push_back(std::move(row));
     }
-    std::stable_sort(rows.begin(), rows.end(),
-                     [](const UsageRow& a, const UsageRow& b) { return a.usage.cores > b.usage.cores; });
+    std::ranges::stable_sort(
+        rows, [](const UsageRow& a, const UsageRow& b) { return a.usage.cores > b.usage.cores; });
     rows.resize(std::min(rows.size(), most_rows));
     return rows;
   }
@@ -70,8 +72,7 @@ std::vector<UsageRow> take_census(const std::vector<JobSummary>& jobs) {
   const auto order = [](const UsageRow& row) {
     return std::string_view("mpi blas cuda gpu gpu_code").find(row.detail);
   };
-  std::stable_sort(rows.begin(), rows.end(),
-                   [&](const UsageRow& a, const UsageRow& b) { return order(a) < order(b); });
+  std::ranges::stable_sort(rows, [&](const UsageRow& a, const UsageRow& b) { return order(a) < order(b); });
   return rows;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/nightly/analyses.hpp"
 #include "lib/sys/text.hpp"
@@ -123,7 +125,7 @@ std::vector<Concern> find_concerns(const Night& night) {
     concern.trend = concern.lost_hours / days > worse_factor * highest_hours ? Concern::Trend::worse
                                                                              : Concern::Trend::as_before;
   }
-  std::stable_sort(concerns.begin(), concerns.end(), [](const Concern& a, const Concern& b) {
+  std::ranges::stable_sort(concerns, [](const Concern& a, const Concern& b) {
     return std::pair(a.trend != Concern::Trend::as_before, a.lost_hours) >
            std::pair(b.trend != Concern::Trend::as_before, b.lost_hours);
   });

@@ -1,5 +1,7 @@
 // Failures with the same signature, across jobs and users.
 
+#include <algorithm>
+
 #include "analyzer/nightly/analyses.hpp"
 #include "lib/sys/ranges.hpp"
 
@@ -39,8 +41,8 @@ std::vector<FailureGroup> group_failures(const std::vector<JobSummary>& jobs) {
     group.nodes = culprits_nodes(group.of);
     groups.push_back(std::move(group));
   }
-  std::stable_sort(groups.begin(), groups.end(),
-                   [](const FailureGroup& a, const FailureGroup& b) { return a.core_hours > b.core_hours; });
+  std::ranges::stable_sort(
+      groups, [](const FailureGroup& a, const FailureGroup& b) { return a.core_hours > b.core_hours; });
   return groups;
 }
 

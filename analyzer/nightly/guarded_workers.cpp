@@ -67,7 +67,8 @@ void run_guarded(const GuardedWork& work, size_t workers) {
       if (pids[slot] == 0 || ::waitpid(pids[slot], &status, WNOHANG) == 0) continue;
       if (board.errors[slot][0]) fail("{}", board.errors[slot]);
       if (!WIFSIGNALED(status)) {
-        pids[slot] = 0, --living;
+        pids[slot] = 0;
+        --living;
         continue;
       }
       if (board.pieces[slot] != no_piece) work.on_death(board.pieces[slot], WTERMSIG(status));

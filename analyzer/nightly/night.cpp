@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "analyzer/nightly/analyses.hpp"
 #include "lib/sys/text.hpp"
 #include "lib/sys/user.hpp"
@@ -10,7 +12,10 @@ std::vector<DayUsage> usage_by_day(const Night& night, uint32_t baseline_days) {
   for (auto back = static_cast<int>(baseline_days); back > 0; --back) {
     DayUsage day{{days_later(night.span.since, -back), days_later(night.span.since, 1 - back)}};
     for (const JobSummary& job : night.earlier_jobs) {
-      if (day.span.contains_us(job.run.ended_unix_us)) ++day.jobs, day.usage.add(job);
+      if (day.span.contains_us(job.run.ended_unix_us)) {
+        ++day.jobs;
+        day.usage.add(job);
+      }
     }
     if (day.jobs > 0 || !days.empty()) days.push_back(day);
   }
@@ -30,7 +35,9 @@ void take_folder(const JobFolder& folder, FolderSummary summary, const RunningJo
       is_of_span = true;
       night.jobs.push_back(std::move(job));
     } else if (all_days.contains_us(run.ended_unix_us)) {
-      job.code = {}, job.census = {}, job.losses = {};
+      job.code = {};
+      job.census = {};
+      job.losses = {};
       night.earlier_jobs.push_back(std::move(job));
     }
   }
@@ -49,14 +56,13 @@ std::vector<std::string> JobSet::user_names() const {
   names.reserve(users.size());
   for (const uid_t user : users)
     names.push_back(known.contains(user) ? known[user] : known[user] = user_name(user));
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   return names;
 }
 
 std::vector<std::string> JobSet::job_ids() const {
   std::vector<const JobSummary*> sorted = jobs;
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [](const auto* a, const auto* b) { return a->core_us > b->core_us; });
+  std::ranges::stable_sort(sorted, [](const auto* a, const auto* b) { return a->core_us > b->core_us; });
   std::vector<std::string> ids;
   ids.reserve(sorted.size());
   for (const JobSummary* job : sorted) ids.push_back(job->run.job);
@@ -64,14 +70,14 @@ std::vector<std::string> JobSet::job_ids() const {
 }
 
 size_t Night::failed_jobs() const {
-  return std::count_if(jobs.begin(), jobs.end(),
-                       [](const JobSummary& job) { return job.failure.has_value(); });
+  return std::ranges::count_if(jobs, [](const JobSummary& job) { return job.failure.has_value(); });
 }
 
 void analyze_night(Night& night, uint32_t baseline_days) {
   std::set<std::string> clusters;
   for (const JobSummary& job : night.jobs) {
-    night.totals.of.add(job), night.totals.usage.add(job);
+    night.totals.of.add(job);
+    night.totals.usage.add(job);
     if (!job.run.local && !job.run.cluster.empty()) clusters.insert(job.run.cluster);
   }
   night.clusters = clusters.size() <= 3 ? join({clusters.begin(), clusters.end()}, ", ") : "";

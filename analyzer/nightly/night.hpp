@@ -21,8 +21,12 @@ struct Usage {
   double idle_gpus = 0;
 
   void add(const JobSummary& job) {
-    cores += to_hours(job.core_us), mpi += to_hours(job.mpi_us), idle += to_hours(job.idle_us);
-    hang += to_hours(job.hang_us), gpus += to_hours(job.gpu_us), idle_gpus += to_hours(job.idle_gpu_us);
+    cores += to_hours(job.core_us);
+    mpi += to_hours(job.mpi_us);
+    idle += to_hours(job.idle_us);
+    hang += to_hours(job.hang_us);
+    gpus += to_hours(job.gpu_us);
+    idle_gpus += to_hours(job.idle_gpu_us);
   }
   double waste() const { return mpi + idle + hang; }
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/nightly/analyses.hpp"
@@ -37,7 +39,7 @@ Bookings bookings_of(const std::vector<BookedJob>& jobs) {
   for (const BookedJob& job : jobs) {
     if (job.name == nightly_job_name && job.user == ::geteuid()) continue;
     std::vector<Booking>& runs = bookings[without_component(job.job)];
-    const auto sibling = std::find_if(runs.begin(), runs.end(), [&](const Booking& each) {
+    const auto sibling = std::ranges::find_if(runs, [&](const Booking& each) {
       return each.job.job != job.job &&
              each.distance_s({.started_unix_us = job.started_unix_s * 1'000'000}) <= 1;
     });
@@ -84,9 +86,11 @@ void count_bookings(const Bookings& bookings, const Policy& policy, Night& night
   for (const auto& [id, runs] : bookings) {
     for (const Booking& each : runs) {
       if (!night.span.contains_us(each.job.ended_unix_s * 1'000'000)) continue;
-      ++booked.jobs, booked.core_hours += each.core_hours();
+      ++booked.jobs;
+      booked.core_hours += each.core_hours();
       if (each.profiled) {
-        ++booked.profiled_jobs, booked.profiled_core_hours += each.core_hours();
+        ++booked.profiled_jobs;
+        booked.profiled_core_hours += each.core_hours();
       } else if (policy.enabled && (matches_any(policy.partitions, each.job.partition) ||
                                     matches_any(policy.accounts, each.job.account))) {
         missing.jobs.push_back(id);
@@ -111,7 +115,10 @@ void reconcile(const Ledger& ledger, const Policy& policy, Night& night) {
   size_t unknown = 0;
   std::erase_if(night.jobs, [&](JobSummary& job) {
     Booking* booking = job.run.local ? nullptr : booking_of(job.run, bookings);
-    if (!booking) return unknown += !job.run.local, false;
+    if (!booking) {
+      if (!job.run.local) ++unknown;
+      return false;
+    }
     if (const std::string sign = contradiction(job, *booking); !sign.empty()) {
       coverage.skipped.push_back(
           {job.run.owner, fmt::format("{} is forged or misplaced: {}", job.directory, sign)});
@@ -153,8 +160,8 @@ void add_losses(Night& night) {
   std::vector<Loss>& losses = night.coverage.losses;
   for (auto& [reason, where] : by_reason)
     losses.push_back({reason, std::move(where.jobs), join({where.nodes.begin(), where.nodes.end()}, ",")});
-  std::stable_sort(losses.begin(), losses.end(),
-                   [](const Loss& a, const Loss& b) { return a.jobs.size() > b.jobs.size(); });
+  std::ranges::stable_sort(losses,
+                           [](const Loss& a, const Loss& b) { return a.jobs.size() > b.jobs.size(); });
 }
 
 }  // namespace jobwake

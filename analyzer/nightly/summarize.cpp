@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/account/build_profile.hpp"
 #include "analyzer/account/members.hpp"
 #include "analyzer/diagnose/diagnose.hpp"
 #include "analyzer/format/amounts.hpp"
+#include "analyzer/format/clipped.hpp"
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/nightly/signature.hpp"
 #include "analyzer/nightly/span.hpp"
@@ -28,9 +31,7 @@ constexpr uint64_t most_core_us = 1'000'000'000ULL * 3'600'000'000;
 constexpr size_t most_entries = 32;
 
 /// A recording can hold a text of any length.
-std::string bounded(std::string_view text, size_t most_bytes = 120) {
-  return text.size() <= most_bytes ? std::string(text) : std::string(text.substr(0, most_bytes)) + "...";
-}
+constexpr size_t most_name_bytes = 120;
 
 /// By this machine's clock, which may be the one that is wrong.
 bool ends_in_future(const NodeRecording& file) {
@@ -67,36 +68,38 @@ struct SideFacts {
     std::map<uint32_t, uint64_t> cpu_us;
     for (const Thread& thread : recording.threads) cpu_us[thread.process] += thread.times.running_us;
     for (const Process& process : recording.processes) {
-      cpu_us_by_program[bounded(base_name(process.program))] +=
+      cpu_us_by_program[clipped(base_name(process.program), most_name_bytes)] +=
           launching.contains(process.id) ? 0 : cpu_us[process.id];
     }
     for (const Module& module : recording.modules) {
       if (const std::string_view kind = census_kind(module.path); !kind.empty())
-        census.insert({std::string(kind), bounded(module.path, 240)});
+        census.insert({std::string(kind), clipped(module.path, 240)});
     }
     if (file.unfinished()) {
       nodes_by_loss["the node fell silent before the step's end, so only its last checkpoint is there"]
           .push_back(file.step.node);
     } else if (recording.threads.empty() || !file.progress.finished) {
       for (const Problem& problem : recording.problems)
-        nodes_by_loss[bounded(problem.text, 240)].push_back(file.step.node);
+        nodes_by_loss[clipped(problem.text, 240)].push_back(file.step.node);
     }
   }
 
   std::string application(const JobOutline& job) const {
-    const auto busiest = std::max_element(cpu_us_by_program.begin(), cpu_us_by_program.end(),
-                                          [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto busiest = std::ranges::max_element(
+        cpu_us_by_program, [](const auto& a, const auto& b) { return a.second < b.second; });
     if (busiest != cpu_us_by_program.end() && !busiest->first.empty()) return busiest->first;
     const std::vector<std::string>& command = job.steps.back().command;
-    return bounded(command.empty() ? job.name : base_name(command.front()));
+    return clipped(command.empty() ? job.name : base_name(command.front()), most_name_bytes);
   }
 };
 
 void add_nodes(const Run& run, const JobOutline& job, SideFacts& facts, JobSummary& summary) {
   std::set<std::string> nodes;
   std::set<std::pair<std::string, std::string>> recorded;
-  for (const NodeRecording& file : run.files)
-    nodes.insert(bounded(file.step.node)), recorded.emplace(file.step.id, file.step.node);
+  for (const NodeRecording& file : run.files) {
+    nodes.insert(clipped(file.step.node, most_name_bytes));
+    recorded.emplace(file.step.id, file.step.node);
+  }
   for (const StepOutline& step : job.steps) {
     for (const std::string& node : step.nodes()) {
       if (!recorded.contains({step.id, node}))
@@ -107,7 +110,7 @@ void add_nodes(const Run& run, const JobOutline& job, SideFacts& facts, JobSumma
   summary.nodes.assign(nodes.begin(), nodes.end());
   for (const auto& [reason, where] : facts.nodes_by_loss) {
     if (summary.losses.size() < most_entries)
-      summary.losses.push_back({reason, bounded(format_node_list(where), 1000)});
+      summary.losses.push_back({reason, clipped(format_node_list(where), 1000)});
   }
 }
 
@@ -137,7 +140,8 @@ void add_core_time(const Profile& profile, uint64_t threads_per_core, uint64_t h
 void add_gpus(const Profile& profile, std::set<CensusMark>& census, JobSummary& summary) {
   for (const GpuUse& gpu : profile.gpu.gpus) {
     const GpuDevice& device = gpu.device;
-    if (!device.arch.empty()) census.insert({"gpu", bounded(fmt::format("{} {}", device.arch, device.name))});
+    if (!device.arch.empty())
+      census.insert({"gpu", clipped(fmt::format("{} {}", device.arch, device.name), most_name_bytes)});
     if (!device.allocated) continue;
     const double idle = device.observed_us > 0 ? 1 - std::min(1.0, ratio(device.busy_us, device.observed_us))
                                                : !gpu.driver_loaded;
@@ -145,7 +149,8 @@ void add_gpus(const Profile& profile, std::set<CensusMark>& census, JobSummary& 
     summary.idle_gpu_us += static_cast<uint64_t>(idle * static_cast<double>(profile.job.elapsed_us));
   }
   for (const GpuModule& module : profile.gpu.modules) {
-    for (const KeptCubin& cubin : module.cubins) census.insert({"gpu_code", bounded(cubin.arch)});
+    for (const KeptCubin& cubin : module.cubins)
+      census.insert({"gpu_code", clipped(cubin.arch, most_name_bytes)});
   }
 }
 
@@ -159,10 +164,11 @@ void add_code(const Profile& profile, JobSummary& summary) {
     const auto cpu_us =
         std::min(summary.core_us, static_cast<uint64_t>(static_cast<double>(hot.self_us.total) * scale));
     if (cpu_us == 0) break;
-    const std::string module = function.interpreted ? "Python" : bounded(base_name(function.module));
+    const std::string module =
+        function.interpreted ? "Python" : clipped(base_name(function.module), most_name_bytes);
     if (by_module.size() < most_entries || by_module.contains(module)) by_module[module] += cpu_us;
     if (summary.code.size() < most_functions)
-      summary.code.push_back({module, bounded(short_function_name(function.name)), cpu_us});
+      summary.code.push_back({module, clipped(short_function_name(function.name), most_name_bytes), cpu_us});
   }
   for (const auto& [module, cpu_us] : by_module)
     summary.code.push_back({module, "", std::min(cpu_us, summary.core_us)});
@@ -172,8 +178,8 @@ void add_findings(const Profile& profile, const Thresholds& thresholds, JobSumma
   for (const Finding& finding : find_findings(profile, thresholds)) {
     if (finding.stake == Stake::risk || !(finding.stake_us >= 1)) continue;
     summary.findings.push_back(
-        {std::string(finding.id), bounded(finding.summary, 400), bounded(finding.next_step, 400),
-         bounded(finding.node),
+        {std::string(finding.id), clipped(finding.summary, 400), clipped(finding.next_step, 400),
+         clipped(finding.node, most_name_bytes),
          static_cast<uint64_t>(std::min(finding.stake_us, static_cast<double>(summary.core_us)))});
   }
 }
@@ -198,17 +204,17 @@ std::optional<JobSummary> summarize_run(Run run, const Settings& settings,
     return rest.files.empty() ? std::nullopt : summarize_run(std::move(rest), settings, skipped);
   }
 
-  JobSummary summary{trace_of(job.run), bounded(profile.job.account), bounded(profile.job.partition),
-                     facts.application(profile.job)};
-  summary.run.cluster = bounded(summary.run.cluster);
-  summary.run.first_node = bounded(summary.run.first_node);
+  JobSummary summary{trace_of(job.run), clipped(profile.job.account, most_name_bytes),
+                     clipped(profile.job.partition, most_name_bytes), facts.application(profile.job)};
+  summary.run.cluster = clipped(summary.run.cluster, most_name_bytes);
+  summary.run.first_node = clipped(summary.run.first_node, most_name_bytes);
   summary.directory = profile.job.directory;
   add_nodes(job.run, profile.job, facts, summary);
   const auto is_troubled = [](const NodeRecording& file) {
     return file.progress.terminated_us != 0 || !file.failures.empty();
   };
   summary.completed = profile.job.ending.state == Ending::State::completed &&
-                      std::none_of(job.run.files.begin(), job.run.files.end(), is_troubled);
+                      std::ranges::none_of(job.run.files, is_troubled);
   uint64_t hung_us = 0;
   if (!summary.completed) {
     const Diagnosis diagnosis =
@@ -219,8 +225,8 @@ std::optional<JobSummary> summarize_run(Run run, const Settings& settings,
     if (diagnosis.hang) hung_us = diagnosis.hang->duration_us;
   }
   if (summary.failure) {
-    summary.failure->signature = bounded(summary.failure->signature, 400);
-    summary.failure->nodes = bounded(summary.failure->nodes, 1000);
+    summary.failure->signature = clipped(summary.failure->signature, 400);
+    summary.failure->nodes = clipped(summary.failure->nodes, 1000);
   }
   add_core_time(profile, facts.threads_per_core, hung_us, summary);
   add_gpus(profile, facts.census, summary);
@@ -265,7 +271,7 @@ FolderSummary summarize_folder(const JobFolder& folder, const Settings& settings
     summary.skipped.push_back(
         fmt::format("{} has {} more such files", folder.directories.front().native(), count - most_entries));
   }
-  for (std::string& why : summary.skipped) why = bounded(why, 1000);
+  for (std::string& why : summary.skipped) why = clipped(why, 1000);
   return summary;
 }
 

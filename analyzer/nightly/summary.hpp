@@ -12,7 +12,9 @@ struct CodeTime {
   uint64_t cpu_us = 0;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.module), field(2, self.function), field(3, self.cpu_us);
+    field(1, self.module);
+    field(2, self.function);
+    field(3, self.cpu_us);
   }
 };
 
@@ -24,8 +26,11 @@ struct FindingSummary {
   uint64_t stake_us = 0;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.id), field(2, self.summary), field(3, self.next_step), field(4, self.node),
-        field(5, self.stake_us);
+    field(1, self.id);
+    field(2, self.summary);
+    field(3, self.next_step);
+    field(4, self.node);
+    field(5, self.stake_us);
   }
 };
 
@@ -36,7 +41,10 @@ struct FailureSummary {
   bool of_first_rank = false;  ///< Rank 0 does what no other does, so its node may be the odd one by chance.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.verdict), field(2, self.signature), field(3, self.nodes), field(4, self.of_first_rank);
+    field(1, self.verdict);
+    field(2, self.signature);
+    field(3, self.nodes);
+    field(4, self.of_first_rank);
   }
 };
 
@@ -77,11 +85,24 @@ struct JobSummary {
   bool completed = false;
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.run), field(2, self.account), field(3, self.partition), field(4, self.application);
-    field(5, self.nodes), field(6, self.core_us), field(7, self.mpi_us), field(8, self.idle_us);
-    field(9, self.hang_us), field(10, self.gpu_us), field(11, self.idle_gpu_us), field(12, self.code);
-    field(13, self.findings), field(14, self.failure), field(15, self.census), field(16, self.losses);
-    field(17, self.directory), field(18, self.completed);
+    field(1, self.run);
+    field(2, self.account);
+    field(3, self.partition);
+    field(4, self.application);
+    field(5, self.nodes);
+    field(6, self.core_us);
+    field(7, self.mpi_us);
+    field(8, self.idle_us);
+    field(9, self.hang_us);
+    field(10, self.gpu_us);
+    field(11, self.idle_gpu_us);
+    field(12, self.code);
+    field(13, self.findings);
+    field(14, self.failure);
+    field(15, self.census);
+    field(16, self.losses);
+    field(17, self.directory);
+    field(18, self.completed);
   }
 };
 
@@ -93,7 +114,10 @@ struct FolderSummary {
   bool provisional = false;          ///< The cause may pass, so the next report tries again.
 
   static void fields(auto& self, auto&& field) {
-    field(1, self.fingerprint), field(2, self.runs), field(3, self.skipped), field(4, self.provisional);
+    field(1, self.fingerprint);
+    field(2, self.runs);
+    field(3, self.skipped);
+    field(4, self.provisional);
   }
 };
 

@@ -1,5 +1,6 @@
 // Node or code: which nodes are the odd one out too often, and for too many users, to be so by chance.
 
+#include <algorithm>
 #include <cmath>
 
 #include "analyzer/nightly/analyses.hpp"
@@ -65,8 +66,10 @@ std::vector<SuspectNode> find_suspects(const std::vector<JobSummary>& jobs,
       if (job.run.local) continue;
       controls.add(job);
       ++exposure;
-      for (const std::string& node : job.nodes)
-        ++nodes[node].suspect.jobs_on_it, nodes[node].exposure += 1 / static_cast<double>(job.nodes.size());
+      for (const std::string& node : job.nodes) {
+        ++nodes[node].suspect.jobs_on_it;
+        nodes[node].exposure += 1 / static_cast<double>(job.nodes.size());
+      }
     }
   }
   double blames = 0;
@@ -77,16 +80,16 @@ std::vector<SuspectNode> find_suspects(const std::vector<JobSummary>& jobs,
     // One user's many jobs are one experiment.
     blames += !suspect.blamed_by.users.contains(job.run.owner);
     suspect.blamed_by.add(job);
-    suspect.jobs_on_it += !std::binary_search(job.nodes.begin(), job.nodes.end(), node);
-    if (std::find(suspect.symptoms.begin(), suspect.symptoms.end(), symptom) == suspect.symptoms.end())
+    suspect.jobs_on_it += !std::ranges::binary_search(job.nodes, node);
+    if (std::ranges::find(suspect.symptoms, symptom) == suspect.symptoms.end())
       suspect.symptoms.push_back(symptom);
     record.blamed_recently |= recent;
   };
   for (const auto* list : {&jobs, &earlier_jobs}) {
     for (const JobSummary& job : *list) {
       if (job.run.local) continue;
-      const auto slow = std::find_if(job.findings.begin(), job.findings.end(),
-                                     [](const auto& each) { return !each.node.empty(); });
+      const auto slow =
+          std::ranges::find_if(job.findings, [](const auto& each) { return !each.node.empty(); });
       if (job.failure && controls.points_at_its_node(job)) {
         blame(job, job.failure->nodes, job.failure->signature, list == &jobs);
       } else if (slow != job.findings.end()) {
@@ -108,7 +111,7 @@ std::vector<SuspectNode> find_suspects(const std::vector<JobSummary>& jobs,
     record.suspect.node = name;
     suspects.push_back(std::move(record.suspect));
   }
-  std::stable_sort(suspects.begin(), suspects.end(), [](const SuspectNode& a, const SuspectNode& b) {
+  std::ranges::stable_sort(suspects, [](const SuspectNode& a, const SuspectNode& b) {
     return a.blamed_by.users.size() > b.blamed_by.users.size();
   });
   return suspects;

@@ -102,8 +102,7 @@ void DebugInfo::add_functions(Dwarf_Die parent, int depth, Scopes& scopes) {
 }
 
 void DebugInfo::sort(Scopes& scopes) {
-  std::stable_sort(scopes.begin(), scopes.end(),
-                   [](const Scope& a, const Scope& b) { return a.start < b.start; });
+  std::ranges::stable_sort(scopes, [](const Scope& a, const Scope& b) { return a.start < b.start; });
 }
 
 const DebugInfo::Scope* DebugInfo::find(const Scopes& scopes, uint64_t address) {

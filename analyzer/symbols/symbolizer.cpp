@@ -12,9 +12,9 @@ namespace jobwake {
 namespace {
 
 const Symbol& symbol_at(const Recording& recording, uint32_t module, uint64_t start) {
-  const auto found = std::partition_point(
-      recording.symbols.begin(), recording.symbols.end(),
-      [&](const Symbol& each) { return std::pair(each.module, each.start) < std::pair(module, start); });
+  const auto found = std::ranges::partition_point(recording.symbols, [&](const Symbol& each) {
+    return std::pair(each.module, each.start) < std::pair(module, start);
+  });
   const bool exists = found != recording.symbols.end() && found->module == module && found->start == start;
   static const Symbol none;
   return exists ? *found : none;
@@ -138,8 +138,8 @@ uint32_t Symbolizer::add_site(const Recording& recording, uint32_t site, KnownMo
 
 uint32_t Symbolizer::add_site(const Recording& recording, uint32_t site) {
   const uint32_t id = recording.sites.modules[site];
-  const auto module = std::partition_point(recording.modules.begin(), recording.modules.end(),
-                                           [&](const Module& each) { return each.id < id; });
+  const auto module =
+      std::ranges::partition_point(recording.modules, [&](const Module& each) { return each.id < id; });
   return add_site(recording, site,
                   module != recording.modules.end() && module->id == id ? &known(*module) : nullptr);
 }

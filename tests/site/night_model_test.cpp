@@ -22,7 +22,9 @@ class MadeNight : public testing::Test {
     JobSummary made{{.owner = user,
                      .job = std::to_string(++count_),
                      .ended_unix_us = ((1000 - days_ago) * day_s + 43200) * 1'000'000}};
-    made.application = "app", made.nodes = std::move(nodes), made.core_us = hours * hour_us,
+    made.application = "app";
+    made.nodes = std::move(nodes);
+    made.core_us = hours * hour_us;
     made.completed = true;
     return (days_ago == 0 ? night_.jobs : night_.earlier_jobs).emplace_back(made);
   }
@@ -45,7 +47,9 @@ class MadeNight : public testing::Test {
 };
 
 TEST_F(MadeNight, SuspectsANodeThatFailsTwoUsersThoughOnDifferentDays) {
-  fails(job(1), "a", "n3"), fails(job(2, {"n2", "n3"}, 2), "b", "n3"), job(3);
+  fails(job(1), "a", "n3");
+  fails(job(2, {"n2", "n3"}, 2), "b", "n3");
+  job(3);
   ASSERT_THAT(suspects(), ElementsAre("n3"));
   EXPECT_EQ(night_.concerns.at(0).summary,
             "Node n3 is suspect: it was the odd one out in 2 of its 3 jobs, for 2 users.");
@@ -54,17 +58,26 @@ TEST_F(MadeNight, SuspectsANodeThatFailsTwoUsersThoughOnDifferentDays) {
 
 TEST_F(MadeNight, BlamesNoNodeForOneUsersManyFailuresOrForABugThatFailsEverywhere) {
   for (int i = 0; i < 50; ++i) fails(job(1), "a", "n3");
-  for (const char* node : {"n2", "n3", "n4"}) fails(job(2), "b", node), fails(job(3), "b", node);
+  for (const char* node : {"n2", "n3", "n4"}) {
+    fails(job(2), "b", node);
+    fails(job(3), "b", node);
+  }
   EXPECT_THAT(suspects(), IsEmpty());
 }
 
 TEST_F(MadeNight, BlamesNoNodeForHavingRankZeroOrForBeingWhereSmallJobsGo) {
-  for (uid_t user = 1; user < 5; ++user) fails(job(user), "a", "n1"), fails(job(user, {"n2"}), "b", "n2");
+  for (uid_t user = 1; user < 5; ++user) {
+    fails(job(user), "a", "n1");
+    fails(job(user, {"n2"}), "b", "n2");
+  }
   EXPECT_THAT(suspects(), IsEmpty());
 }
 
 TEST_F(MadeNight, SuspectsANodeOnWhichSmallJobsFailThatEndWellElsewhere) {
-  for (uid_t user = 1; user < 4; ++user) job(user, {"n1"}), fails(job(user, {"n2"}), "a", "n2");
+  for (uid_t user = 1; user < 4; ++user) {
+    job(user, {"n1"});
+    fails(job(user, {"n2"}), "a", "n2");
+  }
   EXPECT_THAT(suspects(), ElementsAre("n2"));
 }
 
@@ -82,10 +95,14 @@ TEST_F(MadeNight, PutsWhatIsNewOrWorseFirstAndRanksItByLoss) {
   const auto wastes = [&](uid_t user, uint64_t days_ago, uint64_t hours) {
     job(user, {"n1"}, days_ago, hours).findings.push_back({"unused_cpus", "", "", "", hours * hour_us});
   };
-  wastes(1, 0, 1000), wastes(1, 1, 900), wastes(1, 5, 800);
-  wastes(2, 0, 40), wastes(2, 3, 10);
+  wastes(1, 0, 1000);
+  wastes(1, 1, 900);
+  wastes(1, 5, 800);
+  wastes(2, 0, 40);
+  wastes(2, 3, 10);
   wastes(3, 0, 5);
-  fails(job(4, {"n1"}, 0, 70), "a", "n1"), fails(job(4, {"n1"}, 1, 70), "another", "n1");
+  fails(job(4, {"n1"}, 0, 70), "a", "n1");
+  fails(job(4, {"n1"}, 1, 70), "another", "n1");
   analyze_night(night_, 7);
   std::vector<std::tuple<double, double, Concern::Trend>> found;
   found.reserve(night_.concerns.size());

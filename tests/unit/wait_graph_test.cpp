@@ -13,7 +13,10 @@ PendingMessage from(std::optional<uint32_t> peer, uint32_t tag = 1) {
 PendingMessage to(uint32_t peer, uint32_t tag = 1) {
   return {.is_send = true, .peer = peer, .world_peer = peer, .tag = tag};
 }
-PendingMessage awaited(PendingMessage message) { return message.awaited = true, message; }
+PendingMessage awaited(PendingMessage message) {
+  message.awaited = true;
+  return message;
+}
 
 using Cycles = std::vector<std::vector<uint32_t>>;
 
@@ -80,7 +83,8 @@ TEST(QueuesOfARank, CountIfTheyWereReadAtAnyTimeOfItsStandstill) {
     Recording recording;
     recording.progress.emplace().recorded_until_us = 9'000'000;
     MessageQueues& queues = recording.message_queues.emplace_back();
-    queues.time_us = time_us, queues.pending = {to(1)};
+    queues.time_us = time_us;
+    queues.pending = {to(1)};
     const RankPosition rank{.threads = {{.since_us = 1'000'000, .until_us = 2'800'000}}};
     StackTable stacks;
     Diagnosis diagnosis;

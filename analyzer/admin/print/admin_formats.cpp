@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/format/json.hpp"
 #include "analyzer/format/table.hpp"
@@ -17,8 +19,7 @@ std::string_view check_status_name(Check::Status status) {
 }
 
 size_t count_with(const std::vector<Check>& checks, Check::Status status) {
-  return std::count_if(checks.begin(), checks.end(),
-                       [&](const Check& check) { return check.status == status; });
+  return std::ranges::count_if(checks, [&](const Check& check) { return check.status == status; });
 }
 
 }  // namespace

@@ -31,9 +31,7 @@ std::string remarks_on(const ListedCode& code) {
 }
 
 std::string listing_sentence(const Listing& listing) {
-  const auto count_if = [&](const auto& wanted) {
-    return std::count_if(listing.codes.begin(), listing.codes.end(), wanted);
-  };
+  const auto count_if = [&](const auto& wanted) { return std::ranges::count_if(listing.codes, wanted); };
   const size_t cubins = count_if(is_cubin);
   const size_t ptx = count_if(is_ptx);
   const size_t others = listing.codes.size() - cubins - ptx;
@@ -46,8 +44,7 @@ std::string listing_sentence(const Listing& listing) {
   if (others > 0) sentence += fmt::format(", {} of other intermediate code", count_of(others, "piece"));
   sentence += ".\n";
   const auto extracted = [](const ListedCode& code) { return !code.extracted.empty(); };
-  if (const auto first = std::find_if(listing.codes.begin(), listing.codes.end(), extracted);
-      first != listing.codes.end())
+  if (const auto first = std::ranges::find_if(listing.codes, extracted); first != listing.codes.end())
     sentence += fmt::format("Wrote {} to {}.\n", count_of(count_if(extracted), "file"),
                             printable(first->extracted.parent_path().native()));
   return sentence;

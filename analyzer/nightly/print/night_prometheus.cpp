@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/diagnose/words.hpp"
 #include "analyzer/nightly/print/night_formats.hpp"
 
@@ -33,15 +35,15 @@ std::string night_prometheus(const Night& night) {
   for (const Verdict verdict : {Verdict::crash, Verdict::abort, Verdict::failed, Verdict::out_of_memory,
                                 Verdict::timeout, Verdict::hang, Verdict::node_failure}) {
     failed.emplace_back(fmt::format("{{verdict=\"{}\"}}", verdict_name(verdict)),
-                        std::count_if(night.jobs.begin(), night.jobs.end(), [&](const JobSummary& job) {
+                        std::ranges::count_if(night.jobs, [&](const JobSummary& job) {
                           return job.failure && job.failure->verdict == verdict;
                         }));
   }
   add_series("failed_jobs", "Profiled jobs that failed.", failed);
   add("suspect_nodes", "Nodes that were the odd one out for unrelated users.", night.suspects.size());
   add("new_concerns", "What is new or worse than on the days before.",
-      std::count_if(night.concerns.begin(), night.concerns.end(),
-                    [](const Concern& each) { return each.trend != Concern::Trend::as_before; }));
+      std::ranges::count_if(night.concerns,
+                            [](const Concern& each) { return each.trend != Concern::Trend::as_before; }));
   add("skipped_recordings", "Files that are damaged, too large or forged.", coverage.skipped.size());
   if (!coverage.booked) return text;
   add("cluster_jobs", "Jobs that ended, by the accounting.", coverage.booked->jobs);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analyzer/format/amounts.hpp"
@@ -135,9 +136,8 @@ std::string no_concerns_sentence(const Night& night) {
 }
 
 std::vector<NightTable> trouble_tables(const Night& night, size_t most_rows) {
-  const auto lasting = std::find_if(night.concerns.begin(), night.concerns.end(), [](const Concern& each) {
-    return each.trend == Concern::Trend::as_before;
-  });
+  const auto lasting = std::ranges::find_if(
+      night.concerns, [](const Concern& each) { return each.trend == Concern::Trend::as_before; });
   std::vector<NightTable> tables{
       table_of({"As on the days before", "rrll", {"core-h", "usual", "owner", "jobs"}},
                std::span(lasting, night.concerns.end()), most_rows,

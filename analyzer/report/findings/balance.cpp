@@ -107,7 +107,7 @@ std::optional<Observation> slow_node(const StepView& step) {
   const std::map<std::string, Ranks> nodes = step.by_node();
   if (nodes.size() < fewest_nodes) return std::nullopt;
   Ranks peers = step.all();
-  const std::string name = (*std::max_element(peers.begin(), peers.end(), has_less_work))->profile->node;
+  const std::string name = (*std::ranges::max_element(peers, has_less_work))->profile->node;
   const Ranks& slow = nodes.at(name);
   std::erase_if(peers, [&](const RankView* rank) { return rank->profile->node == name; });
   const double slow_us = mean_of(slow, &RankView::work_us);
@@ -116,8 +116,8 @@ std::optional<Observation> slow_node(const StepView& step) {
   // A single rank may simply have more work.
   if (slow.size() < 2 || !reaches(slow_us - usual_us, usual_us, step.thresholds.slow_node_percent) ||
       !reaches(slow_us - usual_us, step.wall_us, 2) || slow_us - usual_us < step.noise_us() ||
-      (*std::min_element(slow.begin(), slow.end(), has_less_work))->work_us < between_us ||
-      (*std::max_element(peers.begin(), peers.end(), has_less_work))->work_us > between_us ||
+      (*std::ranges::min_element(slow, has_less_work))->work_us < between_us ||
+      (*std::ranges::max_element(peers, has_less_work))->work_us > between_us ||
       difference_in_mix(step, slow, peers) > most_difference_in_mix)
     return contended_node(step, nodes);
   const CallNode& blamed = step.profile.nodes[node_with_the_excess(step, slow)];
@@ -137,9 +137,9 @@ std::optional<Observation> slow_node(const StepView& step) {
 
 std::optional<Observation> io_on_one_rank(const StepView& step) {
   constexpr uint32_t nearly_all_percent = 80;
-  const RankView& writer = *std::max_element(
-      step.ranks.begin(), step.ranks.end(),
-      [](const auto& a, const auto& b) { return a.time_in(Activity::io) < b.time_in(Activity::io); });
+  const RankView& writer = *std::ranges::max_element(step.ranks, [](const auto& a, const auto& b) {
+    return a.time_in(Activity::io) < b.time_in(Activity::io);
+  });
   const double io_us = writer.time_in(Activity::io);
   const double delay_us = io_us / writer.width;
   const uint32_t line = heaviest_of(step.line_times({&writer}, Activity::io));
@@ -162,7 +162,7 @@ std::optional<Observation> io_on_one_rank(const StepView& step) {
 
 std::optional<Observation> load_imbalance(const StepView& step) {
   const Ranks late = step.late_ranks();
-  const RankView& latest = **std::max_element(late.begin(), late.end(), has_less_work);
+  const RankView& latest = **std::ranges::max_element(late, has_less_work);
   const double saving_us = latest.work_us - step.mean_work_us();
   // Time without a CPU would hide it on a crowded node.
   const double run_us = step.wall_us - step.time_in(Activity::cpu_wait) / step.width;

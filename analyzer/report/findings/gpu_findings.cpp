@@ -116,11 +116,10 @@ std::optional<Observation> no_gpu_machine_code(const Profile& profile, const Thr
       const auto compiles = [&](const GpuCodeCount& each) {
         return each.kind == "ptx" && compiles_ptx(gpu, each.arch);
       };
-      const bool has_ptx = std::any_of(module.inventory.begin(), module.inventory.end(), compiles);
+      const bool has_ptx = std::ranges::any_of(module.inventory, compiles);
       // Some of the vendors' libraries are meant to be compiled as they run.
       if ((has_ptx ? module.vendor : archs.empty()) ||
-          std::any_of(archs.begin(), archs.end(),
-                      [&](const std::string& code) { return runs_cubin(gpu, code); }))
+          std::ranges::any_of(archs, [&](const std::string& code) { return runs_cubin(gpu, code); }))
         continue;
       Observation finding{
           fmt::format(
@@ -154,7 +153,7 @@ std::optional<Observation> gpu_spills(const Profile& profile, const Thresholds& 
   auto found = own_kernels_with(
       profile, [](const GpuOperation& each) { return each.kernel->spills > 0U && !each.cubin->kept.debug; });
   if (found.empty()) return std::nullopt;
-  const GpuOperation& worst = **std::max_element(found.begin(), found.end(), [](auto* a, auto* b) {
+  const GpuOperation& worst = **std::ranges::max_element(found, [](auto* a, auto* b) {
     return std::pair(a->amounts.weight(), a->kernel->spills) <
            std::pair(b->amounts.weight(), b->kernel->spills);
   });

@@ -18,7 +18,7 @@ double peak_bytes_of(const Ranks& ranks) {
 }
 
 const RankProfile& largest_of(const Ranks& ranks) {
-  return *(*std::max_element(ranks.begin(), ranks.end(), [](const RankView* a, const RankView* b) {
+  return *(*std::ranges::max_element(ranks, [](const RankView* a, const RankView* b) {
             return a->profile->peak_rss_bytes < b->profile->peak_rss_bytes;
           }))->profile;
 }
@@ -49,8 +49,10 @@ std::optional<Observation> memory_near_limit(const StepView& step) {
   double highest_share = 0;
   for (const auto& [node, ranks] : step.by_node()) {
     const auto limit = static_cast<double>(ranks.front()->profile->node_memory_bytes);
-    if (limit > 0 && peak_bytes_of(ranks) / limit > highest_share)
-      fullest = ranks, highest_share = peak_bytes_of(ranks) / limit;
+    if (limit > 0 && peak_bytes_of(ranks) / limit > highest_share) {
+      fullest = ranks;
+      highest_share = peak_bytes_of(ranks) / limit;
+    }
   }
   if (!reaches(highest_share, 1, step.thresholds.memory_percent)) return std::nullopt;
   const RankProfile& largest = largest_of(fullest);

@@ -101,8 +101,8 @@ Times StepView::line_times(const Ranks& chosen, Activity activity) const {
 }
 
 uint32_t heaviest_of(const Times& times) {
-  const auto most = std::max_element(times.begin(), times.end(),
-                                     [](const auto& a, const auto& b) { return a.second < b.second; });
+  const auto most =
+      std::ranges::max_element(times, [](const auto& a, const auto& b) { return a.second < b.second; });
   return most == times.end() ? no_location : most->first;
 }
 

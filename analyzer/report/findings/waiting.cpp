@@ -50,8 +50,7 @@ std::optional<Observation> communication_bound(const StepView& step) {
   if (by_site.empty() || !reaches(mpi_us, step.wall_us, step.thresholds.communication_percent))
     return std::nullopt;
   std::vector<std::pair<std::pair<std::string, uint32_t>, double>> sites(by_site.begin(), by_site.end());
-  std::stable_sort(sites.begin(), sites.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::ranges::stable_sort(sites, [](const auto& a, const auto& b) { return a.second > b.second; });
   std::vector<std::string> shares;
   for (const auto& [site, time_us] : sites) {
     if (shares.empty() || (shares.size() < most_named && reaches(time_us, step.wall_us, 1)))

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/account/own_code.hpp"
 #include "analyzer/account/print/gpu_words.hpp"
 #include "analyzer/format/amounts.hpp"
@@ -26,7 +28,7 @@ std::string gpu_table(const std::vector<GpuUse>& gpus) {
   for (const GpuUse& gpu : gpus) shown.push_back(&gpu);
   const auto busy = [](const GpuUse* gpu) { return ratio(gpu->device.busy_us, gpu->device.observed_us); };
   if (shown.size() > most_gpu_rows) {
-    std::stable_sort(shown.begin(), shown.end(), [&](auto* a, auto* b) { return busy(a) < busy(b); });
+    std::ranges::stable_sort(shown, [&](auto* a, auto* b) { return busy(a) < busy(b); });
     shown.resize(most_gpu_rows);
   }
   Table table("lrrrrl");

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -11,6 +12,7 @@
 #include "analyzer/account/wording.hpp"
 #include "analyzer/diagnose/print/merged_tree.hpp"
 #include "analyzer/format/amounts.hpp"
+#include "analyzer/format/clipped.hpp"
 #include "analyzer/format/json.hpp"
 #include "analyzer/html/page_parts.hpp"
 #include "analyzer/report/print/gpu_report.hpp"
@@ -21,14 +23,9 @@
 #include "analyzer/symbols/short_name.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
-#include "lib/sys/unicode.hpp"
 
 namespace jobwake {
 namespace {
-
-std::string clipped(const std::string& text, size_t most_bytes) {
-  return printable(text.size() <= most_bytes ? text : std::string(first_bytes(text, most_bytes)) + "...");
-}
 
 /// A browser would obey the controls that reorder text.
 void make_printable(Json& value) {
@@ -145,7 +142,7 @@ class PageData {
         name_bytes += full.size();
         functions.push_back({{"name", short_name(node.location)},
                              {"full", full == short_name(node.location) ? "" : full},
-                             {"module", clipped(std::string(base_name(function.module)), 40)}});
+                             {"module", clipped(base_name(function.module), 40)}});
       }
       nodes.push_back(
           {tree_.parents[i], index->second, node.activity,
@@ -185,8 +182,8 @@ class PageData {
       for (const double time_us : cell.activity_us) numbers.push_back(std::lround(time_us / all_us * 100));
       numbers.push_back((cell.rss_bytes + (1 << 19)) >> 20);
     }
-    const auto [lowest, highest] = std::minmax_element(
-        group.begin(), group.end(), [](const auto& a, const auto& b) { return a.rank < b.rank; });
+    const auto [lowest, highest] =
+        std::ranges::minmax_element(group, [](const auto& a, const auto& b) { return a.rank < b.rank; });
     return {{"label", printable(group_label(profile_, group))},
             {"first", lowest->rank},
             {"last", highest->rank},
@@ -222,7 +219,7 @@ class PageData {
         if (each.erase("timeline") > 0) continue;
         if (each.contains("symbol")) {
           each["short"] = clipped(short_kernel_name(each["symbol"].get<std::string>()), 120);
-          each["name"] = clipped(each["name"], 4000);
+          each["name"] = clipped(each["name"].get<std::string>(), 4000);
           each.erase("symbol");
         }
         keep_first(each["launches"], 3);

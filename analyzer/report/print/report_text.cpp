@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/account/own_code.hpp"
 #include "analyzer/account/wording.hpp"
 #include "analyzer/format/amounts.hpp"
@@ -169,7 +171,7 @@ class TextReport {
       by_ending[ending_text(task.ending)].push_back(array_index(task.job));
     }
     if (tasks.empty()) return "";
-    std::sort(tasks.begin(), tasks.end(), [](auto* a, auto* b) { return a->elapsed_us < b->elapsed_us; });
+    std::ranges::sort(tasks, [](auto* a, auto* b) { return a->elapsed_us < b->elapsed_us; });
     const auto time_of = [](const JobOutline* task) {
       return duration_text(static_cast<double>(task->elapsed_us));
     };

@@ -22,16 +22,16 @@ ShownTree shown_tree(const Profile& profile, double min_share) {
   const size_t all = chosen.size();
   std::erase_if(chosen, [&](uint32_t id) { return profile.share(nodes[id].total_us.total) < min_share; });
   // By the most on any rank, so that the path of one odd rank among thousands stays.
-  std::stable_sort(chosen.begin(), chosen.end(),
-                   [&](uint32_t a, uint32_t b) { return nodes[a].total_us.max > nodes[b].total_us.max; });
+  std::ranges::stable_sort(
+      chosen, [&](uint32_t a, uint32_t b) { return nodes[a].total_us.max > nodes[b].total_us.max; });
   chosen.resize(std::min(chosen.size(), most_nodes));
-  std::sort(chosen.begin(), chosen.end());
+  std::ranges::sort(chosen);
 
   ShownTree tree{.nodes = {root_node}, .parents = {0}, .left_out = all - chosen.size()};
   std::vector<uint32_t> bins(nodes.size());
   for (uint32_t id = root_node + 1; id < nodes.size(); ++id) {
     bins[id] = bins[nodes[id].parent];
-    if (!std::binary_search(chosen.begin(), chosen.end(), id)) continue;
+    if (!std::ranges::binary_search(chosen, id)) continue;
     tree.parents.push_back(std::exchange(bins[id], tree.nodes.size()));
     tree.nodes.push_back(id);
   }

@@ -58,8 +58,7 @@ SourceLines hot_source_lines(const Profile& profile) {
     if (place.line != 0) line_us[line_of_spot[id] = {place.file, place.line}] += spot.cpu_us + spot.other_us;
   }
   std::vector<std::pair<FileAndLine, uint64_t>> hottest(line_us.begin(), line_us.end());
-  std::stable_sort(hottest.begin(), hottest.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::ranges::stable_sort(hottest, [](const auto& a, const auto& b) { return a.second > b.second; });
   hottest.resize(std::min(hottest.size(), most_hot_lines));
 
   SourceLines result;
