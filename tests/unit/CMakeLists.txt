@@ -1,8 +1,9 @@
 jobwake_tests(unit_tests
-  SOURCES findings_test.cpp frames_test.cpp jobs_test.cpp naming_test.cpp property_test.cpp record_table_test.cpp
-          recording_test.cpp settings_test.cpp rights_test.cpp secrets_test.cpp store_test.cpp text_test.cpp
-          untrusted_text_test.cpp wait_graph_test.cpp
-  USES jobwake_fuzz_targets jobwake_launch)
+  SOURCES finding_twins_test.cpp findings_test.cpp frames_test.cpp html_test.cpp jobs_test.cpp naming_test.cpp
+          property_test.cpp record_table_test.cpp recording_test.cpp rights_test.cpp secrets_test.cpp
+          settings_test.cpp store_test.cpp text_test.cpp untrusted_text_test.cpp verdict_twins_test.cpp
+          wait_graph_test.cpp
+  USES jobwake_fuzz_targets jobwake_html jobwake_launch)
 
 # Optimised, to give the unwinder real frames; apart, because libunwind replaces the compiler's unwinder.
 jobwake_tests(unwinder_tests SOURCES unwinder_test.cpp USES PkgConfig::UNWIND)

@@ -1,0 +1,227 @@
+// Each finding on a made-up profile, and not on its near twin.
+
+#include <algorithm>
+
+#include "analyzer/report/findings/findings.hpp"
+#include "analyzer/report/report.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/unit/made_profile.hpp"
+
+namespace jobwake::test {
+namespace {
+
+constexpr uint64_t mebibyte = 1 << 20;
+
+Profile healthy_profile() {
+  MadeProfile made(4);
+  return made.with(made.reduce, 5);
+}
+
+Profile profile_with_gpu(const GpuDevice& device) {
+  Profile profile = healthy_profile();
+  profile.gpu.gpus.push_back({"n0", device});
+  return profile;
+}
+
+Profile profile_with_kernel() {
+  Profile profile = healthy_profile();
+  profile.gpu.kernels.push_back({.name = "step", .kernel = Kernel(), .cubin = JobCubin(), .own = true});
+  return profile;
+}
+
+Profile with_communication_bound(bool faulty) {
+  MadeProfile made(4);
+  return made.with(made.reduce, faulty ? 35 : 25);
+}
+
+Profile with_io_bound(bool faulty) {
+  MadeProfile made(4);
+  return made.with(made.write, faulty ? 30 : 20);
+}
+
+Profile with_io_on_one_rank(bool faulty) {
+  const uint64_t seconds = faulty ? 12 : 8;
+  MadeProfile made(4);
+  made.spend(0, made.write, seconds);
+  return made.with(made.reduce, seconds, 1);
+}
+
+Profile with_load_imbalance(bool faulty) {
+  MadeProfile made(4);
+  return made.with(made.reduce, faulty ? 16 : 12, 1);
+}
+
+Profile with_slow_node(bool faulty) {
+  MadeProfile made(6);
+  return made.with(made.reduce, faulty ? 14 : 12, 2);
+}
+
+Profile with_waiting_for_cpu(bool faulty) {
+  MadeProfile made(4);
+  return made.with(made.no_cpu, faulty ? 25 : 15);
+}
+
+Profile with_ranks_share_cores(bool faulty) {
+  MadeProfile made(2);
+  for (RankProfile& rank : made.profile.ranks) {
+    rank.cpus = {0};
+    rank.node_cpus = 2;
+  }
+  return made.with(made.no_cpu, faulty ? 50 : 15);
+}
+
+Profile with_too_many_threads(bool faulty) {
+  MadeProfile made(1);
+  made.profile.ranks[0].cpus = {0, 1};
+  made.profile.ranks[0].node_cpus = 2;
+  made.spend(0, made.region, 200);
+  made.spend(0, made.no_cpu, faulty ? 100 : 30);
+  return made.profile;
+}
+
+Profile with_serial_section(bool faulty) {
+  const uint64_t serial_s = faulty ? 30 : 20;
+  MadeProfile made(1);
+  made.spend(0, made.solve, serial_s);
+  made.spend(0, made.barrier, 3 * serial_s);
+  made.spend(0, made.region, 4 * (MadeProfile::wall_s - serial_s));
+  return made.profile;
+}
+
+Profile with_idle_threads(bool faulty) {
+  const uint64_t idle_s = faulty ? 90 : 70;
+  MadeProfile made(1);
+  made.spend(0, made.barrier, idle_s);
+  made.spend(0, made.region, 4 * MadeProfile::wall_s - idle_s);
+  return made.profile;
+}
+
+Profile with_memory_near_limit(bool faulty) {
+  Profile profile = healthy_profile();
+  for (RankProfile& rank : profile.ranks) {
+    rank.node_memory_bytes = 1000 * mebibyte;
+    rank.peak_rss_bytes = (faulty ? 460 : 440) * mebibyte;
+  }
+  return profile;
+}
+
+Profile with_memory_growing(bool faulty) {
+  const uint64_t last_growth = faulty ? 7 : 5;
+  Profile profile = healthy_profile();
+  Course& course = profile.ranks[0].course;
+  course.bucket_us = profile.job.elapsed_us / 8;
+  for (uint64_t bucket = 0; bucket < 8; ++bucket)
+    course.buckets.push_back({.rss_bytes = (100 + 50 * std::min(bucket, last_growth)) * mebibyte});
+  return profile;
+}
+
+Profile with_too_short(bool faulty) {
+  Profile profile = healthy_profile();
+  profile.coverage.samples = faulty ? 49 : 50;
+  return profile;
+}
+
+Profile with_unused_cpus(bool faulty) {
+  Profile profile = healthy_profile();
+  profile.allocation = {.cpus = 8, .unused_cpus = faulty ? 2U : 1U, .core_us = 8 * profile.job.elapsed_us};
+  return profile;
+}
+
+Profile with_gpus_unused(bool faulty) {
+  return profile_with_gpu({.allocated = true, .used_by_job = !faulty});
+}
+
+Profile with_gpus_idle(bool faulty) {
+  const uint64_t busy_s = faulty ? 15 : 25;
+  return profile_with_gpu({.allocated = true,
+                           .observed_us = MadeProfile::wall_s * MadeProfile::second_us,
+                           .busy_us = busy_s * MadeProfile::second_us});
+}
+
+Profile with_no_gpu_machine_code(bool faulty) {
+  Profile profile = profile_with_gpu({.arch = "sm_90"});
+  profile.gpu.modules = {{.path = "/home/app", .inventory = {{"cubin", faulty ? "sm_80" : "sm_90", 1}}}};
+  return profile;
+}
+
+Profile with_gpu_debug_build(bool faulty) {
+  Profile profile = profile_with_kernel();
+  profile.gpu.kernels[0].cubin->kept.debug = faulty;
+  return profile;
+}
+
+Profile with_gpu_spills(bool faulty) {
+  Profile profile = profile_with_kernel();
+  profile.gpu.kernels[0].kernel->spills = faulty ? 1 : 0;
+  return profile;
+}
+
+struct FindingTwins {
+  std::string_view id;
+  Profile (*make)(bool faulty);
+};
+
+constexpr FindingTwins finding_twins[] = {
+    {"communication_bound", with_communication_bound},
+    {"io_bound", with_io_bound},
+    {"io_on_one_rank", with_io_on_one_rank},
+    {"load_imbalance", with_load_imbalance},
+    {"slow_node", with_slow_node},
+    {"waiting_for_cpu", with_waiting_for_cpu},
+    {"ranks_share_cores", with_ranks_share_cores},
+    {"too_many_threads", with_too_many_threads},
+    {"serial_section", with_serial_section},
+    {"idle_threads", with_idle_threads},
+    {"memory_near_limit", with_memory_near_limit},
+    {"memory_growing", with_memory_growing},
+    {"too_short", with_too_short},
+    {"unused_cpus", with_unused_cpus},
+    {"gpus_unused", with_gpus_unused},
+    {"gpus_idle", with_gpus_idle},
+    {"no_gpu_machine_code", with_no_gpu_machine_code},
+    {"gpu_debug_build", with_gpu_debug_build},
+    {"gpu_spills", with_gpu_spills},
+};
+
+std::vector<std::string_view> ids_found_in(const Profile& profile) {
+  const std::vector<Finding> findings = find_findings(profile, {});
+  std::vector<std::string_view> ids(findings.size());
+  std::ranges::transform(findings, ids.begin(), &Finding::id);
+  return ids;
+}
+
+}  // namespace
+
+TEST(EachFinding, IsTheOnlyOneOfItsProfileAndItsTwinHasNone) {
+  for (const auto& [id, make] : finding_twins) {
+    EXPECT_THAT(ids_found_in(make(true)), ElementsAre(id));
+    EXPECT_THAT(ids_found_in(make(false)), IsEmpty()) << id;
+  }
+}
+
+TEST(EachFinding, HasItsTwinsHere) {
+  for (const std::string_view id : finding_ids())
+    EXPECT_EQ(std::ranges::count(finding_twins, id, &FindingTwins::id), 1) << id;
+}
+
+TEST(EachFinding, GivesItsReportTheNextStep) {
+  for (const auto& [id, make] : finding_twins) {
+    const Profile profile = make(true);
+    const Report report = report_on(profile, find_findings(profile, {}));
+    EXPECT_THAT(report.next_step, Not(IsEmpty())) << id;
+    EXPECT_EQ(report.next_step, report.findings.at(0).next_step) << id;
+  }
+}
+
+TEST(ASmallStep, HidesItsLossButNotItsRisk) {
+  const auto beside_a_long_step = [](Profile profile) {
+    profile.ranks.push_back({.job = "1", .step = "1", .node = "n0"});
+    profile.nodes[root_node].total_us.total *= 100;
+    return profile;
+  };
+  EXPECT_THAT(ids_found_in(beside_a_long_step(with_io_bound(true))), IsEmpty());
+  EXPECT_THAT(ids_found_in(beside_a_long_step(with_memory_near_limit(true))),
+              ElementsAre("memory_near_limit"));
+}
+
+}  // namespace jobwake::test

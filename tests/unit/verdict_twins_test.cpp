@@ -1,0 +1,189 @@
+// Each verdict on a made-up step, and another on its near twin.
+
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "analyzer/diagnose/diagnose.hpp"
+#include "lib/recording/writer.hpp"
+#include "lib/slurm/job_state.hpp"
+#include "tests/support/shell.hpp"
+
+namespace jobwake::test {
+
+/// Two nodes with a rank each, recorded for 100 s. Both compute until a test says otherwise.
+class MadeStep : public testing::Test {
+ protected:
+  static constexpr uint64_t second_us = 1'000'000;
+  static constexpr uint64_t end_us = 100 * second_us;
+  static constexpr uint32_t in_main = first_path;
+  static constexpr uint32_t in_barrier = first_path + 1;
+  static constexpr uint32_t on_lock = first_path + 2;
+
+  void stands(uint32_t rank, uint32_t path, uint64_t length_us) {
+    const ThreadState state = path == on_lock ? ThreadState::blocked : ThreadState::running;
+    nodes_[rank].threads[0].standings = {{path, state, "", end_us - length_us, end_us}};
+  }
+  void exits(uint32_t rank, int code) { ends(rank, W_EXITCODE(code, 0), end_us); }
+  void is_killed(uint32_t rank, int signal, uint64_t time_us = end_us) { ends(rank, signal, time_us); }
+  void all_are_killed(int signal) {
+    is_killed(0, signal);
+    is_killed(1, signal);
+  }
+
+  Diagnosis diagnosis(bool over = true) const {
+    Evidence evidence{.over = over, .read_dwarf = false};
+    for (const Recording& node : nodes_)
+      evidence.run.files.push_back(fresh_node_recording(encode_snapshot(node), node.step->node, 0));
+    return diagnose(evidence, 60s);
+  }
+  Verdict verdict() const { return diagnosis().verdict; }
+  Verdict verdict_so_far() const { return diagnosis(false).verdict; }
+
+  std::array<Recording, 2> nodes_{node_of(0), node_of(1)};
+
+ private:
+  void ends(uint32_t rank, int status, uint64_t time_us) {
+    nodes_[rank].exits = {{rank, static_cast<uint32_t>(status), time_us}};
+  }
+
+  static Recording node_of(uint32_t rank) {
+    constexpr uint32_t program = first_file_module;
+    Recording node;
+    node.step = Step{.job = "1",
+                     .job_id = 1,
+                     .id = "0",
+                     .node = "n" + std::to_string(rank),
+                     .node_list = "n[0-1]",
+                     .node_count = 2,
+                     .task_count = 2};
+    node.progress = Progress{.recorded_until_us = end_us};
+    node.tasks = {{.id = rank}};
+    node.processes = {{.id = 1, .task = rank, .rank = rank}};
+    node.threads = {{.id = 1, .process = 1, .tid = 1, .main = true, .times = {.running_us = end_us}}};
+    node.threads[0].standings = {{.path = in_main, .since_us = end_us, .until_us = end_us}};
+    node.modules = {{program, "/home/app"}};
+    node.symbols = {{wait_module, 0, "futex"}, {program, 16, "main"}, {program, 32, "MPI_Barrier"}};
+    node.sites.add(unknown_module, 0, 0);
+    node.paths.add(complete_root, unknown_site);
+    node.paths.add(incomplete_root, unknown_site);
+    node.paths.add(complete_root, node.sites.add(program, 16, 0));
+    node.paths.add(in_main, node.sites.add(program, 32, 0));
+    node.paths.add(in_main, node.sites.add(wait_module, 0, 0));
+    return node;
+  }
+};
+
+TEST_F(MadeStep, IsCompletedUnlessARankExitsWithAnError) {
+  exits(0, 0);
+  exits(1, 0);
+  EXPECT_EQ(verdict(), Verdict::completed);
+  exits(1, 3);
+  EXPECT_EQ(verdict(), Verdict::failed);
+  EXPECT_EQ(diagnosis().culprits.at(0).rank, 1);
+}
+
+TEST_F(MadeStep, HasFailedUnlessItsScriptPassesOnACrash) {
+  exits(0, 0);
+  exits(1, 127);
+  EXPECT_EQ(verdict(), Verdict::failed);
+  exits(1, 128 + SIGSEGV);
+  EXPECT_EQ(verdict(), Verdict::crash);
+}
+
+TEST_F(MadeStep, HasCrashedByAFaultButNotByAnotherSignal) {
+  is_killed(0, SIGKILL);
+  is_killed(1, SIGSEGV);
+  EXPECT_EQ(verdict(), Verdict::crash);
+  is_killed(1, SIGUSR1);
+  EXPECT_EQ(verdict(), Verdict::failed);
+}
+
+TEST_F(MadeStep, IsAbortedByMpiAbortButNotByExit) {
+  is_killed(0, SIGKILL);
+  exits(1, 17);
+  nodes_[1].failures = {{.process = 1,
+                         .thread = 1,
+                         .task = 1,
+                         .rank = 1,
+                         .time_us = end_us,
+                         .kind = Failure::Kind::mpi_abort,
+                         .code = 17,
+                         .path = in_main,
+                         .is_task = true}};
+  EXPECT_EQ(verdict(), Verdict::abort);
+  nodes_[1].failures[0].kind = Failure::Kind::exit;
+  EXPECT_EQ(verdict(), Verdict::failed);
+}
+
+TEST_F(MadeStep, IsOutOfMemoryOnlyIfTheKernelCountedAKill) {
+  all_are_killed(SIGKILL);
+  EXPECT_EQ(verdict(), Verdict::cancelled);
+  nodes_[1].exits[0].oom_kills = 1;
+  EXPECT_EQ(verdict(), Verdict::out_of_memory);
+  EXPECT_THAT(diagnosis().next_step, HasSubstr("--mem"));
+}
+
+TEST_F(MadeStep, IsOutOfTimeOnlyBySlurmsWord) {
+  all_are_killed(SIGTERM);
+  nodes_[0].slurm_state = "TIMEOUT";
+  EXPECT_EQ(verdict(), Verdict::timeout);
+  EXPECT_THAT(diagnosis().next_step, StartsWith("Ask for more time. To see"));
+  nodes_[0].slurm_state = "CANCELLED";
+  EXPECT_EQ(verdict(), Verdict::cancelled);
+}
+
+TEST_F(MadeStep, IsCancelledOnlyIfTheKillCameFirst) {
+  is_killed(0, SIGTERM, end_us - 10 * second_us);
+  is_killed(1, SIGSEGV);
+  EXPECT_EQ(verdict(), Verdict::cancelled);
+  is_killed(1, SIGSEGV, end_us - 20 * second_us);
+  EXPECT_EQ(verdict(), Verdict::crash);
+}
+
+TEST_F(MadeStep, IsRunningWhileOneRankComputes) {
+  stands(0, in_barrier, 90 * second_us);
+  EXPECT_EQ(verdict_so_far(), Verdict::running);
+  stands(1, on_lock, 90 * second_us);
+  EXPECT_EQ(verdict_so_far(), Verdict::hang);
+  EXPECT_EQ(diagnosis(false).culprits.at(0).rank, 1);
+}
+
+TEST_F(MadeStep, IsHungOnlyOnceAllHaveStoodForLongEnough) {
+  stands(0, in_barrier, 90 * second_us);
+  stands(1, on_lock, 4 * second_us);
+  EXPECT_EQ(verdict_so_far(), Verdict::hang);
+  EXPECT_TRUE(diagnosis(false).hang.value().suspected);
+  stands(1, on_lock, 2 * second_us);
+  EXPECT_EQ(verdict_so_far(), Verdict::running);
+}
+
+TEST_F(MadeStep, HasLostANodeThatRecordedNoEnd) {
+  is_killed(0, SIGKILL);
+  EXPECT_EQ(verdict(), Verdict::node_failure);
+  EXPECT_EQ(diagnosis().silent_nodes, "n1");
+  is_killed(1, SIGKILL);
+  EXPECT_EQ(verdict(), Verdict::cancelled);
+}
+
+TEST(UnprofiledJob, HasTheVerdictOfItsStateAndKeepsSlurmsWord) {
+  const std::tuple<const char*, const char*, Verdict, const char*> cases[] = {
+      {"COMPLETED", "None", Verdict::completed, "COMPLETED"},
+      {"SUSPENDED", "None", Verdict::running, "SUSPENDED"},
+      {"COMPLETING", "None", Verdict::running, "COMPLETING"},
+      {"COMPLETING", "TimeLimit", Verdict::timeout, "TIMEOUT"},
+      {"FAILED", "TimeLimit", Verdict::failed, "FAILED"},
+      {"BOOT_FAIL", "None", Verdict::node_failure, "BOOT_FAIL"},
+      {"OUT_OF_MEMORY", "None", Verdict::out_of_memory, "OUT_OF_MEMORY"},
+      {"CANCELLED by 1000", "None", Verdict::cancelled, "CANCELLED"},
+      {"REVOKED", "None", Verdict::cancelled, "REVOKED"}};
+  for (const auto& [state, reason, verdict, word] : cases) {
+    const SlurmAccount account{.job = "1", .job_id = 1, .state = JobState::listed(state, reason)};
+    const Diagnosis diagnosis = diagnose({.account = account, .over = true}, 60s);
+    EXPECT_EQ(diagnosis.verdict, verdict) << state;
+    EXPECT_THAT(diagnosis.headline.at(0), HasSubstr(std::string("Slurm has it as ") + word + "."));
+  }
+}
+
+}  // namespace jobwake::test
