@@ -2,14 +2,13 @@ add_subdirectory(unwind)
 add_subdirectory(python)
 add_subdirectory(record)
 add_subdirectory(track)
-add_subdirectory(gpu)
-add_subdirectory(perf)
-add_subdirectory(signal)
+add_subdirectory(sources)
+add_subdirectory(probes)
 
 jobwake_folder(jobwake_collector
-  SOURCES aside_watch.cpp collector.cpp failure_watch.cpp hold_watch.cpp inspections.cpp kill_reason.cpp
-          memory_guard.cpp memory_limit.cpp privileges.cpp round.cpp serve.cpp worker_pool.cpp
-  USES jobwake_gpu_watch jobwake_perf jobwake_signal jobwake_slurm_account)
+  SOURCES collector.cpp kill_reason.cpp privileges.cpp rounds.cpp sample_batch.cpp saver.cpp serve.cpp surveys.cpp
+          worker_pool.cpp
+  USES jobwake_probes jobwake_slurm_account jobwake_sources)
 
 add_executable(jobwake-collector main.cpp)
 target_link_libraries(jobwake-collector PRIVATE jobwake_collector)

@@ -1,7 +1,7 @@
 // The two jobs of the collector's program, each a conversation with the launcher. Both end the process.
 #pragma once
 
-#include "spank_plugin/collector/perf/ring_allowance.hpp"
+#include "spank_plugin/collector/sources/perf/ring_allowance.hpp"
 #include "spank_plugin/protocol/channel.hpp"
 
 namespace jobwake {

@@ -2,7 +2,7 @@
 // collector.
 
 #include "gpu_support.hpp"
-#include "spank_plugin/collector/gpu/device_choice.hpp"
+#include "spank_plugin/collector/probes/gpu/device_choice.hpp"
 #include "tests/support/cluster.hpp"
 
 namespace jobwake::test {

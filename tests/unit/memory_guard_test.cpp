@@ -1,7 +1,7 @@
 // The memory guard and the count of out-of-memory kills, on a mock of cgroup v2's files. tests/system has the
 // real thing for whichever version is mounted.
 
-#include "spank_plugin/collector/memory_guard.hpp"
+#include "spank_plugin/collector/probes/memory_guard.hpp"
 
 #include <fmt/format.h>
 

@@ -1,0 +1,38 @@
+#include "spank_plugin/collector/probes/all_probes.hpp"
+
+#include "spank_plugin/collector/probes/aside_probe.hpp"
+#include "spank_plugin/collector/probes/binary_probe.hpp"
+#include "spank_plugin/collector/probes/failure_probe.hpp"
+#include "spank_plugin/collector/probes/gpu_probe.hpp"
+#include "spank_plugin/collector/probes/hold_probe.hpp"
+#include "spank_plugin/collector/probes/inspection_probe.hpp"
+#include "spank_plugin/collector/probes/library_probe.hpp"
+#include "spank_plugin/collector/probes/look_probe.hpp"
+#include "spank_plugin/collector/probes/memory_probe.hpp"
+#include "spank_plugin/collector/probes/srun_probe.hpp"
+
+namespace jobwake {
+
+Probes make_probes(const ProbeContext& context) {
+  Probes probes;
+  auto memory = std::make_unique<MemoryProbe>(context);
+  const MemoryGuard& guard = memory->guard();
+  probes.push_back(std::move(memory));
+  if (context.board) {
+    // A request for looks is taken before the failures, and so is answered after them.
+    probes.push_back(std::make_unique<LookProbe>(context));
+    probes.push_back(std::make_unique<FailureProbe>(context));
+    if ((*context.board)->hold_seconds > 0) probes.push_back(std::make_unique<HoldProbe>(context));
+  }
+  // It acts on what the probes for looks and failures have found.
+  probes.push_back(std::make_unique<InspectionProbe>(context, guard));
+  probes.push_back(std::make_unique<SrunProbe>(context));
+  // At the end it takes what was posted during the wait for srun.
+  if (context.board) probes.push_back(std::make_unique<AsideProbe>(context));
+  probes.push_back(std::make_unique<LibraryProbe>(context));
+  probes.push_back(std::make_unique<BinaryProbe>(context));
+  probes.push_back(std::make_unique<GpuProbe>(context));
+  return probes;
+}
+
+}  // namespace jobwake

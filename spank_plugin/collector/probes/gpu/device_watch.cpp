@@ -1,0 +1,111 @@
+#include "spank_plugin/collector/probes/gpu/device_watch.hpp"
+
+#include <thread>
+
+#include "lib/sys/error.hpp"
+#include "spank_plugin/collector/probes/gpu/device_choice.hpp"
+
+namespace jobwake {
+namespace {
+
+/// NVML averages over a sixth of a second to a second.
+constexpr Duration shortest_reading_interval = 200ms;
+constexpr Duration longest_reading_interval = 1s;
+
+}  // namespace
+
+DeviceWatch::DeviceWatch(std::string library, Recorder& recorder)
+    : library_(std::move(library)),
+      recorder_(recorder),
+      origin_(recorder.origin()),
+      allocated_(allocated_gpus(recorder.step())) {
+  for (const uint32_t index : allocated_) recorder_.gpu().set_device({.index = index, .allocated = true});
+  if (!allocated_.empty()) start();
+}
+
+void DeviceWatch::start() {
+  try {
+    if (!started_ && !library_.empty()) std::thread([this] { watch(); }).detach(), started_ = true;
+  } catch (const std::system_error&) {
+    recorder_.add_problem("the use of the GPUs is unknown: no thread could be started");
+  }
+}
+
+void DeviceWatch::Watched::add(const Nvml::Reading& reading, uint64_t from_us, uint64_t until_us) {
+  GpuDevice& record = device.record;
+  record.bucket_us = std::max(record.bucket_us, to_us(longest_reading_interval));
+  for (; until_us / record.bucket_us >= max_timeline_buckets; record.bucket_us *= 2) {
+    std::vector<Bucket> wider((buckets.size() + 1) / 2);
+    for (size_t i = 0; i < buckets.size(); ++i) {
+      Bucket& sum = wider[i / 2];
+      sum = {sum.observed_us + buckets[i].observed_us, sum.busy_us + buckets[i].busy_us,
+             std::max(sum.memory_mib, buckets[i].memory_mib)};
+    }
+    buckets = std::move(wider);
+  }
+  buckets.resize(until_us / record.bucket_us + 1);
+  for (size_t i = from_us / record.bucket_us; i < buckets.size(); ++i) {
+    buckets[i].memory_mib = std::max(buckets[i].memory_mib, static_cast<uint32_t>(reading.used_bytes >> 20));
+    if (!reading.busy_percent) continue;
+    const uint64_t time_us =
+        std::min(until_us, (i + 1) * record.bucket_us) - std::max(from_us, i * record.bucket_us);
+    const uint64_t busy_us = time_us * *reading.busy_percent / 100;
+    buckets[i].observed_us += time_us, record.observed_us += time_us;
+    buckets[i].busy_us += busy_us, record.busy_us += busy_us;
+  }
+  pids = reading.pids;
+}
+
+void DeviceWatch::watch() {
+  try {
+    const Nvml nvml(library_);
+    const std::vector<Nvml::Device> devices = choose_devices(nvml.devices(), allocated_);
+    if (devices.empty()) fail("NVML shows none of them");
+    for (Instant last = Clock::now() - 1ms;;) {
+      std::vector<Nvml::Reading> readings;
+      readings.reserve(devices.size());
+      for (const Nvml::Device& device : devices) readings.push_back(nvml.read(device));
+      const Instant now = Clock::now();
+      {
+        const std::lock_guard lock(mutex_);
+        for (size_t i = 0; i < devices.size(); ++i) {
+          if (i == watched_.size()) watched_.push_back({devices[i]});
+          watched_[i].add(readings[i], to_us(last - origin_), to_us(now - origin_));
+        }
+        has_answered_ = has_news_ = true;
+      }
+      first_read_.notify_all();
+      last = now;
+      std::this_thread::sleep_for(
+          std::clamp((now - origin_) / 20, shortest_reading_interval, longest_reading_interval));
+    }
+  } catch (const std::exception& error) {
+    const std::lock_guard lock(mutex_);
+    problem_ = fmt::format("the use of the GPUs is unknown: {}", error.what());
+    has_answered_ = true;
+    first_read_.notify_all();
+  }
+}
+
+void DeviceWatch::record(const ProcessTable& table, Instant deadline) {
+  std::unique_lock lock(mutex_);
+  if (started_ && Clock::now() < deadline)
+    first_read_.wait_until(lock, deadline, [&] { return has_answered_; });
+  // Without an allocation, a driver's library may be a stub, and there may be no GPU at all.
+  if (!problem_.empty() && !allocated_.empty()) recorder_.add_problem(std::exchange(problem_, ""));
+  if (!std::exchange(has_news_, false)) return;
+  for (Watched& each : watched_) {
+    GpuDevice& known = each.device.record;
+    for (const uint32_t pid : each.pids) known.used_by_job |= table.find(static_cast<pid_t>(pid)) != nullptr;
+    if (!known.allocated && !known.used_by_job) continue;
+    GpuDevice record = known;
+    for (const Bucket& bucket : each.buckets) {
+      record.busy_percent.push_back(static_cast<uint32_t>((bucket.busy_us * 100 + bucket.observed_us / 2) /
+                                                          std::max<uint64_t>(1, bucket.observed_us)));
+      record.memory_mib.push_back(bucket.memory_mib);
+    }
+    recorder_.gpu().set_device(std::move(record));
+  }
+}
+
+}  // namespace jobwake

@@ -1,0 +1,72 @@
+#include "spank_plugin/collector/sample_batch.hpp"
+
+#include <algorithm>
+
+#include "spank_plugin/collector/track/stack_join.hpp"
+
+namespace jobwake {
+
+void note_samples(std::vector<Sample>& samples, const ProcessTable& table, Duration period) {
+  for (const Sample& sample : samples) {
+    sample.thread->watch.note_sample(sample.time, period * sample.periods, sample.registers[Registers::sp],
+                                     !sample.lacks_stack());
+    LiveProcess& process = *sample.thread->process;
+    if (!sample.lacks_stack()) process.seen_alive = std::max(process.seen_alive, sample.time);
+  }
+  std::erase_if(samples, [&](const Sample& sample) { return table.is_left_alone(*sample.thread->process); });
+}
+
+void unwind_samples(std::span<Sample> samples, const WorkerPool& pool, size_t worker, Unwinder& unwinder) {
+  for (Sample& sample : samples) {
+    if (pool.worker_of(sample.cpu) != worker || !sample.registers.has(Registers::pc)) continue;
+    CopiedStack stack(sample.registers[Registers::sp], sample.stack);
+    unwinder.unwind(*sample.space, sample.thread->tid, sample.registers, stack, sample.path);
+    sample.cut_off = !sample.path.complete && stack.left_copy();
+    sample.in_python = python_in(sample.path) != nullptr;
+  }
+}
+
+void complete_samples(std::span<Sample> samples, WorkerPool& pool, std::span<Unwinder> unwinders) {
+  if (std::ranges::none_of(samples, [](const Sample& sample) { return sample.cut_off || sample.in_python; }))
+    return;
+  pool.run([&](size_t worker) {
+    const auto add_python = [&](Sample& sample) {
+      CopiedStack stack(sample.registers[Registers::sp], sample.stack);
+      sample.in_python = sample.thread->watch.python().complete_sampled(
+          *sample.space, sample.thread->tid, sample.path,
+          {sample.time, sample.registers, stack, unwinders[worker]});
+    };
+    std::vector<Sample*> cut;
+    for (Sample& sample : samples) {
+      if (sample.thread->tid % pool.size() != worker) continue;
+      if (sample.cut_off) {
+        cut.push_back(&sample);
+      } else if (sample.in_python) {
+        add_python(sample);
+      }
+    }
+    join_live_stacks(cut, unwinders[worker]);
+    for (Sample* sample : cut) add_python(*sample);
+  });
+}
+
+void add_samples(std::span<const Sample> samples, Recorder& recorder, Unwinder& unwinder) {
+  for (const Sample& sample : samples) {
+    expect_next_sample(sample, Duration(recorder.progress().sample_period_ns));
+    const MarkOfCallers mark_of = [&](size_t frames) {
+      CopiedStack stack(sample.registers[Registers::sp], sample.stack);
+      return unwinder.mark_of_callers(*sample.space, sample.thread->tid, sample.registers, stack, frames);
+    };
+    for (uint32_t i = 0; i < sample.periods; ++i) {
+      if (sample.lacks_stack()) {
+        recorder.add_bare_sample(sample.thread->log, sample.path, sample.time);
+      } else {
+        recorder.add_sample(sample.thread->log, sample.path, sample.time, mark_of);
+      }
+    }
+    const bool in_unknown_code = !sample.path.frames.empty() && !sample.path.frames.front().module;
+    sample.thread->process->mappings_in_doubt |= in_unknown_code;
+  }
+}
+
+}  // namespace jobwake
