@@ -4,6 +4,7 @@ project(jobwake VERSION 0.1.0 LANGUAGES C CXX)
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   message(FATAL_ERROR "jobwake supports Linux on x86-64 only, not ${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
+set(JOBWAKE_ARCH_DIR ${PROJECT_SOURCE_DIR}/lib/arch/${CMAKE_SYSTEM_PROCESSOR})
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 option(JOBWAKE_WERROR "Treat compiler warnings as errors" OFF)

@@ -1,3 +1,4 @@
+add_subdirectory(arch)
 add_subdirectory(sys)
 add_subdirectory(frames)
 add_subdirectory(binary)

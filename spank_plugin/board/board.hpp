@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "lib/arch/registers.hpp"
+
 namespace jobwake::board {
 
 /// "ID:KEY:FILTERS:VOUCHER". The first two name a System V segment, which needs no descriptor and no path,
@@ -76,7 +78,7 @@ struct Slot {
   uint32_t periods;
   uint64_t time_ns;
   uint64_t size;
-  uint64_t registers[17];  ///< By DWARF number.
+  RegisterValues registers;
 
   std::byte* bytes() { return reinterpret_cast<std::byte*>(this + 1); }
 };
@@ -96,7 +98,7 @@ struct Moment {
   int32_t signal_code;
   int32_t sender_pid;
   uint64_t address;
-  uint64_t registers[17];  ///< By DWARF number.
+  RegisterValues registers;
 };
 
 constexpr int fault_signal_count = 5;

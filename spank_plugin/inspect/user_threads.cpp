@@ -83,7 +83,7 @@ class ThreadReader {
     if (!code) return {};
     registers.set(Registers::pc, function && function->range.start == pc - code->bias ? pc : pc - 1);
     registers.set(Registers::sp, word(thread, runtime_.sp));
-    if (runtime_.bp) registers.set(Registers::bp, word(thread, *runtime_.bp));
+    if (runtime_.bp) registers.set(Registers::frame_pointer, word(thread, *runtime_.bp));
     LiveStack stack(target_.pid());
     unwinder_.unwind(target_.space(), target_.pid(), registers, stack, path_, max_path_frames);
     FoundStack found{.complete = path_.complete};

@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
 
+#include "lib/arch/system_calls.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/process.hpp"
 
@@ -62,7 +62,7 @@ Helper::Helper(const std::filesystem::path& program, const std::string& role, co
   if (between == 0) {
     ::setsid();
     // The bare call skips the launcher's fork handlers, whose locks another thread may have held.
-    const auto helper = static_cast<pid_t>(::syscall(SYS_fork));
+    const pid_t helper = arch::bare_fork();
     if (helper == 0) exec_helper(arguments.data(), theirs.fd().get());
     *helper_pid = helper;
     ::_exit(0);

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "lib/sys/error.hpp"
-#include "spank_plugin/protocol/perf_layout_x86_64.hpp"
+#include "spank_plugin/protocol/perf_layout.hpp"
 
 namespace jobwake {
 namespace {
@@ -53,7 +53,7 @@ Fd PerfEvents::open(pid_t task, uint32_t cpu) {
   perf_event_attr event = inherited_task_clock();
   event.sample_period = sampling_.period_ns;
   event.sample_type = perf_layout::sample_type;
-  event.sample_regs_user = perf_layout::register_mask;
+  event.sample_regs_user = arch::perf_register_mask;
   event.sample_stack_user = stack_bytes_;
   event.read_format = format_with_lost;
   event.mmap = event.mmap2 = event.comm = event.comm_exec = event.task = true;

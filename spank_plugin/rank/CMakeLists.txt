@@ -1,12 +1,13 @@
 # Code that runs inside other people's programs, perhaps in a container with an old glibc or with musl.
 # It has no C++ runtime, and makes its own system calls; tests/system/rank_library_test.cpp checks the result.
 jobwake_folder(jobwake_rank_code
-  SOURCES aside.cpp connection.cpp default_action_x86_64.cpp exits.cpp filter_verdict.cpp hold.cpp last_words.cpp
+  SOURCES aside.cpp connection.cpp default_action.cpp exits.cpp filter_verdict.cpp hold.cpp last_words.cpp
           memory_lock.cpp next_symbol.cpp patience.cpp process.cpp program.cpp reports.cpp sampler.cpp seccomp.cpp
-          signal_frame_x86_64.cpp signal_stacks.cpp signals.cpp symbol_table.cpp threads.cpp
-          voucher.cpp
+          signal_frame.cpp signal_stacks.cpp signals.cpp symbol_table.cpp threads.cpp
+          voucher.cpp ${JOBWAKE_ARCH_DIR}/signal_entry.cpp
   PRECOMPILED OFF)
-target_include_directories(jobwake_rank_code PUBLIC ${PROJECT_BINARY_DIR}/include/jobwake_board
+target_include_directories(jobwake_rank_code PUBLIC ${PROJECT_BINARY_DIR}/include/jobwake_arch
+                                                   ${PROJECT_BINARY_DIR}/include/jobwake_board
                                                    ${PROJECT_BINARY_DIR}/include/jobwake_config)
 target_compile_options(jobwake_rank_code PUBLIC
   -O2 -g -fvisibility=hidden -fno-builtin -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector

@@ -3,13 +3,13 @@
 
 #include <sys/resource.h>
 
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 
 namespace jobwake::rank {
 
-constexpr uint64_t page_bytes = 4096;
-
-constexpr uint64_t whole_pages(uint64_t bytes) { return (bytes + page_bytes - 1) & ~(page_bytes - 1); }
+constexpr uint64_t whole_pages(uint64_t bytes) {
+  return (bytes + arch::page_bytes - 1) & ~(arch::page_bytes - 1);
+}
 
 struct AddressRange {
   uint64_t start = 0;

@@ -9,7 +9,7 @@
 
 #include "spank_plugin/rank/exits.hpp"
 #include "spank_plugin/rank/hold.hpp"
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 #include "spank_plugin/rank/last_words.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
 #include "spank_plugin/rank/process.hpp"

@@ -1,10 +1,11 @@
 #include "spank_plugin/rank/filter_verdict.hpp"
 
-#include <linux/audit.h>
 #include <linux/seccomp.h>
 
 #include <cstddef>
 #include <cstdint>
+
+#include "lib/arch/freestanding.hpp"
 
 namespace jobwake::rank {
 namespace {
@@ -32,7 +33,7 @@ void follow(const sock_filter& instruction, long number, FilterPath& path) {
   const auto load = [&](uint32_t value) { path = {path.next, value, true}; };
   const bool loads_word = instruction.code == (BPF_LD | BPF_W | BPF_ABS);
   if (loads_word && instruction.k == offsetof(seccomp_data, nr)) return load(static_cast<uint32_t>(number));
-  if (loads_word && instruction.k == offsetof(seccomp_data, arch)) return load(AUDIT_ARCH_X86_64);
+  if (loads_word && instruction.k == offsetof(seccomp_data, arch)) return load(arch::audit_arch);
   switch (instruction.code) {
     case BPF_LD | BPF_IMM: return load(instruction.k);
     case BPF_ALU | BPF_AND | BPF_K: path.value &= instruction.k; return;

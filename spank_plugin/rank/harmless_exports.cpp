@@ -5,7 +5,7 @@
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 #include "spank_plugin/rank/memory_lock.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
 #include "spank_plugin/rank/process.hpp"

@@ -3,7 +3,7 @@
 #include <sys/prctl.h>
 
 #include "spank_plugin/rank/connection.hpp"
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 #include "spank_plugin/rank/program.hpp"
 #include "spank_plugin/rank/strings.hpp"
 

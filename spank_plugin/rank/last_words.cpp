@@ -4,7 +4,7 @@
 
 #include "spank_plugin/rank/connection.hpp"
 #include "spank_plugin/rank/hold.hpp"
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 #include "spank_plugin/rank/patience.hpp"
 #include "spank_plugin/rank/process.hpp"
 #include "spank_plugin/rank/program.hpp"
@@ -29,7 +29,7 @@ void describe(board::Moment& moment, const siginfo_t& info, const ucontext_t& co
   moment.signal_code = info.si_code;
   moment.sender_pid = sent && info.si_pid != own_pid() ? info.si_pid : 0;
   moment.address = sent ? 0 : reinterpret_cast<uint64_t>(info.si_addr);
-  copy_registers(context, moment.registers);
+  arch::copy_registers(context, moment.registers);
 }
 
 /// Gives the notice's kind as the collector has left it.
@@ -48,8 +48,8 @@ NoticeKind post_and_wait(board::Board& shared, NoticeKind kind, int code, bool p
   notice.code = code;
   notice.peers_depend = peers_depend;
   notice.time_ns = time_ns;
-  copy_bytes(&notice.now, &now, sizeof now);
-  copy_bytes(notice.handled, handled_faults, sizeof handled_faults);
+  arch::copy_bytes(&notice.now, &now, sizeof now);
+  arch::copy_bytes(notice.handled, handled_faults, sizeof handled_faults);
 
   std::atomic<uint32_t>& answers = shared.notice_answers[place];
   const uint32_t answers_before = answers;
@@ -112,7 +112,7 @@ void tell_of_call(NoticeKind kind, int code, bool peers_depend) {
   board::Moment now;
   now.tid = own_tid();
   now.signal = 0;
-  copy_own_registers(now.registers);
+  arch::copy_own_registers(now.registers);
   tell(kind, code, peers_depend, now, Finality::final);
 }
 

@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 
 namespace jobwake::rank {
 

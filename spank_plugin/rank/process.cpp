@@ -72,7 +72,7 @@ board::Board* join_step() {
   collector_pid = step_board->collector_pid;
   admit_collector(*step_board);
   // Valgrind makes signal frames of its own, and its tools would report on our threads and our memory.
-  if (runs_under_valgrind()) {
+  if (arch::runs_under_valgrind()) {
     post_aside(board::Aside::Reason::valgrind);
     return step_board;
   }

@@ -1,7 +1,7 @@
 #include "spank_plugin/rank/program.hpp"
 
 #include "config/pattern.hpp"
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
 #include "spank_plugin/rank/strings.hpp"
 
@@ -19,7 +19,7 @@ constexpr const char* system_directories[] = {"/bin/", "/sbin/", "/usr/bin/", "/
 
 struct OwnProgram {
   OwnProgram() {
-    const long size = kernel(SYS_readlink, "/proc/self/exe", path, sizeof path - 1);
+    const long size = arch::read_link("/proc/self/exe", path, sizeof path - 1);
     path[failed(size) ? 0 : size] = 0;
     for (const char* c = path; *c; ++c) name = *c == '/' ? c + 1 : name;
   }

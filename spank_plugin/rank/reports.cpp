@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/uio.h>
 
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 
 namespace jobwake::rank {
 namespace {
@@ -75,8 +75,8 @@ void post_sample(board::Annex& shared, const ucontext_t& context, uint32_t perio
   const bool posted = post_slot(shared, kind, [&](board::Slot& slot) {
     slot.periods = periods;
     kernel(SYS_getcpu, &slot.cpu, 0, 0);
-    copy_registers(context, slot.registers);
-    slot.size = copy_stack(slot, stack_pointer(context), shared.slot_bytes);
+    arch::copy_registers(context, slot.registers);
+    slot.size = copy_stack(slot, arch::stack_pointer(context), shared.slot_bytes);
   });
   if (!posted) shared.lost_samples += periods;
 }

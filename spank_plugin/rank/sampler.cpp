@@ -1,7 +1,7 @@
 #include "spank_plugin/rank/sampler.hpp"
 
 #include "spank_plugin/rank/aside.hpp"
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 #include "spank_plugin/rank/reports.hpp"
 #include "spank_plugin/rank/threads.hpp"
 
@@ -15,7 +15,7 @@ const board::Board* sampled_board;
 std::atomic<board::Annex*> sampled_annex;
 std::atomic<uint32_t> timer_places_used;
 JOBWAKE_LARGE constinit std::atomic<int> timers_plus_one[max_threads]{};
-KernelAction action_before;
+arch::KernelAction action_before;
 
 void on_timer(int /*signal*/, siginfo_t* info, void* context) {
   const CallsAllowed allowed;
@@ -40,9 +40,9 @@ void start_sampling(const board::Board& shared, board::Annex& annex) {
       action_before.handler != reinterpret_cast<void*>(SIG_IGN))
     return;
   // With all signals blocked, no handler of the program's can jump out of ours and strand a slot.
-  const KernelAction ours{reinterpret_cast<void*>(on_timer),
-                          SA_SIGINFO | SA_RESTART | SA_ONSTACK | has_restorer, return_from_handler,
-                          ~uint64_t{0}};
+  const arch::KernelAction ours{reinterpret_cast<void*>(on_timer),
+                                SA_SIGINFO | SA_RESTART | SA_ONSTACK | arch::has_restorer,
+                                arch::return_from_handler, ~uint64_t{0}};
   if (failed(kernel(SYS_rt_sigaction, sample_signal, &ours, 0, sizeof(uint64_t)))) return;
   sampled_board = &shared;
   sampled_annex = &annex;

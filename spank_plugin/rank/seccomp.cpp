@@ -74,7 +74,8 @@ void prepare_for_filter(const sock_fprog* filter) {
   if (!field) return;
   const bool fits_later_programs = fits && allows(*filter, CallNeed::at_start) && !has_unknown_filter();
   const uint64_t known = fits_later_programs ? count_filters() + 1 : UINT64_MAX;
-  if (known > board::max_known_filters) return copy_bytes(field, board::forbidding_filters, filters_width);
+  if (known > board::max_known_filters)
+    return arch::copy_bytes(field, board::forbidding_filters, filters_width);
   field[0] = static_cast<char>('0' + known / 10);
   field[1] = static_cast<char>('0' + known % 10);
 }

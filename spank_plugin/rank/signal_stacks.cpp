@@ -24,7 +24,7 @@ constinit std::atomic<uint64_t> stack_blocks[stack_block_count]{};
 uint32_t block_of(uint32_t place) { return std::bit_width(place) - 1; }
 
 /// With a guard page at its start.
-uint64_t block_bytes(uint32_t block) { return page_bytes + (signal_stack_bytes << block); }
+uint64_t block_bytes(uint32_t block) { return arch::page_bytes + (signal_stack_bytes << block); }
 
 bool has_room_for(uint32_t block) {
   const uint64_t with_earlier_blocks = 2 * block_bytes(block);
@@ -34,18 +34,19 @@ bool has_room_for(uint32_t block) {
 
 /// After mlockall(MCL_FUTURE) a new mapping is locked, but one that grows stays as it is. 0 on failure.
 uint64_t map_unlocked(uint64_t bytes) {
-  const long seed = kernel(SYS_mmap, 0, page_bytes, PROT_NONE,
+  const long seed = kernel(SYS_mmap, 0, arch::page_bytes, PROT_NONE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (failed(seed)) return 0;
-  kernel(SYS_munlock, seed, page_bytes);
+  kernel(SYS_munlock, seed, arch::page_bytes);
   // A stack's one page in use would otherwise take 2 MiB.
-  kernel(SYS_madvise, seed, page_bytes, MADV_NOHUGEPAGE);
-  const long address = kernel(SYS_mremap, seed, page_bytes, bytes, MREMAP_MAYMOVE);
+  kernel(SYS_madvise, seed, arch::page_bytes, MADV_NOHUGEPAGE);
+  const long address = kernel(SYS_mremap, seed, arch::page_bytes, bytes, MREMAP_MAYMOVE);
   if (failed(address)) {
-    kernel(SYS_munmap, seed, page_bytes);
+    kernel(SYS_munmap, seed, arch::page_bytes);
     return 0;
   }
-  if (failed(kernel(SYS_mprotect, address + page_bytes, bytes - page_bytes, PROT_READ | PROT_WRITE))) {
+  if (failed(kernel(SYS_mprotect, address + arch::page_bytes, bytes - arch::page_bytes,
+                    PROT_READ | PROT_WRITE))) {
     kernel(SYS_munmap, address, bytes);
     return 0;
   }
@@ -64,7 +65,8 @@ void* stack_of(uint32_t place) {
   if (place == 0) return first_stack;
   const uint64_t start = stack_blocks[block_of(place)];
   if (start == 0) return nullptr;
-  return reinterpret_cast<void*>(start + page_bytes + (place - std::bit_floor(place)) * signal_stack_bytes);
+  return reinterpret_cast<void*>(start + arch::page_bytes +
+                                 (place - std::bit_floor(place)) * signal_stack_bytes);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace {
 constexpr int watched_count = board::fault_signal_count + 1;
 constexpr int watched_signals[watched_count] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTERM};
 
-KernelAction program_actions[watched_count];
+arch::KernelAction program_actions[watched_count];
 
 int index_of(int number) {
   for (int index = 0; index < watched_count; ++index) {
@@ -25,19 +25,20 @@ bool is_ours(const void* handler) { return handler == reinterpret_cast<void*>(on
 bool is_default(const void* handler) { return handler == reinterpret_cast<void*>(SIG_DFL); }
 bool is_ignored(const void* handler) { return handler == reinterpret_cast<void*>(SIG_IGN); }
 
-void set_action(int number, const KernelAction& action) {
+void set_action(int number, const arch::KernelAction& action) {
   kernel(SYS_rt_sigaction, number, &action, 0, sizeof action.mask);
 }
 
 void stand_in_front(int index) {
   const int number = watched_signals[index];
-  KernelAction action{};
+  arch::KernelAction action{};
   kernel(SYS_rt_sigaction, number, 0, &action, sizeof action.mask);
   // A death by SIGTERM shows in the exit status.
   const bool wanted = !is_ignored(action.handler) && (number != SIGTERM || !is_default(action.handler));
   if (is_ours(action.handler) || !wanted) return;
   program_actions[index] = action;
-  if (is_default(action.handler)) action = {nullptr, has_restorer, return_from_handler, ~uint64_t{0}};
+  if (is_default(action.handler))
+    action = {nullptr, arch::has_restorer, arch::return_from_handler, ~uint64_t{0}};
   action.handler = reinterpret_cast<void*>(on_watched_signal);
   action.flags = (action.flags & ~uint64_t{SA_RESETHAND}) | SA_SIGINFO | (number == SIGTERM ? 0 : SA_ONSTACK);
   set_action(number, action);
@@ -59,7 +60,7 @@ void note_termination(const siginfo_t& info) {
 [[gnu::used]] Route route_signal(int number, siginfo_t* info, ucontext_t* context, std::byte* frame) {
   const int index = index_of(number);
   if (index < 0) return {reinterpret_cast<void*>(do_nothing)};
-  KernelAction action = program_actions[index];
+  arch::KernelAction action = program_actions[index];
   Route route{action.handler};
   const Route back{reinterpret_cast<void*>(do_nothing)};
   if (!is_kernels_frame(frame, context)) {
@@ -104,7 +105,7 @@ void watch_signals() {
 
 void give_signals_back() {
   for (int index = 0; index < watched_count; ++index) {
-    KernelAction action{};
+    arch::KernelAction action{};
     kernel(SYS_rt_sigaction, watched_signals[index], 0, &action, sizeof action.mask);
     if (is_ours(action.handler)) set_action(watched_signals[index], program_actions[index]);
   }
@@ -124,7 +125,7 @@ void ActionChange::disguise(struct sigaction& earlier) const {
   earlier.sa_handler = reinterpret_cast<sighandler_t>(before_.handler);
   earlier.sa_flags = static_cast<int>(before_.flags);
   earlier.sa_restorer = before_.restorer;
-  copy_bytes(&earlier.sa_mask, &before_.mask, sizeof before_.mask);
+  arch::copy_bytes(&earlier.sa_mask, &before_.mask, sizeof before_.mask);
 }
 
 sighandler_t ActionChange::disguised(sighandler_t earlier) const {

@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "spank_plugin/board/board.hpp"
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 
 namespace jobwake::rank {
 
@@ -26,7 +26,7 @@ class ActionChange {
 
  private:
   int index_;
-  KernelAction before_;
+  arch::KernelAction before_;
 };
 
 }  // namespace jobwake::rank

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "spank_plugin/rank/aside.hpp"
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
 #include "spank_plugin/rank/reports.hpp"
 #include "spank_plugin/rank/sampler.hpp"

@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include "spank_plugin/rank/board_name.hpp"
-#include "spank_plugin/rank/kernel_x86_64.hpp"
+#include "spank_plugin/rank/kernel.hpp"
 
 /// In glibc, where the kernel has put argc.
 extern "C" [[gnu::weak, gnu::visibility("default")]] const uint64_t* __libc_stack_end;
@@ -51,7 +51,7 @@ bool take_voucher() {
   const char* path = path_of_own_exec();
   if (path) write_voucher(path, own);
   const bool is_own = path && after(field, own);
-  copy_bytes(field, board::no_voucher, voucher_width);
+  arch::copy_bytes(field, board::no_voucher, voucher_width);
   return is_own;
 }
 

@@ -34,7 +34,7 @@ Interpreter::Interpreter(CodeModule& module, uint64_t bias, pid_t thread)
   runtime_ = bias + exported_symbol(file, "_PyRuntime").value_or(0);
   const auto loop = module.function_at(exported_symbol(file, loop_name).value_or(0));
   const bool free_threaded = *minor == 13 && memory.get(runtime_ + free_threaded_offset).value_or(0) != 0;
-  for (const Layout& layout : layouts) {
+  for (const Layout& layout : layouts()) {
     if (layout.minor_version != *minor || free_threaded || !loop) continue;
     layout_ = &layout;
     loop_ = loop->range;
@@ -43,7 +43,7 @@ Interpreter::Interpreter(CodeModule& module, uint64_t bias, pid_t thread)
   problem_ = fmt::format(
       "{} has native frames only, because jobwake reads the default builds of CPython 3.{} to 3.{}",
       *minor == 0 ? "Python before 3.9" : fmt::format("Python 3.{}{}", *minor, free_threaded ? "t" : ""),
-      layouts.front().minor_version, layouts.back().minor_version);
+      layouts().front().minor_version, layouts().back().minor_version);
 }
 
 bool Interpreter::evaluates(const Frame& frame) {

@@ -1,7 +1,7 @@
 // What one process's CPython is: its release, where its state lies, and which of its code evaluates bytecode.
 #pragma once
 
-#include "spank_plugin/collector/python/layouts_x86_64.hpp"
+#include "lib/arch/python_layouts.hpp"
 #include "spank_plugin/collector/unwind/unwinder.hpp"
 
 namespace jobwake::python {

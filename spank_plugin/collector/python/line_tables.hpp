@@ -1,7 +1,7 @@
 // Decodes the tables that lead from bytecode to lines.
 #pragma once
 
-#include "spank_plugin/collector/python/layouts_x86_64.hpp"
+#include "lib/arch/python_layouts.hpp"
 #include "spank_plugin/collector/unwind/script_module.hpp"
 
 namespace jobwake::python {

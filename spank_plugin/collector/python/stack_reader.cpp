@@ -34,8 +34,8 @@ void StackReader::find_state(const Interpreter& interpreter, pid_t thread, Remot
     if (layout.thread.native_id != Layout::none && word(state + layout.thread.native_id) == id) return true;
     // Some releases leave the parent's id there after a fork.
     const uint64_t pthread = word(state + layout.thread.pthread);
-    return std::any_of(tid_offsets.begin(), tid_offsets.end(),
-                       [&](uint64_t offset) { return memory.get<uint32_t>(pthread + offset) == id; });
+    return std::ranges::any_of(tid_offsets(),
+                               [&](uint64_t offset) { return memory.get<uint32_t>(pthread + offset) == id; });
   };
   int left = most_states;
   state_ = 0;

@@ -1,15 +1,11 @@
-// Names of the system calls that a thread can block in.
+// What the name of a system call tells of the wait in it.
 #pragma once
 
-#include <cstdint>
-#include <string>
+#include <string_view>
 
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
-
-/// "system call N" for one that rarely blocks.
-std::string system_call_name(int64_t number);
 
 /// Whether its first argument is the descriptor that it waits for.
 inline bool takes_descriptor(std::string_view name) {

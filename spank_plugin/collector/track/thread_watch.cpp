@@ -1,5 +1,6 @@
 #include "spank_plugin/collector/track/thread_watch.hpp"
 
+#include "lib/arch/system_calls.hpp"
 #include "spank_plugin/collector/track/system_calls.hpp"
 
 namespace jobwake {
@@ -81,7 +82,7 @@ ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const Ad
     path_ = {};
   }
   if (at->system_call >= 0) {
-    wait_ = system_call_name(at->system_call);
+    wait_ = arch::system_call_name(at->system_call);
     first_argument_ = at->first_argument;
   } else {
     wait_ = read_state_letter() == 'D' ? "page fault" : "stopped";

@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "spank_plugin/collector/unwind/registers_x86_64.hpp"
+#include "lib/arch/registers.hpp"
 #include "spank_plugin/collector/unwind/stack_memory.hpp"
 
 namespace jobwake {

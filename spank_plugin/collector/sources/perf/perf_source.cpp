@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "lib/sys/error.hpp"
-#include "spank_plugin/protocol/perf_layout_x86_64.hpp"
+#include "spank_plugin/protocol/perf_layout.hpp"
 
 namespace jobwake {
 namespace {
@@ -77,10 +77,10 @@ bool PerfSource::read_sample(const Record& record, ProcessTable& table, std::vec
   Sample& sample = samples.emplace_back(Sample{thread, thread->process->space, record.time, record.cpu});
   if (start.register_abi != PERF_SAMPLE_REGS_ABI_64) return true;
 
-  using Values = std::array<uint64_t, perf_layout::dwarf_numbers.size()>;
+  using Values = std::array<uint64_t, arch::perf_dwarf_numbers.size()>;
   uint64_t at = record.body + sizeof start;
   const auto values = record.ring->read<Values>(at);
-  for (size_t i = 0; i < values.size(); ++i) sample.registers.set(perf_layout::dwarf_numbers[i], values[i]);
+  for (size_t i = 0; i < values.size(); ++i) sample.registers.set(arch::perf_dwarf_numbers[i], values[i]);
   at += sizeof values;
   if (const auto reserved = record.ring->read<uint64_t>(at)) {
     at += sizeof reserved;

@@ -3,6 +3,8 @@
 
 #include <sys/syscall.h>
 
+#include "lib/arch/freestanding.hpp"
+
 namespace jobwake::rank {
 
 enum class CallNeed {
@@ -48,7 +50,7 @@ constexpr UsedCall used_calls[] = {
     {SYS_prctl, CallNeed::optional},
     {SYS_prlimit64, CallNeed::optional},
     {SYS_read, CallNeed::optional},
-    {SYS_readlink, CallNeed::optional},
+    {arch::read_link_call, CallNeed::optional},
     {SYS_rt_tgsigqueueinfo, CallNeed::optional},
     {SYS_sigaltstack, CallNeed::optional},
     {SYS_write, CallNeed::optional},

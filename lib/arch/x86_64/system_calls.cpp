@@ -1,11 +1,14 @@
+#include "lib/arch/system_calls.hpp"
+
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <map>
 #include <string_view>
 
-#include "spank_plugin/collector/track/system_calls.hpp"
+namespace jobwake::arch {
 
-namespace jobwake {
+pid_t bare_fork() { return static_cast<pid_t>(::syscall(SYS_fork)); }
 
 std::string system_call_name(int64_t number) {
 #define CALL(name) \
@@ -119,4 +122,4 @@ std::string system_call_name(int64_t number) {
   return found == names.end() ? "system call " + std::to_string(number) : std::string(found->second);
 }
 
-}  // namespace jobwake
+}  // namespace jobwake::arch

@@ -2,8 +2,8 @@
 // build.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <span>
 
 namespace jobwake::python {
 
@@ -39,15 +39,8 @@ struct Layout {
   } text;
 };
 
-constexpr std::array<Layout, 5> layouts{{
-    // clang-format off
-    {9,  {32, 0, 8},        {176, -1, 24, -1},  {24, 32, 104, 1, -1, 0, 116, 1}, {112, 104, 40, 120, 48, LineFormat::increments}, {48, 72}},
-    {10, {32, 0, 8},        {176, -1, 24, -1},  {24, 32, 96, 2, -1, 0, 108, 0},  {112, 104, 40, 120, 48, LineFormat::ranges},     {48, 72}},
-    {11, {40, 0, 16},       {152, 160, 56, 8},  {48, 32, 56, 0, 68, 1, 69, 0},   {128, 112, 72, 136, 184, LineFormat::locations}, {48, 72}},
-    {12, {40, 0, 72},       {136, 144, 56, 0},  {8, 0, 56, 0, 70, 3, 70, 3},     {128, 112, 68, 136, 192, LineFormat::locations}, {40, 56}},
-    {13, {632, 7264, 7344}, {152, 160, 72, -1}, {8, 0, 56, 0, 70, 3, 70, 3},     {128, 112, 68, 136, 200, LineFormat::locations}, {40, 56}},
-    // clang-format on
-}};
+/// In ascending order of release.
+std::span<const Layout> layouts();
 
 /// From this release on, a frame with the entry flag is no function's, and only marks the call from C.
 constexpr int first_with_shims = 12;
@@ -63,6 +56,6 @@ constexpr uint64_t text_state_offset = 32;
 constexpr uint64_t free_threaded_offset = 16;
 
 /// Where glibc and musl keep the kernel's id of a thread, from its pthread_t.
-constexpr std::array<uint64_t, 2> tid_offsets{720, 48};
+std::span<const uint64_t> tid_offsets();
 
 }  // namespace jobwake::python
