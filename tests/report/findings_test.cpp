@@ -2,14 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "tests/support/cluster.hpp"
+#include "tests/support/unstarted.hpp"
 
 namespace jobwake::test {
 
-class Findings : public Cluster {
+class Findings : public Unstarted<> {
  protected:
-  void SetUp() override {}
-
   void run_mpi(const std::string& options, const std::string& arguments) {
     if (!std::exchange(has_cluster_, true)) start_cluster();
     output(fmt::format("srun --mpi=pmix --profile-calls {} {} {}", options, program("habits_openmpi"),

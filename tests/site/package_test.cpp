@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include "lib/sys/text.hpp"
-#include "tests/support/cluster.hpp"
+#include "tests/support/unstarted.hpp"
 
 namespace jobwake::test {
 
-class Packaged : public Cluster {
+class Packaged : public Unstarted<> {
  protected:
-  void SetUp() override {}
-
   void make(const std::string& kind) const {
     output(fmt::format("{} -G {} --config {} -B .",
                        shell_word(fs::path(CMAKE_PROGRAM).replace_filename("cpack").native()), kind,

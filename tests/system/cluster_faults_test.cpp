@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "tests/support/cluster.hpp"
+#include "tests/support/unstarted.hpp"
 
 namespace jobwake::test {
 
@@ -207,10 +208,7 @@ TEST_F(Faults, ANodeThatDiesLeavesItsLastCheckpoint) {
 }
 
 /// These start the cluster in their own way.
-class OddCluster : public Cluster {
- protected:
-  void SetUp() override {}
-};
+using OddCluster = Unstarted<>;
 
 TEST_F(OddCluster, ANodeWithoutThePluginIsNamed) {
   start_cluster("NODE_WITHOUT_PLUGIN=n2");

@@ -1,13 +1,12 @@
 // Jobs that are ended from outside: by a limit, by scancel or by the loss of a node.
 
 #include "tests/support/mishap.hpp"
+#include "tests/support/unstarted.hpp"
 
 namespace jobwake::test {
 
-class Ended : public Mishap {
+class Ended : public Unstarted<Mishap> {
  protected:
-  void SetUp() override {}
-
   /// As after MinJobAge.
   Diagnosed without_slurm(const std::string& job) const {
     return Diagnosed(output("PATH=../prefix/bin jobwake diagnose --format json " + job));

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "tests/support/cluster.hpp"
+#include "tests/support/unstarted.hpp"
 
 namespace jobwake::test {
 
@@ -21,10 +22,7 @@ TEST_P(SlurmSplit, GivesThePlantedAnswer) {
                           "jobwake: For the report, run: jobwake report 1.0"));
 }
 
-class SlurmWithoutPerf : public Cluster {
- protected:
-  void SetUp() override {}
-};
+using SlurmWithoutPerf = Unstarted<>;
 
 TEST_F(SlurmWithoutPerf, SamplesBySignal) {
   start_cluster((work() / program("refuse_perf")).native());
