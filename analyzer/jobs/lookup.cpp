@@ -135,8 +135,8 @@ FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store)
                                                   : std::vector<Run>();
       tasks.size() > 1) {
     const auto failed =
-        std::ranges::find_if(tasks - 1, [](const Run& run) { return outline_of(run).ending.is_failure(); });
-    Run shown = *failed;
+        std::ranges::find_if(tasks, [](const Run& run) { return outline_of(run).ending.is_failure(); });
+    Run shown = failed == tasks.end() ? tasks.back() : *failed;
     return {.run = std::move(shown),
             .array_tasks = std::move(tasks),
             .whole_job = name->step.empty(),
