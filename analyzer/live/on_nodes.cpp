@@ -16,8 +16,11 @@
 namespace jobwake {
 namespace {
 
-/// For as long as answers keep coming, the others get this long after the latest.
+/// For as long as answers keep coming, the others get this long after the latest, or as long as the first
+/// took.
 constexpr Duration patience_for_a_node = 3s;
+/// If no node answers, then Slurm or all of them are more likely slow than dead.
+constexpr Duration patience_for_the_first = 20s;
 constexpr size_t most_separate_questions = 16;
 
 class Question {
@@ -25,13 +28,18 @@ class Question {
   Question(const std::string& job, uint32_t job_id, uid_t owner, const std::vector<std::string>& nodes)
       : child_(command(job, job_id, owner, nodes), variables_for_owner(owner)) {}
 
-  void collect(Instant deadline, NodeAnswers& answers) {
-    RelayReader reader;
-    for (size_t read = 0; child_.read_more(deadline);) {
-      reader.read(child_.out());
-      if (std::exchange(read, child_.out().size()) != read) deadline = Clock::now() + patience_for_a_node;
-    }
-    answers.recordings.insert(reader.answers().begin(), reader.answers().end());
+  bool is_open() const { return !child_.has_closed_output(); }
+
+  /// Takes what comes within a moment. True if that is part of an answer.
+  bool listen(NodeAnswers& answers) {
+    const size_t bytes_before = child_.out().size();
+    if (!child_.read_more(Clock::now() + 10ms)) return false;
+    reader_.read(child_.out());
+    for (const auto& [node, recordings] : reader_.answers()) answers.recordings.try_emplace(node, recordings);
+    return child_.out().size() > bytes_before;
+  }
+
+  void withdraw(NodeAnswers& answers) {
     const auto complaints = split(child_.err(), '\n');
     if (child_.finish(Clock::now()).value_or(0) != 0 && !complaints.empty())
       answers.refusal = complaints.front();
@@ -53,6 +61,32 @@ class Question {
   }
 
   Child child_;
+  RelayReader reader_;
+};
+
+class Listener {
+ public:
+  Listener(std::list<Question>& questions, NodeAnswers& answers) : questions_(questions), answers_(answers) {}
+
+  /// Until all of these many nodes have answered or patience runs out; without any answer, for
+  /// `first_patience`.
+  void listen(size_t node_count, Duration first_patience) {
+    Instant deadline = Clock::now() + patience_.value_or(first_patience);
+    while (answers_.recordings.size() < node_count && Clock::now() < deadline &&
+           std::ranges::any_of(questions_, &Question::is_open)) {
+      for (Question& question : questions_) {
+        if (!question.listen(answers_)) continue;
+        if (!patience_) patience_ = std::max(patience_for_a_node, Clock::now() - started_);
+        deadline = Clock::now() + *patience_;
+      }
+    }
+  }
+
+ private:
+  std::list<Question>& questions_;
+  NodeAnswers& answers_;
+  Instant started_ = Clock::now();
+  std::optional<Duration> patience_;
 };
 
 }  // namespace
@@ -74,7 +108,9 @@ NodeAnswers ask_nodes(const std::string& job, uint32_t job_id, uid_t owner,
                       const std::vector<std::string>& nodes) {
   NodeAnswers answers;
   std::list<Question> questions;
-  questions.emplace_back(job, job_id, owner, nodes).collect(Clock::now() + patience_for_a_node, answers);
+  Listener listener(questions, answers);
+  questions.emplace_back(job, job_id, owner, nodes);
+  listener.listen(nodes.size(), nodes.size() == 1 ? patience_for_the_first : patience_for_a_node);
 
   // Slurm passes a launch from node to node, so one that is silent may have kept it from others.
   std::vector<std::string> missing;
@@ -86,12 +122,13 @@ NodeAnswers ask_nodes(const std::string& job, uint32_t job_id, uid_t owner,
       const auto group = std::span(missing).subspan(first, std::min(share, missing.size() - first));
       questions.emplace_back(job, job_id, owner, std::vector(group.begin(), group.end()));
     }
-    const Instant deadline = Clock::now() + patience_for_a_node;
-    std::for_each(std::next(questions.begin()), questions.end(),
-                  [&](Question& each) { each.collect(deadline, answers); });
+    listener.listen(nodes.size(), patience_for_the_first);
   }
   const Instant deadline = Clock::now() + 200ms;
-  for (Question& question : questions) question.end(deadline);
+  // One that has had all its answers is about to end by itself.
+  if (missing.empty()) questions.front().end(deadline);
+  for (Question& question : questions) question.withdraw(answers);
+  for (Question& question : questions) question.end(deadline + 200ms);
   if (!answers.recordings.empty()) answers.refusal.clear();
   return answers;
 }

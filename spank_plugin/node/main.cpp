@@ -33,6 +33,19 @@ int release(const std::string& job) {
   become(Words{"gdb", "-q", "-p", pid} + gdb_arguments);
 }
 
+/// A collector that is running, or waits for a CPU, is slow and not stuck.
+void await_look(const SharedBoard& shared, uint32_t request, Instant asked) {
+  constexpr Duration patience = 1500ms;
+  constexpr Duration utmost_patience = 15s;
+  Instant last_at_work = asked;
+  while (shared->looks_taken < request &&
+         Clock::now() < std::min(last_at_work + patience, asked + utmost_patience)) {
+    std::this_thread::sleep_for(2ms);
+    const std::string status = read_if_there(fmt::format("/proc/{}/status", shared->collector_pid));
+    if (field_text(status, "State:").starts_with('R')) last_at_work = Clock::now();
+  }
+}
+
 /// Prints the recordings of the job's steps here, as of now; an empty one for a step whose collector
 /// has not answered. `job` is a plain id, or run-PID.
 int look(const std::string& job) {
@@ -50,10 +63,10 @@ int look(const std::string& job) {
     requests.push_back(++shared->looks_asked);
     board::ring(shared->bell);
   }
-  const Instant deadline = Clock::now() + 1500ms;
+  const Instant asked = Clock::now();
   std::vector<std::string> recordings;
   for (size_t i = 0; i < boards.size(); ++i) {
-    while (boards[i]->looks_taken < requests[i] && Clock::now() < deadline) std::this_thread::sleep_for(2ms);
+    await_look(boards[i], requests[i], asked);
     // Root must not open what a user's board names.
     if (boards[i].owner() != ::geteuid()) continue;
     const bool has_answered = boards[i]->looks_taken >= requests[i];

@@ -15,12 +15,14 @@ class Standing10s : public testing::Test {
       if (sampled || ms < 1000)
         standstill.on_sample(paths_, path, true, ms * 1000,
                              [&](size_t frames) { return frames == 2 ? mark_at(ms) : 0; });
-      if (ms % 100 == 0)
-        standstill.on_look(paths_, {.time_us = ms * 1000, .ran_us = 100'000, .woke = true}, 10'000);
+      const Glance glance{.time_us = ms * 1000, .ran_us = look_ms_ * 10 * running_percent_, .woke = true};
+      if (ms % look_ms_ == 0) standstill.on_look(paths_, glance, 10'000);
     }
     return 10'000 - standstill.standings().back().since_us / 1000;
   }
 
+  uint64_t look_ms_ = 100;
+  uint64_t running_percent_ = 100;
   CodeModule program_{{first_file_module, "/app"}, std::nullopt};
   CodeModule mpi_{{first_file_module + 1, "/libmpi.so"}, std::nullopt};
   PathTable paths_{1000};
@@ -28,6 +30,19 @@ class Standing10s : public testing::Test {
 
 TEST_F(Standing10s, InOneMpiCallIsNoProgress) {
   EXPECT_GT(still_ms([](uint64_t) { return 1; }), 9'900);
+}
+
+TEST_F(Standing10s, InOneMpiCallIsNoProgressThoughTheLooksAreLate) {
+  for (const uint64_t look_ms : {1'000, 10'000}) {
+    look_ms_ = look_ms;
+    EXPECT_GT(still_ms([](uint64_t) { return 1; }), 9'900) << look_ms;
+  }
+}
+
+TEST_F(Standing10s, OfWhichMostWereSuspendedIsNoStandstill) {
+  look_ms_ = 10'000;
+  running_percent_ = 5;
+  EXPECT_EQ(still_ms([](uint64_t) { return 1; }), 0);
 }
 
 TEST_F(Standing10s, InALoopOfMpiCallsIsProgress) {

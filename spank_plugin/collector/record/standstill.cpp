@@ -5,12 +5,18 @@ namespace {
 
 constexpr uint64_t long_standing_us = 1'000'000;
 constexpr uint64_t mark_interval_us = 200'000;
-/// After a longer gap between looks, the collector has been suspended with the job.
+/// A longer gap between looks may mean that the collector has been suspended with the job.
 constexpr uint64_t longest_look_gap_us = 5'000'000;
 /// A thread that only wakes to poll runs for less than one part in this many.
 constexpr uint64_t polling_share = 20;
 constexpr uint64_t most_unsampled_periods = 50;
 constexpr int most_strays = 2;
+
+/// On a busy node the collector is as late, but then the thread has either wanted a CPU or slept through.
+bool spans_suspension(const Glance& glance, uint64_t interval_us) {
+  return interval_us > longest_look_gap_us && glance.woke &&
+         2 * (glance.ran_us + glance.waited_us) < interval_us;
+}
 
 }  // namespace
 
@@ -47,7 +53,7 @@ void Standstill::check_mark(uint64_t mark, uint64_t time_us) {
 
 void Standstill::on_sample(const PathTable& paths, uint32_t path, bool complete, uint64_t time_us,
                            const MarkOfCallers& mark_of) {
-  unsampled_us_ = 0;
+  sampled_since_look_ = true;
   const std::optional<WaitingCall> call = paths.waiting_call(path);
   if (call_ && !(call && call->caller == call_->caller)) {
     if (!complete && ++strays_ <= most_strays) return;
@@ -81,8 +87,8 @@ void Standstill::on_runnable(const Glance& glance, uint64_t interval_us, uint64_
 void Standstill::on_look(const PathTable& paths, const Glance& glance, uint64_t sample_period_us) {
   const uint64_t time_us = glance.time_us;
   const uint64_t interval_us = time_us - std::min(time_us, std::exchange(looked_us_, time_us));
-  unsampled_us_ += glance.ran_us;
-  if (interval_us > longest_look_gap_us || glance.moved_bytes) work(time_us);
+  unsampled_us_ = std::exchange(sampled_since_look_, false) ? 0 : unsampled_us_ + glance.ran_us;
+  if (spans_suspension(glance, interval_us) || glance.moved_bytes) work(time_us);
 
   const bool runnable = glance.state <= ThreadState::preempted;
   if (runnable) {

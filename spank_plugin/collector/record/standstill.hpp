@@ -16,6 +16,7 @@ struct Glance {
   uint32_t blocked_path = 0;
   std::string_view object;
   uint64_t ran_us = 0;
+  uint64_t waited_us = 0;  ///< For a CPU.
   bool woke = false;
   bool moved_bytes = false;
 };
@@ -57,6 +58,7 @@ class Standstill {
   int strays_ = 0;  ///< Samples in a row that could not be unwound.
 
   uint32_t sampled_path_ = complete_root;
+  bool sampled_since_look_ = false;
   uint64_t unsampled_us_ = 0;
   uint64_t looked_us_ = 0;
   bool was_runnable_ = true;

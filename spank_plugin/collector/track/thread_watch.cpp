@@ -118,6 +118,7 @@ void ThreadWatch::look(const AddressSpace& space, Unwinder& unwinder) {
   const Duration ran = times->running - split_.last_times().running;
   const Duration waited = times->waiting - split_.last_times().waiting;
   glance_.ran_us = to_us(ran);
+  glance_.waited_us = to_us(waited);
   glance_.woke = *times != split_.last_times();
   if (state_ == State::runnable) glance_.state = ran > waited ? ThreadState::running : ThreadState::preempted;
   const uint64_t bytes_before = read_bytes_ + written_bytes_;
