@@ -3,4 +3,4 @@
 jobwake_folder(jobwake_arch
   SOURCES ${JOBWAKE_ARCH_DIR}/machine_code.cpp ${JOBWAKE_ARCH_DIR}/python_layouts.cpp
           ${JOBWAKE_ARCH_DIR}/system_calls.cpp
-  USES headers::FMT)
+  USES headers::FMT PkgConfig::SECCOMP)

@@ -8,7 +8,7 @@
 
 namespace jobwake::arch {
 
-/// "system call N" for one that rarely blocks.
+/// "system call N" for one that is newer than libseccomp.
 std::string system_call_name(int64_t number);
 
 /// As `fork`, but without libc's fork handlers.

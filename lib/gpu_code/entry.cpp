@@ -1,6 +1,7 @@
 #include "lib/gpu_code/entry.hpp"
 
 #include <lz4.h>
+#include <xxhash.h>
 #include <zstd.h>
 
 #include "lib/gpu_code/bytes.hpp"
@@ -45,7 +46,14 @@ std::string unpack(const GpuEntry& entry) {
 }
 
 std::string content_id(std::string_view bytes) {
-  return fmt::format("{:016x}-{:x}", std::hash<std::string_view>()(bytes), bytes.size());
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}-{:x}", hash.high64, hash.low64, bytes.size());
+}
+
+bool is_id_of_content(std::string_view id, std::string_view bytes) {
+  // Stores of release 8fc9064 name their cubins by libstdc++'s hash, which has half as many digits.
+  return id == content_id(bytes) ||
+         id == fmt::format("{:016x}-{:x}", std::hash<std::string_view>()(bytes), bytes.size());
 }
 
 bool is_content_id(std::string_view text) {

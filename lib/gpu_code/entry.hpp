@@ -36,6 +36,7 @@ std::string unpack(const GpuEntry& entry);
 
 /// A name for these bytes that is safe for a file.
 std::string content_id(std::string_view bytes);
+bool is_id_of_content(std::string_view id, std::string_view bytes);
 bool is_content_id(std::string_view text);
 
 }  // namespace jobwake

@@ -62,7 +62,7 @@ bool has_content_id(const OpenFile& file, const std::string& id, const fs::path&
   const bool is_hollow = size_bytes > best_compression * (file.status.st_blocks + 1) * S_BLKSIZE;
   if (size_bytes > largest_cubin_bytes || is_hollow) return false;
   return id.ends_with(fmt::format("-{:x}", size_bytes)) &&
-         content_id(read_part(file.fd, 0, size_bytes, path)) == id;
+         is_id_of_content(id, read_part(file.fd, 0, size_bytes, path));
 }
 
 bool is_inventory(const OpenFile& file, const fs::path& path) {

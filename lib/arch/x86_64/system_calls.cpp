@@ -1,125 +1,20 @@
 #include "lib/arch/system_calls.hpp"
 
+#include <seccomp.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <map>
-#include <string_view>
+#include <cstdlib>
+#include <memory>
 
 namespace jobwake::arch {
 
 pid_t bare_fork() { return static_cast<pid_t>(::syscall(SYS_fork)); }
 
 std::string system_call_name(int64_t number) {
-#define CALL(name) \
-  { SYS_##name, #name }
-  // The last few are newer than the headers of some clusters.
-  static const std::map<int64_t, std::string_view> names = {CALL(read),
-                                                            CALL(write),
-                                                            CALL(open),
-                                                            CALL(close),
-                                                            CALL(stat),
-                                                            CALL(fstat),
-                                                            CALL(lstat),
-                                                            CALL(poll),
-                                                            CALL(lseek),
-                                                            CALL(mmap),
-                                                            CALL(mprotect),
-                                                            CALL(munmap),
-                                                            CALL(brk),
-                                                            CALL(ioctl),
-                                                            CALL(pread64),
-                                                            CALL(pwrite64),
-                                                            CALL(readv),
-                                                            CALL(writev),
-                                                            CALL(access),
-                                                            CALL(select),
-                                                            CALL(sched_yield),
-                                                            CALL(mremap),
-                                                            CALL(msync),
-                                                            CALL(madvise),
-                                                            CALL(pause),
-                                                            CALL(nanosleep),
-                                                            CALL(sendfile),
-                                                            CALL(connect),
-                                                            CALL(accept),
-                                                            CALL(sendto),
-                                                            CALL(recvfrom),
-                                                            CALL(sendmsg),
-                                                            CALL(recvmsg),
-                                                            CALL(clone),
-                                                            CALL(fork),
-                                                            CALL(vfork),
-                                                            CALL(execve),
-                                                            CALL(exit),
-                                                            CALL(wait4),
-                                                            CALL(semop),
-                                                            CALL(msgsnd),
-                                                            CALL(msgrcv),
-                                                            CALL(fcntl),
-                                                            CALL(flock),
-                                                            CALL(fsync),
-                                                            CALL(fdatasync),
-                                                            CALL(truncate),
-                                                            CALL(ftruncate),
-                                                            CALL(rename),
-                                                            CALL(mkdir),
-                                                            CALL(rmdir),
-                                                            CALL(creat),
-                                                            CALL(unlink),
-                                                            CALL(rt_sigtimedwait),
-                                                            CALL(rt_sigsuspend),
-                                                            CALL(mlock),
-                                                            CALL(mlockall),
-                                                            CALL(sync),
-                                                            CALL(futex),
-                                                            CALL(sched_setaffinity),
-                                                            CALL(io_getevents),
-                                                            CALL(getdents64),
-                                                            CALL(restart_syscall),
-                                                            CALL(semtimedop),
-                                                            CALL(clock_nanosleep),
-                                                            CALL(exit_group),
-                                                            CALL(epoll_wait),
-                                                            CALL(mbind),
-                                                            CALL(mq_timedsend),
-                                                            CALL(mq_timedreceive),
-                                                            CALL(waitid),
-                                                            CALL(openat),
-                                                            CALL(mkdirat),
-                                                            CALL(newfstatat),
-                                                            CALL(unlinkat),
-                                                            CALL(renameat),
-                                                            CALL(pselect6),
-                                                            CALL(ppoll),
-                                                            CALL(splice),
-                                                            CALL(sync_file_range),
-                                                            CALL(move_pages),
-                                                            CALL(epoll_pwait),
-                                                            CALL(fallocate),
-                                                            CALL(accept4),
-                                                            CALL(preadv),
-                                                            CALL(pwritev),
-                                                            CALL(recvmmsg),
-                                                            CALL(syncfs),
-                                                            CALL(sendmmsg),
-                                                            CALL(process_vm_readv),
-                                                            CALL(process_vm_writev),
-                                                            CALL(getrandom),
-                                                            CALL(execveat),
-                                                            CALL(membarrier),
-                                                            CALL(copy_file_range),
-                                                            CALL(preadv2),
-                                                            CALL(pwritev2),
-                                                            CALL(statx),
-                                                            {426, "io_uring_enter"},
-                                                            {435, "clone3"},
-                                                            {437, "openat2"},
-                                                            {441, "epoll_pwait2"},
-                                                            {449, "futex_waitv"}};
-#undef CALL
-  const auto found = names.find(number);
-  return found == names.end() ? "system call " + std::to_string(number) : std::string(found->second);
+  const std::unique_ptr<char, void (*)(void*)> name(
+      ::seccomp_syscall_resolve_num_arch(SCMP_ARCH_X86_64, static_cast<int>(number)), std::free);
+  return name ? name.get() : "system call " + std::to_string(number);
 }
 
 }  // namespace jobwake::arch
