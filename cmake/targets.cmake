@@ -16,16 +16,30 @@ function(jobwake_precompiled name)
 endfunction()
 jobwake_precompiled(product_headers)
 
+# jobwake_show_headers(VIEW): links the current folder's files, but not the targets below it, into VIEW.
+function(jobwake_show_headers view)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  file(REMOVE_RECURSE ${view})
+  file(MAKE_DIRECTORY ${view}/${folder})
+  file(GLOB entries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
+  foreach(entry ${entries})
+    if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${entry}/CMakeLists.txt)
+      file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${view}/${folder}/${entry} SYMBOLIC)
+    endif()
+  endforeach()
+endfunction()
+
 # jobwake_folder(NAME SOURCES file... USES target... [PRECOMPILED target])
-# Makes the current folder a library. Its headers are visible, by their path from the project's
-# root, only to the targets that use it, so an include that crosses the layers does not compile.
+# Makes the current folder a library. It sees the headers of the folders in USES, by their path from the project's
+# root, and of no others, so an include that crosses the layers does not compile.
 function(jobwake_folder name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "PRECOMPILED" "SOURCES;USES")
-  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   set(view ${PROJECT_BINARY_DIR}/include/${name})
-  get_filename_component(parent ${view}/${folder} DIRECTORY)
-  file(MAKE_DIRECTORY ${parent})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${folder} SYMBOLIC)
+  jobwake_show_headers(${view})
+  set(folders ${ARG_USES})
+  set(libraries ${ARG_USES})
+  list(FILTER folders INCLUDE REGEX "^jobwake_")
+  list(FILTER libraries EXCLUDE REGEX "^jobwake_")
 
   add_library(${name} STATIC ${ARG_SOURCES})
   if(NOT DEFINED ARG_PRECOMPILED)
@@ -37,7 +51,7 @@ function(jobwake_folder name)
   target_include_directories(${name} PUBLIC ${view})
   target_compile_definitions(${name} PRIVATE JOBWAKE_VERSION="${PROJECT_VERSION}")
   target_compile_options(${name} PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
-  target_link_libraries(${name} PUBLIC ${ARG_USES} PRIVATE jobwake_warnings)
+  target_link_libraries(${name} PUBLIC ${libraries} PRIVATE ${folders} jobwake_warnings)
 endfunction()
 
 # jobwake_install(TARGET DIRECTORY): stages and installs a program or a loadable module.

@@ -8,6 +8,7 @@
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/output.hpp"
 #include "config/options.hpp"
+#include "lib/sys/clock.hpp"
 #include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
 

@@ -1,9 +1,11 @@
 jobwake_folder(jobwake_inspect
   SOURCES debug_types.cpp message_queues.cpp mpi_image.cpp open_mpi.cpp queue_library.cpp target.cpp thread_lists.cpp user_threads.cpp values.cpp
-  USES jobwake_debug_files jobwake_frames jobwake_protocol jobwake_track)
+  USES jobwake_arch jobwake_binary jobwake_config jobwake_debug_files jobwake_frames jobwake_protocol
+       jobwake_recording jobwake_sys jobwake_track jobwake_unwind)
 
 add_executable(jobwake-inspect main.cpp)
-target_link_libraries(jobwake-inspect PRIVATE jobwake_inspect)
+target_link_libraries(jobwake-inspect PRIVATE jobwake_arch jobwake_binary jobwake_config jobwake_debug_files
+  jobwake_inspect jobwake_protocol jobwake_recording jobwake_sys jobwake_track jobwake_unwind)
 jobwake_install(jobwake-inspect ${JOBWAKE_PRIVATE_DIR})
 
 # Debian strips from Open MPI the types that its queue library asks for, but ships the headers that define them.

@@ -1,3 +1,3 @@
 jobwake_folder(jobwake_protocol
   SOURCES channel.cpp
-  USES jobwake_arch jobwake_config jobwake_recording)
+  USES jobwake_config jobwake_recording jobwake_sys)

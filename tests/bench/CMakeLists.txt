@@ -1,13 +1,14 @@
 find_package(benchmark REQUIRED)
 
 add_executable(unwind_bench EXCLUDE_FROM_ALL unwind_bench.cpp)
-target_link_libraries(unwind_bench PRIVATE jobwake_test_support benchmark::benchmark PkgConfig::UNWIND)
+target_link_libraries(unwind_bench PRIVATE jobwake_arch jobwake_binary jobwake_recording jobwake_sys
+  jobwake_test_support jobwake_unwind benchmark::benchmark PkgConfig::UNWIND)
 
 add_executable(synthesize_job synthesize_job.cpp)
-target_link_libraries(synthesize_job PRIVATE jobwake_recording)
+target_link_libraries(synthesize_job PRIVATE jobwake_recording jobwake_sys)
 
 add_executable(synthesize_days EXCLUDE_FROM_ALL synthesize_days.cpp)
-target_link_libraries(synthesize_days PRIVATE jobwake_recording)
+target_link_libraries(synthesize_days PRIVATE jobwake_recording jobwake_sys)
 
 foreach(program unwind_bench synthesize_days synthesize_job)
   target_compile_options(${program} PRIVATE -O2)

@@ -6,4 +6,3 @@ target_sources(system_tests PRIVATE
 target_sources(timed_tests PRIVATE
   container_test.cpp demo_test.cpp harmless_test.cpp mpi_test.cpp names_test.cpp python_test.cpp rank_library_test.cpp
   run_test.cpp slurm_test.cpp stacks_test.cpp time_test.cpp users_test.cpp)
-target_link_libraries(timed_tests PRIVATE jobwake_board)

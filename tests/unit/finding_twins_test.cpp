@@ -4,8 +4,8 @@
 
 #include "analyzer/report/findings/findings.hpp"
 #include "analyzer/report/report.hpp"
+#include "tests/support/made_profile.hpp"
 #include "tests/support/shell.hpp"
-#include "tests/unit/made_profile.hpp"
 
 namespace jobwake::test {
 namespace {
