@@ -11,8 +11,8 @@ namespace jobwake {
 
 bool matches_any(const std::vector<std::string>& patterns, std::string_view name) {
   const std::string text(name);
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [&](const std::string& each) { return matches(each.c_str(), text.c_str()); });
+  return std::ranges::any_of(patterns,
+                             [&](const std::string& each) { return matches(each.c_str(), text.c_str()); });
 }
 
 Decision decide(const std::optional<Options>& options, Settings site, const StepFacts& step) {

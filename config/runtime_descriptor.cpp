@@ -51,7 +51,7 @@ class DescriptorReader {
 
   void allow(const toml::table& keys, const std::vector<std::string>& known) const {
     for (const auto& [key, value] : keys) {
-      if (std::find(known.begin(), known.end(), key.str()) == known.end())
+      if (std::ranges::find(known, key.str()) == known.end())
         refuse(value, fmt::format("unknown key '{}'; here belong {}", key.str(), join(known, ", ")));
     }
   }
@@ -108,7 +108,7 @@ class DescriptorReader {
 
   Descriptor::Path path(std::string_view dotted, const toml::node& node) const {
     const std::vector<std::string_view> members = split(dotted, '.');
-    if (trim(dotted) != "." && std::ssize(members) != std::count(dotted.begin(), dotted.end(), '.') + 1)
+    if (trim(dotted) != "." && std::ssize(members) != std::ranges::count(dotted, '.') + 1)
       refuse(node, fmt::format("'{}' must be names of members with a dot between each two", dotted));
     return {{members.begin(), members.end()}, line_of(node)};
   }
@@ -203,7 +203,7 @@ RuntimeDescriptor parse_runtime_descriptor(std::string_view toml, const std::str
 RuntimeDescriptors load_runtime_descriptors() {
   const fs::path directory = Installation::of_this_code().runtimes();
   std::vector<std::string> names = list_directory(directory);
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   RuntimeDescriptors all;
   for (const std::string& name : names) {
     if (!name.ends_with(".toml") || name.starts_with('.')) continue;

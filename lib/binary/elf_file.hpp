@@ -24,8 +24,8 @@ struct AddressRange {
 
 /// Of elements sorted by their `start`; null if all start after the address.
 const auto* last_starting_by(const auto& sorted, uint64_t address) {
-  const auto after = std::partition_point(sorted.begin(), sorted.end(),
-                                          [&](const auto& each) { return each.start <= address; });
+  const auto after =
+      std::ranges::partition_point(sorted, [&](const auto& each) { return each.start <= address; });
   return after == sorted.begin() ? nullptr : &*(after - 1);
 }
 

@@ -22,7 +22,7 @@ auto obscurity(std::string_view symbol) {
 FunctionIndex::FunctionIndex(const ElfFile& file, AddressRange starts) : file_(file) {
   Elf_Scn* full_table = file.section(".symtab");
   add_symbols(full_table ? full_table : file.section(".dynsym"), starts);
-  std::sort(symbols_.begin(), symbols_.end(), [](const Entry& a, const Entry& b) {
+  std::ranges::sort(symbols_, [](const Entry& a, const Entry& b) {
     if (a.start != b.start) return a.start < b.start;
     return a.size != b.size ? a.size > b.size : obscurity(a.name) < obscurity(b.name);
   });

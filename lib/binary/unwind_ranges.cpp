@@ -65,7 +65,7 @@ std::vector<AddressRange> read_unwind_ranges(const ElfFile& file) {
     }
     ranges.push_back({start, start + read_encoded(entry.fde.start + size, encoding)});
   }
-  std::sort(ranges.begin(), ranges.end(), [](const auto& a, const auto& b) { return a.start < b.start; });
+  std::ranges::sort(ranges, [](const auto& a, const auto& b) { return a.start < b.start; });
   return ranges;
 }
 

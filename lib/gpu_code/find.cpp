@@ -105,8 +105,8 @@ std::vector<Section> data_sections(Elf* elf, std::string_view image, GpuScan& sc
     if (header.sh_size > rest.size()) scan.complain("the section", rest.data(), "is truncated");
     sections.push_back({name ? name : "", rest.substr(0, header.sh_size), header.sh_addr});
   }
-  std::stable_sort(sections.begin(), sections.end(),
-                   [](const Section& a, const Section& b) { return a.bytes.data() < b.bytes.data(); });
+  std::ranges::stable_sort(
+      sections, [](const Section& a, const Section& b) { return a.bytes.data() < b.bytes.data(); });
   // Sections that overlap would have the same bytes read again and again.
   for (size_t i = 1; i < sections.size(); ++i) {
     std::string_view& earlier = sections[i - 1].bytes;
@@ -120,9 +120,8 @@ std::vector<Section> data_sections(Elf* elf, std::string_view image, GpuScan& sc
 
 void read_object(Elf* elf, std::string_view image, GpuScan& scan) {
   const std::vector<Section> sections = data_sections(elf, image, scan);
-  const bool linked = std::any_of(sections.begin(), sections.end(), [](const Section& each) {
-    return each.name == ".nv_fatbin" && !each.bytes.empty();
-  });
+  const bool linked = std::ranges::any_of(
+      sections, [](const Section& each) { return each.name == ".nv_fatbin" && !each.bytes.empty(); });
   for (const auto& [name, bytes, address] : sections) {
     scan.enter_section(std::string(name));
     // With -rdc, this holds the inputs from which the device linker made the other.

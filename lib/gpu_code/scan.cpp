@@ -19,7 +19,10 @@ void GpuScan::add(GpuEntry entry) {
                     fmt::format("claims {} bytes, more than the limit of {} MiB", entry.size_bytes,
                                 max_gpu_entry_bytes >> 20));
   }
-  if (found_.entries.size() == max_entries) return void(++unlisted_entries_);
+  if (found_.entries.size() == max_entries) {
+    ++unlisted_entries_;
+    return;
+  }
   entry.member = member_;
   entry.section = section_;
   entry.offset = offset_of(entry.payload.data());
@@ -27,7 +30,10 @@ void GpuScan::add(GpuEntry entry) {
 }
 
 void GpuScan::complain(std::string_view thing, const char* place, std::string_view fault) {
-  if (found_.problems.size() == max_problems) return void(++unlisted_problems_);
+  if (found_.problems.size() == max_problems) {
+    ++unlisted_problems_;
+    return;
+  }
   found_.problems.push_back(fmt::format("{} at byte {}{} {}", thing, offset_of(place),
                                         member_.empty() ? "" : ", in " + member_ + ",", fault));
 }

@@ -35,7 +35,7 @@ std::vector<PaddedNumber> expand_ranges(std::string_view text, size_t most) {
 }
 
 std::string padded_ranges(std::vector<uint32_t> numbers, size_t digits) {
-  std::sort(numbers.begin(), numbers.end());
+  std::ranges::sort(numbers);
   std::vector<std::string> ranges;
   for (size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
     while (last + 1 < numbers.size() && numbers[last + 1] - numbers[last] <= 1) ++last;
@@ -83,7 +83,7 @@ std::vector<uint32_t> parse_ranges(std::string_view text) {
   if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
   std::vector<uint32_t> numbers;
   for (const PaddedNumber& number : expand_ranges(text, max_range_members)) numbers.push_back(number.value);
-  std::sort(numbers.begin(), numbers.end());
+  std::ranges::sort(numbers);
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
   return numbers;
 }
@@ -107,7 +107,7 @@ std::string format_node_list(const std::vector<std::string>& nodes) {
     const size_t stem = node.find_last_not_of("0123456789") + 1;
     if (const auto number = parse_number<uint32_t>(std::string_view(node).substr(stem))) {
       by_stem_and_digits[{node.substr(0, stem), node.size() - stem}].push_back(*number);
-    } else if (std::find(patterns.begin(), patterns.end(), node) == patterns.end()) {
+    } else if (std::ranges::find(patterns, node) == patterns.end()) {
       patterns.push_back(node);
     }
   }

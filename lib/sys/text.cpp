@@ -34,12 +34,11 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 }
 
 bool starts_with_any(std::string_view text, Texts starts) {
-  return std::any_of(starts.begin(), starts.end(), [&](auto start) { return text.starts_with(start); });
+  return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
 }
 
 bool contains_any(std::string_view text, Texts parts) {
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](auto part) { return text.find(part) != std::string::npos; });
+  return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != std::string::npos; });
 }
 
 std::string lower_case(std::string_view text) {
@@ -97,7 +96,7 @@ std::string shell_word(std::string_view text) {
   const auto plain = [](unsigned char c) {
     return std::isalnum(c) || std::string_view("_-+=./:,@%").find(static_cast<char>(c)) != std::string::npos;
   };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), plain)) return std::string(text);
+  if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
   std::string word = "'";
   for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return word + "'";

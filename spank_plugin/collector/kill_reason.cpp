@@ -21,7 +21,7 @@ std::string ask_why_killed(const Assignment& assignment, const Recording& record
   const Step& step = assignment.step;
   const bool knows_limit = !variable_of(step, "SLURM_JOB_END_TIME").empty();
   const bool killed = (recording.progress && recording.progress->terminated_us != 0) ||
-                      std::any_of(recording.exits.begin(), recording.exits.end(), was_killed);
+                      std::ranges::any_of(recording.exits, was_killed);
   if (step.job_id == 0 || step.node_index != 0 || knows_limit || !killed) return "";
 
   ::setenv("PATH", assignment.search_path.c_str(), 1);

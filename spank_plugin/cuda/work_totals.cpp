@@ -26,8 +26,10 @@ void WorkTotals::add(const auto& record, GpuWork::Kind kind, std::string_view na
   auto known = name_numbers_.find(name);
   // Work that is flushed before its end has no times.
   if (record.start == 0 || record.end < record.start ||
-      (known == name_numbers_.end() && names_.size() == max_traced_names))
-    return void(++lost_records_);
+      (known == name_numbers_.end() && names_.size() == max_traced_names)) {
+    ++lost_records_;
+    return;
+  }
   if (known == name_numbers_.end()) {
     known = name_numbers_.emplace(name, names_.size() + 1).first;
     names_.push_back(&known->first);

@@ -38,7 +38,7 @@ int fetch(Host* host, uint64_t address, int size, void* into) {
   const std::span bytes(static_cast<std::byte*>(into), static_cast<size_t>(std::max(size, 0)));
   if (host->image.target().memory().read(address, bytes)) return mqd::ok;
   // Libraries use what they fetch without looking at the result.
-  std::fill(bytes.begin(), bytes.end(), std::byte());
+  std::ranges::fill(bytes, std::byte());
   return mqd::no_information;
 }
 

@@ -11,7 +11,7 @@ Target::Target(pid_t pid, SharedFiles& files)
   for (const MappedFile& mapped : read_executable_mappings(pid)) {
     Mapping mapping = files.modules.resolve(pid, mapped);
     const CodeModule* module = mapping.module.get();
-    if (module && module->file() && std::find(modules_.begin(), modules_.end(), module) == modules_.end())
+    if (module && module->file() && std::ranges::find(modules_, module) == modules_.end())
       modules_.push_back(module);
     space_.add(std::move(mapping));
   }

@@ -56,7 +56,7 @@ class ThreadReader {
     const Value value = values_.follow(thread, condition.field);
     const auto number = static_cast<int64_t>(values_.number(value, condition.field.line));
     const std::string name(values_.enumerator(value, condition.field.line));
-    return std::any_of(condition.values.begin(), condition.values.end(), [&](const auto& wanted) {
+    return std::ranges::any_of(condition.values, [&](const auto& wanted) {
       return wanted.index() == 0 ? std::get<0>(wanted) == number : std::get<1>(wanted) == name;
     });
   }
@@ -64,8 +64,8 @@ class ThreadReader {
   const Descriptor::StateRule& rule_for(const Value& thread) {
     const Descriptor::Path* first_tested = nullptr;
     for (const Descriptor::StateRule& rule : runtime_.states) {
-      const auto failed = std::find_if_not(rule.when.begin(), rule.when.end(),
-                                           [&](const auto& each) { return holds(thread, each); });
+      const auto failed =
+          std::ranges::find_if_not(rule.when, [&](const auto& each) { return holds(thread, each); });
       if (failed == rule.when.end()) return rule;
       if (!first_tested) first_tested = &failed->field;
     }

@@ -140,7 +140,7 @@ void Supervisor::stop_collector() {
     await(*collector_, "collector", deadline);
   } catch (const HelperDied& error) {
     // Under cgroup v2, Slurm's SIGKILL for the tasks reaches the collector too, and that is no fault.
-    const bool step_killed = std::any_of(exits_.begin(), exits_.end(), [](const TaskExit& exit) {
+    const bool step_killed = std::ranges::any_of(exits_, [](const TaskExit& exit) {
       return WIFSIGNALED(exit.wait_status) && WTERMSIG(exit.wait_status) == SIGKILL;
     });
     if (!step_killed) note_problem(fmt::format("the profile ends early: {}", error.what()));

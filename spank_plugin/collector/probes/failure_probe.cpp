@@ -63,9 +63,9 @@ bool is_stack_overflow(const board::Moment& fault) {
 /// Drops the rank library's own frames, which a call has at its inner end.
 void drop_own_frames(CallPath& path) {
   const CodeModule* library = path.frames.front().module;
-  path.frames.erase(path.frames.begin(),
-                    std::find_if(path.frames.begin(), path.frames.end(),
-                                 [&](const Frame& frame) { return frame.module != library; }));
+  path.frames.erase(path.frames.begin(), std::ranges::find_if(path.frames, [&](const Frame& frame) {
+                      return frame.module != library;
+                    }));
 }
 
 /// Whether the library's caller is in a file that has an MPI linked into it.

@@ -7,7 +7,7 @@ void interleave(CallPath& path, std::span<const size_t> loops, const Calls& call
   ScriptModule& scripts = ScriptModule::instance();
   // Each loop runs the calls from one that came from C up to the next. An incomplete path lacks the outer
   // loops.
-  const auto from_c = std::count_if(calls.begin(), calls.end(), [](const Call& call) { return call.from_c; });
+  const auto from_c = std::ranges::count_if(calls, [](const Call& call) { return call.from_c; });
   ptrdiff_t due = path.complete ? 0 : std::max<ptrdiff_t>(0, from_c - std::ssize(loops));
   auto next = calls.begin();
   auto loop = loops.rbegin();

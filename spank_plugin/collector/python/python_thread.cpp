@@ -59,14 +59,13 @@ FrameWords words_of(size_t frame, const AddressSpace& space, pid_t thread,
 bool cut_to_sampled(Calls& calls, const FrameWords& held, std::optional<size_t> loop_count,
                     const python::CodeObjects& codes) {
   const auto registers = std::span(held.words).first(held.register_count);
-  const bool in_register = std::any_of(registers.begin(), registers.end(),
-                                       [&](uint64_t word) { return codes.is_bytecode(word - 2); });
-  size_t loops = std::count_if(calls.begin(), calls.end(), [](const Call& call) { return call.from_c; });
+  const bool in_register =
+      std::ranges::any_of(registers, [&](uint64_t word) { return codes.is_bytecode(word - 2); });
+  size_t loops = std::ranges::count_if(calls, [](const Call& call) { return call.from_c; });
   for (size_t end = calls.size(); end > 0 && loops >= loop_count.value_or(0); loops -= calls[--end].from_c) {
     if (loop_count && loops > *loop_count) continue;
     Call& call = calls[end - 1];
-    if (codes.has_twin(call.code) && std::count(held.words.begin(), held.words.end(), call.code.address) == 0)
-      continue;
+    if (codes.has_twin(call.code) && std::ranges::count(held.words, call.code.address) == 0) continue;
     // The stack may still hold a caller's place from before its call, or that of a call that has returned.
     const bool may_be_stale = in_register || (end < calls.size() && !calls[end].from_c);
     for (const uint64_t word : may_be_stale ? registers : std::span(held.words)) {
@@ -136,7 +135,7 @@ size_t PythonThread::count_lasting(const Calls& calls) {
     same = same && calls[i].line == last_calls_[i].line;
   }
   last_calls_ = calls;
-  return std::find_if_not(changes_.begin(), changes_.end(), is_lasting) - changes_.begin();
+  return std::ranges::find_if_not(changes_, is_lasting) - changes_.begin();
 }
 
 bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, CallPath& path,
@@ -148,7 +147,7 @@ bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, Cal
   const size_t lasting = count_lasting(calls);
 
   const std::span<const Frame> callees = std::span(path.frames).first(loops.front());
-  const auto all_callees = [&](const auto& are) { return std::all_of(callees.begin(), callees.end(), are); };
+  const auto all_callees = [&](const auto& are) { return std::ranges::all_of(callees, are); };
   const auto is_own = [&](const Frame& frame) { return interpreter.owns(frame); };
   const bool in_time = !calls.empty() && Clock::now() - sampled.time <= longest_delay;
   const bool holds =

@@ -31,7 +31,7 @@ void Recorder::set_task_dying(uint32_t task, Instant began) {
 void Recorder::add_problem(const std::string& problem, bool printed) {
   std::vector<Problem>& problems = head_.problems;
   const auto same = [&](const Problem& each) { return each.text == problem; };
-  if (problems.size() >= max_problems || std::any_of(problems.begin(), problems.end(), same)) return;
+  if (problems.size() >= max_problems || std::ranges::any_of(problems, same)) return;
   problems.push_back({problem, printed});
   head_changed_ = true;
 }
@@ -43,8 +43,8 @@ void Recorder::add_failure(Failure failure, const CallPath& path) {
   std::vector<Failure>& failures = head_.failures;
   std::erase_if(failures, [&](const Failure& each) { return each.process == failure.process; });
   const auto of_rank = [&](const Failure& each) { return each.rank == failure.rank; };
-  if (std::count_if(failures.begin(), failures.end(), of_rank) == max_failures_per_rank) {
-    failures.erase(std::find_if(failures.begin(), failures.end(), of_rank));
+  if (std::ranges::count_if(failures, of_rank) == max_failures_per_rank) {
+    failures.erase(std::ranges::find_if(failures, of_rank));
   }
   failures.push_back(failure);
   head_changed_ = true;

@@ -31,8 +31,7 @@ PathAmounts AmountsByPath::take(Extent extent) {
     changed_.resize(entries_.size());
     std::iota(changed_.begin(), changed_.end(), 0);
   }
-  std::sort(changed_.begin(), changed_.end(),
-            [&](uint32_t a, uint32_t b) { return entries_[a].path < entries_[b].path; });
+  std::ranges::sort(changed_, [&](uint32_t a, uint32_t b) { return entries_[a].path < entries_[b].path; });
   PathAmounts amounts;
   for (const uint32_t position : std::exchange(changed_, {})) {
     entries_[position].changed = false;

@@ -132,7 +132,7 @@ std::string read_descriptor_target(pid_t process, uint64_t descriptor) {
 
 std::string read_variables(pid_t process) {
   std::string variables = read_if_there(fmt::format("/proc/{}/environ", process));
-  std::replace(variables.begin(), variables.end(), '\0', '\n');
+  std::ranges::replace(variables, '\0', '\n');
   return variables;
 }
 

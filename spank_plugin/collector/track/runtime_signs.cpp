@@ -16,8 +16,7 @@ bool holds_runtime(const CodeModule& module, bool is_program, const RuntimeDescr
   if (!module.file()) return false;
   const ElfFile& file = *module.file();
   if (matches_any(runtime.modules, base_name(module.record().path)) ||
-      std::any_of(runtime.sections.begin(), runtime.sections.end(),
-                  [&](const std::string& name) { return file.section(name); }))
+      std::ranges::any_of(runtime.sections, [&](const std::string& name) { return file.section(name); }))
     return true;
   // The symbols of all libraries may be gigabytes on a file server.
   return (is_program || file.section(".debug_info")) && defined_symbol(file, runtime.root.text);

@@ -50,8 +50,7 @@ void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder) {
   }
 
   const Instant start = Clock::now();
-  const bool any_watched =
-      std::any_of(joins.begin(), joins.end(), [](const Join& join) { return join.watched; });
+  const bool any_watched = std::ranges::any_of(joins, [](const Join& join) { return join.watched; });
   for (const Duration pause : watch_pauses) {
     if (!any_watched) break;
     std::this_thread::sleep_for(pause);

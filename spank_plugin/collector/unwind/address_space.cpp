@@ -6,8 +6,7 @@ namespace jobwake {
 namespace {
 
 auto first_ending_after(auto& mappings, uint64_t address) {
-  return std::partition_point(mappings.begin(), mappings.end(),
-                              [&](const Mapping& each) { return each.end <= address; });
+  return std::ranges::partition_point(mappings, [&](const Mapping& each) { return each.end <= address; });
 }
 
 }  // namespace

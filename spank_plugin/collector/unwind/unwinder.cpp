@@ -91,8 +91,7 @@ class Unwinder::Walk {
       const auto word = stack_.word_at(slot);
       if (!word) break;
       const auto same = [&](const Visited& each) { return each.address == *word; };
-      if (std::any_of(first_found.begin(), first_found.end(), same) ||
-          !try_slot(slot, CallEvidence::proven, callee, rule))
+      if (std::ranges::any_of(first_found, same) || !try_slot(slot, CallEvidence::proven, callee, rule))
         continue;
       if (!calls_hold_above(depth, CallEvidence::proven)) {
         cut_to(depth);

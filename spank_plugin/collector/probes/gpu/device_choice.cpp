@@ -15,7 +15,7 @@ std::vector<uint32_t> allocated_gpus(const Step& step) {
   for (const std::string_view word : split(list, ',')) {
     if (const auto number = parse_number<uint32_t>(word)) numbers.push_back(*number);
   }
-  std::sort(numbers.begin(), numbers.end());
+  std::ranges::sort(numbers);
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
   return numbers;
 }
@@ -24,9 +24,8 @@ std::vector<Nvml::Device> choose_devices(std::vector<Nvml::Device> visible,
                                          const std::vector<uint32_t>& allocated) {
   if (allocated.empty()) return visible;
   // Where a cgroup hides some devices, NVML numbers the rest anew, and only their files keep their numbers.
-  const bool some_hidden = std::any_of(visible.begin(), visible.end(), [&](const Nvml::Device& each) {
-    return each.minor_number >= visible.size();
-  });
+  const bool some_hidden = std::ranges::any_of(
+      visible, [&](const Nvml::Device& each) { return each.minor_number >= visible.size(); });
   for (size_t i = 0; i < visible.size(); ++i) {
     GpuDevice& record = visible[i].record;
     if (visible.size() == allocated.size()) {
@@ -34,7 +33,7 @@ std::vector<Nvml::Device> choose_devices(std::vector<Nvml::Device> visible,
     } else if (some_hidden) {
       record.index = visible[i].minor_number;
     }
-    record.allocated = std::binary_search(allocated.begin(), allocated.end(), record.index);
+    record.allocated = std::ranges::binary_search(allocated, record.index);
   }
   std::erase_if(visible, [](const Nvml::Device& each) { return !each.record.allocated; });
   return visible;

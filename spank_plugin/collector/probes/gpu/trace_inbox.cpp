@@ -30,8 +30,7 @@ uint32_t TraceInbox::path_id(LiveProcess& process, const TracedPath& traced) {
        std::span(traced.return_addresses).first(std::min(traced.return_addresses.size(), max_path_frames))) {
     path.frames.push_back(frame_at(*process.space, address - 1));
   }
-  path.frames.erase(path.frames.begin(),
-                    std::find_if_not(path.frames.begin(), path.frames.end(), is_of_the_tracer));
+  path.frames.erase(path.frames.begin(), std::ranges::find_if_not(path.frames, is_of_the_tracer));
   return recorder_.launch_path(process.id, path);
 }
 

@@ -112,7 +112,7 @@ void PerfSource::apply_event(const Record& record, ProcessTable& table) {
 
 bool PerfSource::try_map_rings(size_t ring_bytes) {
   for (auto& [number, cpu] : cpus_) cpu.ring.reset();
-  return std::all_of(cpus_.begin(), cpus_.end(), [&](auto& entry) {
+  return std::ranges::all_of(cpus_, [&](auto& entry) {
     Cpu& cpu = entry.second;
     return (cpu.ring = Ring::map(cpu.events.front(), ring_bytes)).has_value();
   });

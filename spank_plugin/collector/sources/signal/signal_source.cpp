@@ -98,7 +98,7 @@ uint64_t SignalSource::drain(Instant until, ProcessTable& table, std::vector<Sam
          [&](uint32_t place) { return shared_.annex().events[place].time_ns; });
   gather(shared_.annex().slot_places, shared_.slot_count(), false,
          [&](uint32_t place) { return shared_.annex().slot(place, shared_.slot_bytes()).time_ns; });
-  std::sort(posted.begin(), posted.end(), [](const Posted& a, const Posted& b) { return a.time < b.time; });
+  std::ranges::sort(posted, [](const Posted& a, const Posted& b) { return a.time < b.time; });
 
   for (const Posted& each : posted) {
     if (each.is_event) {
