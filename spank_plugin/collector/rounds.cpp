@@ -99,6 +99,9 @@ void Rounds::record_looks(const std::vector<LiveThread*>& due) {
       table_.on_found_gone(*thread);
     } else if (!thread->watch.dying_since()) {
       thread->process->seen_alive = std::max(thread->process->seen_alive, thread->watch.last_look());
+      const Process& process = recorder_.process(thread->process->id);
+      if (process.parent == 0 && thread->watch.is_occupied())
+        table_.deaths().note_occupied(process.task, thread->watch.last_look());
     }
   }
 }

@@ -1,5 +1,6 @@
 #include "spank_plugin/collector/track/deaths.hpp"
 
+#include <set>
 #include "spank_plugin/collector/track/proc_files.hpp"
 
 namespace jobwake {
@@ -22,6 +23,11 @@ void Deaths::forget_those_of(uint32_t task) {
   std::erase_if(deaths_, [&](const Death& death) { return death.task == task && !death.is_task; });
 }
 
+void Deaths::note_occupied(uint32_t task, Instant time) {
+  for (Death& death : deaths_)
+    death.outlived |= death.task == task && death.found_over && *death.found_over < time;
+}
+
 Instant Deaths::start_of_those_at(Instant time, std::optional<uint32_t> task) const {
   Instant start = time;
   for (const Death& death : deaths_) {
@@ -35,7 +41,12 @@ void Deaths::update(Recorder& recorder) {
     if (death.is_task) recorder.set_task_dying(death.task, start_of_those_at(death.began, death.task));
   }
   const Instant now = Clock::now();
-  std::erase_if(deaths_, [&](const Death& death) { return death.is_task || !death.bears_on(now); });
+  std::set<uint32_t> ended_tasks;
+  for (const Death& death : deaths_) {
+    if (death.is_task) ended_tasks.insert(death.task);
+  }
+  std::erase_if(deaths_,
+                [&](const Death& death) { return ended_tasks.contains(death.task) || !death.bears_on(now); });
   for (Death& death : deaths_) {
     if (!death.found_over && !is_still_dying(death.pid)) death.found_over = now;
   }

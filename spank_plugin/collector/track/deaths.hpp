@@ -18,6 +18,8 @@ class Deaths {
   /// A task that starts something new has gone on after the deaths so far.
   void forget_those_of(uint32_t task);
 
+  /// So has one that is found at work or at rest after they were over, and not just waiting for a CPU.
+  void note_occupied(uint32_t task, Instant time);
   /// Gives the recorder the tasks that have died, and follows the other deaths to their end.
   void update(Recorder& recorder);
 
@@ -31,9 +33,10 @@ class Deaths {
     bool is_task = false;
     Instant began;
     std::optional<Instant> found_over;
+    bool outlived = false;  ///< Its task has gone on since.
 
-    /// Whoever waits for it gets as long again to follow.
-    bool bears_on(Instant time) const { return !found_over || time <= *found_over + (*found_over - began); }
+    /// Whoever waits for it gets as long again to follow, and on a busy node until it has had a CPU.
+    bool bears_on(Instant time) const { return !outlived || time <= *found_over + (*found_over - began); }
   };
 
   std::vector<Death> deaths_;

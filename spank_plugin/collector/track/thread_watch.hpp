@@ -23,6 +23,8 @@ class ThreadWatch {
   void note_sample(Instant time, Duration period, uint64_t sp, bool has_stack);
   /// When it was first seen to be on its way out, if it has not been seen alive since.
   std::optional<Instant> dying_since() const { return dying_since_; }
+  /// The last look found it blocked, or mostly on a CPU.
+  bool is_occupied() const { return glance_.state != ThreadState::preempted; }
   /// Its stack pointer at the latest sample or wait.
   uint64_t last_sp() const { return last_sp_; }
   /// Without perf, a thread's exit has no record. It may say that it is about to exit, with its CPU clock;
