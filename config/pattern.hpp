@@ -11,7 +11,8 @@ inline bool matches(const char* pattern, const char* name) {
       after_star = ++pattern;
       starred_until = name;
     } else if (*pattern == *name) {
-      ++pattern, ++name;
+      ++pattern;
+      ++name;
     } else if (after_star) {
       pattern = after_star;
       name = ++starred_until;

@@ -20,6 +20,7 @@ struct Policy {
   uint32_t hz = 11;  ///< For those.
   uint32_t highest_hz = max_hz;
   bool record_command_lines = true;
+  bool record_last_words = true;
 };
 
 /// From where on a report has a finding.
@@ -56,6 +57,7 @@ struct Settings {
   uint32_t finish_timeout_seconds = 10;
 
   std::vector<std::string> programs_left_alone;
+  bool withholds_words = false;  ///< By either of the policy's two settings.
   // These are optional only so that a zero or an empty name reaches the collector.
   std::optional<uint32_t> max_binary_mib = 256;
 
@@ -92,6 +94,7 @@ struct Settings {
     field(15, self.max_cubin_mib);
     field(16, self.nvml_library);
     field(30, self.max_personal_mib);
+    field(31, self.withholds_words);
   }
 };
 

@@ -106,7 +106,8 @@ std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
         {"hz", whole_number(settings.policy.hz, 1, max_hz)},
         {"max_hz", whole_number(settings.policy.highest_hz, 1, max_hz)},
         {"leave_alone", name_list(settings.programs_left_alone)},
-        {"record_command_lines", truth(settings.policy.record_command_lines)}}},
+        {"record_command_lines", truth(settings.policy.record_command_lines)},
+        {"record_last_words", truth(settings.policy.record_last_words)}}},
       {"findings",
        {{"min_samples", whole_number(findings.min_samples, 1, 1'000'000'000)},
         {"imbalance_percent", percent(findings.imbalance_percent)},
@@ -159,6 +160,7 @@ Settings parse_settings(std::string_view toml, const std::string& file_name) {
       }
     }
   }
+  settings.withholds_words = !settings.policy.record_command_lines || !settings.policy.record_last_words;
   return settings;
 }
 

@@ -140,6 +140,9 @@ class ProfileBuilder {
       dealer.deal_rest(members, rank);
       sums_.end_rank(rank);
       if (number == no_rank) continue;
+      if (const auto alone = std::ranges::find(file.singletons, rank.rank, &Singleton::rank);
+          alone != file.singletons.end())
+        rank.singleton = *alone;
       rank.node_cpus = file.step.allocated_cpus;
       rank.node_memory_bytes = file.step.allocated_memory_mib << 20;
       if (options_.courses) rank.course = course_of(read.recording, number, dealer.spots());

@@ -100,6 +100,7 @@ struct RankProfile {
   std::string node;
   std::vector<uint32_t> cpus;
   std::optional<Ending> ending;
+  std::optional<Singleton> singleton;  ///< If it was alone in MPI.
   uint64_t process_count = 0;
   uint64_t thread_count = 0;
   uint64_t peak_rss_bytes = 0;  ///< Of its largest process.

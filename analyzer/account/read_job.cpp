@@ -3,15 +3,48 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "analyzer/account/ending/inquiry.hpp"
+#include "analyzer/account/ending/job_ending.hpp"
 #include "analyzer/format/progress_line.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/standard_streams.hpp"
 
 namespace jobwake {
+namespace {
 
-Profile read_profile(const FoundJob& job, const std::optional<std::string>& ranks, ProfileOptions options) {
+std::vector<JobOutline> outlines_of(std::span<const Evidence> all) {
+  std::vector<JobOutline> outlines;
+  outlines.reserve(all.size());
+  for (const Evidence& evidence : all) outlines.push_back(decide_ending(evidence).job);
+  return outlines;
+}
+
+std::string step_of_run(size_t index, const std::string& step) {
+  return fmt::format("run{}:{}", index + 1, step);
+}
+
+/// It ends as the last has, and leaves out the time in the queue.
+JobOutline outline_of_runs(const std::vector<JobOutline>& runs) {
+  JobOutline sum = runs.back();
+  sum.started_unix_us = runs.front().started_unix_us;
+  sum.elapsed_us = 0;
+  sum.earlier_runs_us.clear();
+  sum.run_count = runs.size();
+  sum.steps.clear();
+  for (size_t i = 0; i < runs.size(); ++i) {
+    sum.elapsed_us += runs[i].elapsed_us;
+    for (const StepOutline& step : runs[i].steps) sum.steps.emplace_back(step).id = step_of_run(i, step.id);
+  }
+  return sum;
+}
+
+}  // namespace
+
+Profile read_profile(const FoundJob& job, std::span<const Evidence> evidence,
+                     const std::optional<std::string>& ranks, ProfileOptions options) {
   ProgressLine progress;
   options.on_progress = [&](size_t done, size_t all) { progress.show(done, all); };
   if (ranks) options.ranks = parse_ranges(*ranks);
@@ -20,23 +53,44 @@ Profile read_profile(const FoundJob& job, const std::optional<std::string>& rank
     fail("none of the ranks {} was recorded; job {} has ranks 0-{}", *ranks, profile.job.job,
          profile.job.task_count - 1);
   }
+  const std::vector<JobOutline> outlines = outlines_of(evidence);
+  if (!job.array_tasks.empty()) profile.array_tasks = outlines;
+  profile.job = job.array_tasks.empty() ? outlines.front() : outline_of_array(outlines);
   return profile;
 }
 
-bool ended_badly(const JobOutline& job, const Run& run) {
-  const auto was_terminated = [](const NodeRecording& file) { return file.progress.terminated_us != 0; };
-  return job.ending.is_failure() || std::ranges::any_of(run.files, was_terminated);
+Profile read_profile_of_all_runs(const FoundJob& job, const Evidence& evidence,
+                                 const std::optional<std::string>& ranks, const ProfileOptions& options) {
+  std::vector<Evidence> all;
+  all.reserve(job.requeued_runs.size() + 1);
+  for (const Run& run : job.requeued_runs) all.push_back({.run = run, .over = true});
+  all.push_back(evidence);
+  // They add up as the tasks of an array do, but one after the other on the same CPUs.
+  FoundJob runs{.run = job.run, .note_on_owners = job.note_on_owners};
+  for (size_t i = 0; i < all.size(); ++i) {
+    for (NodeRecording& file : runs.array_tasks.emplace_back(all[i].run).files)
+      file.step.id = step_of_run(i, file.step.id);
+  }
+  Profile profile = read_profile(runs, all, ranks, options);
+  profile.job = outline_of_runs(std::exchange(profile.array_tasks, {}));
+  profile.allocation.cpus /= all.size();
+  profile.allocation.unused_cpus /= all.size();
+  return profile;
 }
 
 std::vector<JobOutline> latest_jobs(const StoreChoice& choice, size_t limit) {
   const fs::path store = choice.store_path();
-  const FoundRuns found = latest_runs(store, limit);
+  FoundRuns found = latest_runs(store, limit);
   for (const std::string& message : found.unreadable) say(message);
   if (found.runs.empty()) say(fmt::format("there are no recordings in {}", store.native()));
-  std::vector<JobOutline> jobs;
-  jobs.reserve(found.runs.size());
-  for (const Run& run : found.runs) jobs.push_back(outline_of(run));
-  return jobs;
+  std::vector<Evidence> all;
+  std::set<std::pair<uid_t, std::string>> later_runs;
+  for (Run& run : found.runs) {
+    const bool is_latest = later_runs.emplace(run.files.front().owner, run.files.front().step.job).second;
+    all.push_back({.run = std::move(run), .over = !is_latest});
+  }
+  inquire_where_needed(all);
+  return outlines_of(all);
 }
 
 }  // namespace jobwake

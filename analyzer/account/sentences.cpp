@@ -35,6 +35,12 @@ std::string owner_words(const JobOutline& job) {
                                                                 : fmt::format(" It is {}'s job.", job.user);
 }
 
+std::string runs_words(const JobOutline& job) {
+  if (job.all_run_count() == 1) return "";
+  return fmt::format(" It has run {} times, for {} in all.", job.all_run_count(),
+                     duration_text(static_cast<double>(job.all_runs_us())));
+}
+
 std::string job_sentence(const Profile& profile) {
   const JobOutline& job = profile.job;
   const Coverage& coverage = profile.coverage;
@@ -50,9 +56,9 @@ std::string job_sentence(const Profile& profile) {
     extent += fmt::format("; {} of {} recorded", count_text(coverage.ranks_recorded),
                           count_of(coverage.ranks_expected, "rank"));
   }
-  return printable(fmt::format("Job {} ({}) {} after {}: {}.{}", job_title(job), job.name,
-                               ending_text(job.ending), duration_text(static_cast<double>(job.elapsed_us)),
-                               extent, owner_words(job)));
+  return printable(fmt::format(
+      "Job {} ({}) {} after {}: {}.{}{}", job_title(job), job.name, ending_text(job.fate, job.ending),
+      duration_text(static_cast<double>(job.elapsed_us)), extent, runs_words(job), owner_words(job)));
 }
 
 std::string time_sentence(const Profile& profile) {

@@ -12,6 +12,9 @@ std::string job_title(const JobOutline& job);
 /// A sentence to end the first line with; empty for the caller's own job.
 std::string owner_words(const JobOutline& job);
 
+/// Likewise; empty unless the job has been requeued.
+std::string runs_words(const JobOutline& job);
+
 /// What ran, and how it ended.
 std::string job_sentence(const Profile& profile);
 std::vector<Activity> longest_activities(const Profile& profile);

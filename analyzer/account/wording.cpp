@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-
+#include "analyzer/format/amounts.hpp"
 #include "analyzer/symbols/names.hpp"
 #include "lib/sys/text.hpp"
 
@@ -14,13 +13,33 @@ std::string place_text(const Profile& profile, uint32_t location) {
   return line.empty() ? std::string(base_name(profile.function_at(location).module)) : line;
 }
 
-std::string ending_text(const Ending& ending) {
-  switch (ending.state) {
-    case Ending::State::failed: return fmt::format("failed with exit code {}", ending.exit_code);
-    case Ending::State::killed:
-      return fmt::format("killed by signal {} ({})", ending.signal, ::strsignal(ending.signal));
-    default: return std::string(state_name(ending));
+std::string_view verdict_words(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::completed: return "completed";
+    case Verdict::running: return "is running";
+    case Verdict::crash: return "crashed";
+    case Verdict::abort: return "was aborted";
+    case Verdict::failed: return "failed";
+    case Verdict::out_of_memory: return "ran out of memory";
+    case Verdict::timeout: return "ran out of time";
+    case Verdict::cancelled: return "was cancelled";
+    case Verdict::hang: return "is hung";
+    case Verdict::node_failure: return "was ended by the failure of a node";
+    case Verdict::requeued: return "was requeued";
+    case Verdict::preempted: break;
   }
+  return "was preempted";
+}
+
+std::string ending_text(const Fate& fate, const Ending& ending) {
+  if (fate.verdict != Verdict::failed) return std::string(verdict_words(fate.verdict));
+  return ending.state == Ending::State::failed ? fmt::format("failed with exit code {}", ending.exit_code)
+         : ending.signal != 0                  ? "failed by " + signal_name(ending.signal)
+                                               : "failed";
+}
+
+std::string fate_text(const Fate& fate) {
+  return fmt::format("{}{}", verdict_name(fate.verdict), fate.hides_failure ? ", hiding a failure" : "");
 }
 
 std::string_view state_name(const Ending& ending) {

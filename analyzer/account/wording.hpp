@@ -10,7 +10,12 @@ namespace jobwake {
 /// FILE:LINE, or else the module's file name.
 std::string place_text(const Profile& profile, uint32_t location);
 
-std::string ending_text(const Ending& ending);
+/// As they follow "Job 1".
+std::string_view verdict_words(Verdict verdict);
+/// The same, with the exit code or the signal of a plain failure.
+std::string ending_text(const Fate& fate, const Ending& ending);
+/// For a table.
+std::string fate_text(const Fate& fate);
 std::string_view state_name(const Ending& ending);
 
 struct ActivityWords {

@@ -11,6 +11,7 @@
 #include "analyzer/admin/checks.hpp"
 #include "analyzer/admin/store_setup.hpp"
 #include "config/runtime_descriptor.hpp"
+#include "lib/causes/rules.hpp"
 #include "lib/sys/installation.hpp"
 #include "lib/sys/text.hpp"
 #include "lib/sys/user.hpp"
@@ -75,6 +76,8 @@ Check check_installation() {
   }
   if (const RuntimeDescriptors runtimes = load_runtime_descriptors(); !runtimes.errors.empty())
     return {"installation", warning, join(runtimes.errors, "; "), "Mend or remove that runtime descriptor."};
+  if (const CauseRules rules = load_cause_rules(); !rules.errors.empty())
+    return {"installation", warning, join(rules.errors, "; "), "Mend or remove that rule."};
   return closed_on_the_way("installation", here.collector())
       .value_or(
           Check{"installation", ok, fmt::format("jobwake {} in {}", JOBWAKE_VERSION, here.prefix.native())});

@@ -200,6 +200,7 @@ class CommandLine {
     add_output(app, {"text", "json", "html"});
     add_ranks(app);
     add_min_percent(app, "Leave out what has less of the time; by default 1 in text, 0.01 in JSON");
+    app.add_flag("--all-runs", arguments_.all_runs, "Add the runs that a requeued job had before this one");
   }
 
   void add_diff() {

@@ -11,7 +11,7 @@
 #include "analyzer/admin/tasks.hpp"
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cubins/print/listing_formats.hpp"
-#include "analyzer/diagnose/evidence.hpp"
+#include "analyzer/diagnose/diagnose_job.hpp"
 #include "analyzer/diagnose/print/diagnosis_formats.hpp"
 #include "analyzer/diff/print/difference_formats.hpp"
 #include "analyzer/export/formats.hpp"
@@ -36,7 +36,9 @@ JobRequest job_request(const Arguments& arguments) {
   return {arguments.choice, {arguments.job, arguments.run}};
 }
 
-ReportRequest report_request(const Arguments& arguments) { return {job_request(arguments), arguments.ranks}; }
+ReportRequest report_request(const Arguments& arguments) {
+  return {job_request(arguments), arguments.ranks, arguments.all_runs};
+}
 
 double min_share(const Arguments& arguments, double default_percent) {
   return arguments.min_percent.value_or(default_percent) / 100;
@@ -108,7 +110,7 @@ void export_command(const Arguments& arguments) {
     fail("pprof is no text, so it is not written to a terminal; give -o FILE");
   const Exporter exporter = exporter_for(arguments.format);
   const Report report = make_report(
-      report_request(arguments),
+      {.job = job_request(arguments), .ranks = arguments.ranks, .asks_slurm = false},
       {.spot_times = exporter.needs_spot_times, .courses = exporter.needs_courses, .largest_course = false});
   for (const Gap& gap : report.profile.coverage.gaps) say(gap_sentence(gap));
   Output output(arguments);

@@ -26,6 +26,7 @@ struct Arguments {
   std::string later_job;  ///< For `diff`, as are the next two.
   std::optional<size_t> later_run;
   bool summed = false;
+  bool all_runs = false;
   Format format = Format::fixed;
   std::string output;  ///< Empty or "-" for standard output.
   std::string metric = "wall";

@@ -5,175 +5,118 @@
 #include <algorithm>
 #include <csignal>
 
+#include "analyzer/account/ending/job_ending.hpp"
+#include "analyzer/diagnose/cause_finder.hpp"
 #include "analyzer/diagnose/classes.hpp"
+#include "analyzer/diagnose/ending_causes.hpp"
 #include "analyzer/diagnose/hang.hpp"
+#include "analyzer/diagnose/headline.hpp"
+#include "analyzer/diagnose/output_file.hpp"
 #include "analyzer/diagnose/positions.hpp"
 #include "analyzer/diagnose/remedy.hpp"
 #include "analyzer/diagnose/runtimes.hpp"
-#include "analyzer/diagnose/slurm_word.hpp"
-#include "analyzer/diagnose/subject.hpp"
-#include "analyzer/diagnose/verdict.hpp"
 #include "lib/sys/ahead.hpp"
 #include "lib/sys/ranges.hpp"
-#include "lib/sys/user.hpp"
 
 namespace jobwake {
 namespace {
 
-Verdict verdict_of(FirstFailure::Kind kind) {
-  switch (kind) {
-    case FirstFailure::Kind::out_of_memory: return Verdict::out_of_memory;
-    case FirstFailure::Kind::crash: return Verdict::crash;
-    case FirstFailure::Kind::mpi_abort:
-    case FirstFailure::Kind::mpi_error: return Verdict::abort;
-    default: return Verdict::failed;
-  }
-}
-
-bool slurm_ended(const Evidence& evidence) {
-  const std::vector<NodeRecording>& files = evidence.run.files;
-  return (evidence.account && evidence.account->state.is_imposed()) ||
-         std::ranges::any_of(files, [](const NodeRecording& file) { return file.slurm_state.is_imposed(); });
+FirstFailure failure_by(const RankEnd& end, const Subject& subject) {
+  FirstFailure failure{end.kind, end.code, end.time_us};
+  if (end.notice) failure.notice = *end.notice;
+  if (end.relay) failure.relay = *end.relay;
+  failure.is_in_job_script = subject.step->is_script() && !subject.by_launcher;
+  return failure;
 }
 
 class Diagnoser {
  public:
-  Diagnoser(const Evidence& evidence, Duration hang_time)
+  /// `end` is that of the ending's story, or another reading of it.
+  Diagnoser(const Evidence& evidence, const JobEnding& ending, StepEnd end, const DiagnosisOptions& options)
       : evidence_(evidence),
-        hang_time_(hang_time),
-        result_{.job = outline_of(evidence.run), .account = evidence.account},
-        subject_(choose_subject(evidence.run, result_.job, slurm_ended(evidence))),
-        clock_(subject_.files),
-        end_(find_step_end(subject_.files, clock_, slurm_ended(evidence))),
-        stacks_(evidence.read_dwarf) {}
-
-  bool may_be_teardown() const { return end_.may_be_teardown; }
-  void take_for_teardown() { end_ = end_.as_teardown(); }
+        ending_(ending),
+        story_(ending.story.value()),
+        subject_(story_.subject),
+        clock_(story_.clock),
+        end_(std::move(end)),
+        hang_time_(options.hang_time),
+        stacks_(options.read_dwarf) {}
 
   Diagnosis run() {
     describe_subject();
-    find_silent_nodes();
-    if (end_.teardown || !silent_.empty())
-      result_.slurm_state = state_at_teardown(subject_.files, evidence_.account);
-    result_.teardown_signal = end_.teardown_signal;
-    if (all_exited_well()) forgive_failures();
-    const bool lost_node = is_node_failure();
-    if (lost_node) end_.first.clear();
+    note_other_steps();
     read_nodes();
     add_unrecorded_ranks();
-    std::ranges::sort(ranks_, [](const RankPosition& a, const RankPosition& b) { return a.rank < b.rank; });
+    std::ranges::sort(ranks_, {}, &RankPosition::rank);
+    std::ranges::sort(result_.queues, {}, &RankQueue::rank);
 
-    std::ranges::sort(result_.queues, [](const RankQueue& a, const RankQueue& b) { return a.rank < b.rank; });
-
-    if (lost_node) {
-      blame_silent_nodes();
+    if (story_.verdict == Verdict::node_failure && !story_.silent_nodes.empty()) {
+      blame(RankStatus::silent);
     } else if (!end_.first.empty()) {
       blame_first_failure();
-    } else if (end_.teardown || result_.still_running) {
+    } else if (end_.teardown || story_.still_running) {
       look_for_hang();
-    } else {
-      take_slurms_word();
     }
     judge_waits(ranks_, stacks_, hang_time_, result_);
     stacks_.move_to(result_);
     merge_user_threads(result_);
-    if (!result_.by_slurm_alone && result_.verdict != Verdict::completed)
+    if (!result_.by_slurm_alone && result_.step_verdict != Verdict::completed)
       result_.classes = classify(ranks_, result_);
     for (const auto& [text, nodes] : node_notes_)
       result_.notes.push_back(format_node_list(nodes) + ": " + text);
+    if (!result_.cause) result_.cause = cause_of_ending(result_, wanted_memory_bytes_);
     return std::move(result_);
   }
 
  private:
   void describe_subject() {
-    const JobOutline& job = result_.job;
+    const JobOutline& job = result_.job = ending_.job;
     const StepOutline& step = *subject_.step;
     const auto others = std::ranges::count_if(
-        job.steps, [&](const StepOutline& each) { return !each.is_script() && &each != &step; });
+        job.steps, [&](const StepOutline& each) { return !each.is_script() && each.id != step.id; });
     const bool is_only_step = others == 0 && (evidence_.whole_job || step.id == "0");
-    result_.title = is_only_step || job.job_id == 0 ? job.job : job.job + "." + step.id;
+    const bool is_jobs_story = step.is_script() && evidence_.whole_job;
+    const bool has_other_verdict = job.fate.verdict != story_.verdict;
+    const bool is_of_job =
+        is_only_step || is_jobs_story || job.job_id == 0 || (has_other_verdict && evidence_.whole_job);
+    result_.title = is_of_job ? job.job : job.job + "." + step.id;
     result_.step = step.id;
     result_.elapsed_us = step.elapsed_us;
+    result_.account = evidence_.account;
+    result_.by_slurm_alone = ending_.by_slurm_alone && evidence_.account;
+    result_.verdict = job.fate.verdict;
+    result_.step_verdict = ending_.by_slurm_alone ? job.fate.verdict : story_.verdict;
+    result_.went_on = story_.went_on;
+    result_.lone_ranks = story_.lone_ranks;
+    result_.still_running = story_.still_running || job.fate.verdict == Verdict::running;
+    result_.slurm_state = story_.slurm_state;
+    result_.teardown_signal = end_.teardown_signal;
+    result_.silent_nodes = format_node_list({story_.silent_nodes.begin(), story_.silent_nodes.end()});
     result_.notes = evidence_.notes;
-    result_.notes.insert(result_.notes.end(), evidence_.run.unreadable.begin(),
-                         evidence_.run.unreadable.end());
+    std::ranges::copy(evidence_.run.unreadable, std::back_inserter(result_.notes));
+    for (const std::string& node : story_.unrecorded_nodes) {
+      if (!story_.silent_nodes.contains(node) && story_.fate().verdict != Verdict::completed)
+        node_notes_["no recording, so the cause may lie there"].push_back(node);
+    }
+    if (evidence_.whole_job && ending_.state == JobState::unknown && !story_.still_running && others > 0)
+      result_.notes.emplace_back("neither a profiled script nor Slurm tells how the job as a whole ended");
+  }
+
+  void note_other_steps() {
     constexpr size_t most_named = 5;
     size_t named = 0;
-    for (const StepOutline& other : job.steps) {
-      if (&other == &step || other.is_script() || !other.ending.is_failure() || ++named > most_named)
+    for (const StepOutline& other : ending_.job.steps) {
+      const bool is_told = &other == subject_.step || other.is_script();
+      if (is_told || other.fate.is_untroubled() || other.fate.verdict == Verdict::running ||
+          ++named > most_named)
         continue;
-      result_.notes.push_back(
-          fmt::format("step {0} did not end well either: see `jobwake diagnose {1}.{0}`", other.id, job.job));
+      result_.notes.push_back(fmt::format("step {0} did not end well: see `jobwake diagnose {1}.{0}`",
+                                          other.id, ending_.job.job));
     }
-  }
-
-  bool all_exited_well() const {
-    return std::ranges::all_of(subject_.files, [](const NodeRecording* file) {
-      return !file->unfinished() && !has_failed_launched_rank(*file) &&
-             std::ranges::all_of(file->exits, [](const TaskExit& exit) { return exit.wait_status == 0; });
-    });
-  }
-
-  /// The ranks' scripts have gone on after these.
-  void forgive_failures() {
-    end_.first.clear();
-    for (const NodeRecording* file : subject_.files) {
-      for (const Failure& notice : file->failures) {
-        if (notice.kind != Failure::Kind::signal || notice.is_task) continue;
-        node_notes_[fmt::format("a process crashed with signal {}, though its rank exited with 0",
-                                notice.code)]
-            .push_back(file->step.node);
-      }
-    }
-  }
-
-  void find_silent_nodes() {
-    const auto open =
-        std::ranges::count_if(subject_.files, [](const NodeRecording* file) { return file->unfinished(); });
-    // Without Slurm's word, a step that was killed or has lost a peer on some nodes is over on all.
-    const bool killed = end_.teardown || std::ranges::any_of(subject_.files, [](const NodeRecording* file) {
-                          return !file->exits.empty() && !file->unfinished() && !file->failures.empty() &&
-                                 file->failures.front().inside_mpi;
-                        });
-    const bool may_still_write = evidence_.account && evidence_.account->state.is_active_or_completing();
-    const bool over = evidence_.over || (killed && !may_still_write);
-    std::set<std::string> recorded;
-    for (const NodeRecording* file : subject_.files) {
-      recorded.insert(file->step.node);
-      if (file->unfinished() && (over || evidence_.silent_nodes.contains(file->step.node)))
-        silent_.insert(file->step.node);
-    }
-    for (const std::string& node : subject_.step->nodes()) {
-      if (!recorded.contains(node)) unrecorded_.push_back(node);
-    }
-    result_.still_running = open > 0 && !over && !end_.teardown;
-    for (const std::string& node : unrecorded_) {
-      const bool failed = evidence_.account && evidence_.account->state == JobState::node_fail;
-      const bool said_so = subject_.files.front()->slurm_state == JobState::node_fail;
-      if (failed || said_so || evidence_.silent_nodes.contains(node)) {
-        silent_.insert(node);
-      } else if (result_.still_running || !all_exited_well()) {
-        node_notes_["no recording, so the cause may lie there"].push_back(node);
-      }
-    }
-    result_.silent_nodes = format_node_list({silent_.begin(), silent_.end()});
-  }
-
-  /// Its peers fail in MPI or are killed, so only a failure of the program's own goes before it.
-  bool is_node_failure() const {
-    if (silent_.empty() || result_.still_running) return false;
-    if (!end_.first.empty()) {
-      const RankEnd& first = end_.first.front();
-      using Kind = FirstFailure::Kind;
-      if (first.kind == Kind::out_of_memory || first.kind == Kind::crash) return false;
-      const bool chose_to_end = first.notice && (first.kind == Kind::mpi_abort || first.kind == Kind::exit);
-      return !chose_to_end || result_.slurm_state == JobState::node_fail;
-    }
-    return true;
   }
 
   /// What gives the moment that is diagnosed; none if that is the latest.
-  const RankEnd* origin() const { return result_.still_running ? nullptr : end_.origin(); }
+  const RankEnd* origin() const { return story_.still_running ? nullptr : end_.origin(); }
 
   uint64_t doubt_between(const NodeRecording& a, const NodeRecording& b) const {
     if (&a == &b) return 0;
@@ -182,13 +125,9 @@ class Diagnoser {
     return clock_.utmost_doubt_us(a) + clock_.utmost_doubt_us(b);
   }
 
-  bool is_in_trouble() const {
-    return result_.still_running || end_.teardown || !end_.first.empty() || !silent_.empty();
-  }
-
   PositionQuery query_for(const NodeRecording& file) const {
     PositionQuery query{.by_launcher = subject_.by_launcher};
-    if (origin() && !silent_.contains(file.step.node)) {
+    if (origin() && !story_.silent_nodes.contains(file.step.node)) {
       query.moment_us = clock_.local(file, origin()->common_us);
       query.doubt_us = doubt_between(file, *origin()->file);
     }
@@ -205,56 +144,66 @@ class Diagnoser {
     Ahead<ReadRecording> reads(files.size(), batch_of_files(*files.back()), [&](size_t i) {
       return files[i]->read(files[i] == first_to_fail ? Detail::everything : detail);
     });
-    for (const NodeRecording* file : files) read_node(*file, reads);
+    for (const NodeRecording* file : files) {
+      try {
+        read_node(*file, reads.next());
+      } catch (const std::runtime_error& error) {
+        result_.notes.emplace_back(error.what());
+      }
+    }
   }
 
-  void read_node(const NodeRecording& file, Ahead<ReadRecording>& reads) {
-    const bool silent = silent_.contains(file.step.node);
-    const PositionQuery query = query_for(file);
-    ReadRecording read;
-    try {
-      read = reads.next();
-    } catch (const std::runtime_error& error) {
-      result_.notes.emplace_back(error.what());
-      return;
-    }
+  void note_gaps(const NodeRecording& file, const ReadRecording& read, bool silent) {
     for (const Problem& problem : read.recording.problems)
       node_notes_[problem.text].push_back(file.step.node);
     if (read.cut_off || read.damaged_bytes > 0)
       result_.notes.push_back(file.path.native() + " is damaged or cut off, so stacks may be missing or old");
-    if (result_.still_running && file.unfinished() && file.fresh_bytes.empty() && !silent) {
+    if (story_.still_running && file.unfinished() && file.fresh_bytes.empty() && !silent)
       node_notes_["the stacks are from the last checkpoint"].push_back(file.step.node);
-    }
+  }
+
+  void read_node(const NodeRecording& file, const ReadRecording& read) {
+    const bool silent = story_.silent_nodes.contains(file.step.node);
+    const PositionQuery query = query_for(file);
+    note_gaps(file, read, silent);
     stacks_.set_origin(file.path, file.owner);
     std::vector<RankPosition> positions = read_positions(read.recording, query, stacks_);
-    if (is_in_trouble()) {
+    if (story_.verdict != Verdict::completed) {
       for (const std::string& note :
            read_runtimes(read.recording, positions, query.moment_us, stacks_, result_))
         node_notes_[note].push_back(file.step.node);
     }
+    if (const std::optional<RankEnd>& crash = end_.crash_in_teardown; crash && crash->file == &file) {
+      result_.late_crash = {crash->notice->rank, file.step.node, failure_by(*crash, subject_),
+                            stacks_.exact(*crash->notice)};
+      result_.cause_stack = result_.late_crash->stack;
+    }
+    const bool is_starved = !end_.first.empty() && end_.first.front().kind == EndKind::out_of_memory &&
+                            end_.first.front().file == &file;
     for (RankPosition& rank : positions) {
       if (silent && rank.status == RankStatus::alive) rank.status = RankStatus::silent;
-      const bool starved =
-          rank.status == RankStatus::failed && end_.first.front().kind == FirstFailure::Kind::out_of_memory;
-      if (starved && &file == end_.first.front().file) {
+      if (is_starved && rank.status == RankStatus::failed) {
         result_.memory = memory_curve(read.recording, rank.rank);
         result_.memory_limit_bytes = file.step.allocated_memory_mib << 20;
+        wanted_memory_bytes_ = untouched_bytes(read.recording, rank.process) * positions.size();
       }
       ranks_.push_back(std::move(rank));
     }
   }
 
   void add_unrecorded_ranks() {
+    const std::vector<std::string>& unrecorded = story_.unrecorded_nodes;
     result_.ranks_recorded = ranks_.size();
     result_.ranks_expected = subject_.by_launcher
                                  ? std::max<size_t>(ranks_.size(), subject_.step->launched_rank_count)
                                  : subject_.step->task_count;
-    if (subject_.by_launcher || unrecorded_.empty() || !silent_.contains(unrecorded_.front())) return;
+    if (subject_.by_launcher || unrecorded.empty() || !story_.silent_nodes.contains(unrecorded.front()))
+      return;
     std::vector<bool> seen(std::min<size_t>(subject_.step->task_count, max_range_members));
     for (const RankPosition& rank : ranks_) {
       if (rank.rank < seen.size()) seen[rank.rank] = true;
     }
-    const std::string nodes = format_node_list(unrecorded_);
+    const std::string nodes = format_node_list(unrecorded);
     for (uint32_t rank = 0; rank < seen.size(); ++rank) {
       if (!seen[rank]) ranks_.push_back({rank, nodes, RankStatus::silent});
     }
@@ -265,113 +214,110 @@ class Diagnoser {
                          [&](const RankPosition& rank) { return rank.status == status; });
   }
 
-  void blame_silent_nodes() {
-    result_.verdict = Verdict::node_failure;
-    blame(RankStatus::silent);
+  /// By the time that Python or a shell exits, its own stack says nothing of the program.
+  void show_told_places(const std::vector<NamedPlace>& places) {
+    result_.cause_stack = stacks_.told(places);
+    for (RankPosition& rank : ranks_) {
+      if (rank.status == RankStatus::failed && rank.exact) rank.threads.front().stack = result_.cause_stack;
+    }
   }
 
   void blame_first_failure() {
     const RankEnd& first = end_.first.front();
-    result_.verdict = verdict_of(first.kind);
-    FirstFailure& failure = result_.failure.emplace(FirstFailure{first.kind, first.code, first.time_us});
-    if (first.notice) failure.notice = *first.notice;
+    FirstFailure& failure = result_.failure.emplace(failure_by(first, subject_));
     for (const NodeRecording* file : subject_.files) {
       const int64_t later_us = clock_.common(*file, last_time_us(*file)) - first.common_us;
       result_.outlived_us = std::max<uint64_t>(result_.outlived_us, std::max<int64_t>(0, later_us));
     }
+    FoundCause found = find_cause(story_, ending_.srun);
+    result_.cause = std::move(found.cause);
+    result_.sequel = std::move(found.sequel);
+    std::ranges::move(found.problems, std::back_inserter(result_.notes));
 
-    blame(RankStatus::failed);
-    std::vector<RankPosition>& culprits = result_.culprits;
     const uint32_t number = first.notice && subject_.by_launcher ? first.notice->rank : first.task;
-    std::ranges::stable_partition(culprits, [&](const RankPosition& rank) { return rank.rank == number; });
-    if (culprits.empty() || !culprits.front().exact) return;
-    const StackId stack = culprits.front().stack();
-    failure.uncaught_exception = first.code == SIGABRT && first.kind == FirstFailure::Kind::crash &&
-                                 stacks_.is_of_uncaught_exception(stack);
+    const auto is_first = [&](const RankPosition& rank) { return rank.rank == number; };
+    if (const auto own = std::ranges::find_if(ranks_, is_first); own != ranks_.end() && own->exact) {
+      result_.cause_stack = own->stack();
+      failure.uncaught_exception = first.code == SIGABRT && first.kind == EndKind::crash &&
+                                   stacks_.is_of_uncaught_exception(own->stack());
+    }
+    if (found.places_replace_stack || (!found.places.empty() && !stacks_.has_own_line(result_.cause_stack)))
+      show_told_places(found.places);
+    blame(RankStatus::failed);
+    std::ranges::stable_partition(result_.culprits, is_first);
   }
 
   void look_for_hang() {
-    result_.hang = judge_hang(ranks_, stacks_, hang_time_);
-    if (result_.hang) {
-      result_.culprits = culprits_of_hang(ranks_, stacks_);
-    } else {
+    result_.is_idle = !ranks_.empty() && std::ranges::all_of(ranks_, &RankPosition::is_idle_shell);
+    if (!result_.is_idle) result_.hang = judge_hang(ranks_, stacks_, hang_time_);
+    if (!result_.hang) {
       result_.worker = latest_worker(ranks_, stacks_);
-      result_.progressing = std::ranges::any_of(ranks_, [](const RankPosition& rank) {
+      result_.progressing = !result_.is_idle && std::ranges::any_of(ranks_, [](const RankPosition& rank) {
         constexpr uint64_t recent_us = 1'000'000;
         return rank.status == RankStatus::alive && !rank.threads.empty() && rank.quiet_us < recent_us &&
                rank.threads.front().state != ThreadState::stopped;
       });
-    }
-    if (!result_.still_running) {
-      result_.verdict = verdict_of_teardown(result_.slurm_state);
-    } else if (!result_.hang) {
-      result_.verdict = Verdict::running;
-    } else {
-      const bool waits_for_node =
-          !result_.culprits.empty() && result_.culprits.front().status == RankStatus::silent;
-      result_.verdict = waits_for_node ? Verdict::node_failure : Verdict::hang;
-    }
-  }
-
-  /// The job may have gone on, or wrong, outside of its profiled steps.
-  void take_slurms_word() {
-    if (!evidence_.whole_job || !evidence_.account || evidence_.account->state == JobState::completing)
       return;
-    result_.verdict = jobwake::verdict_of(*evidence_.account);
-    if (result_.verdict == Verdict::completed) return;
-    result_.by_slurm_alone = true;
-    result_.title = result_.job.job;
-    result_.still_running = evidence_.account->state.is_active();
+    }
+    result_.culprits = culprits_of_hang(ranks_, stacks_);
+    if (!story_.still_running) return;
+    const bool waits_for_node =
+        !result_.culprits.empty() && result_.culprits.front().status == RankStatus::silent;
+    result_.verdict = result_.step_verdict = waits_for_node ? Verdict::node_failure : Verdict::hang;
   }
 
   const Evidence& evidence_;
-  Duration hang_time_;
-  Diagnosis result_;
-  Subject subject_;
-  CommonClock clock_;
+  const JobEnding& ending_;
+  const StepStory& story_;
+  const Subject& subject_;
+  const CommonClock& clock_;
   StepEnd end_;
-  std::set<std::string> silent_;
-  std::vector<std::string> unrecorded_;
+  Duration hang_time_;
   StackTable stacks_;
+  Diagnosis result_;
   std::vector<RankPosition> ranks_;
   std::map<std::string, std::vector<std::string>> node_notes_;
+  uint64_t wanted_memory_bytes_ = 0;  ///< Beyond the limit, on the node that ran out of it.
 };
 
-Diagnosis diagnose_recorded(const Evidence& evidence, Duration hang_time) {
-  Diagnoser diagnoser(evidence, hang_time);
-  // A step that was hung before the first SIGKILL did not fail by it, however late the other nodes got
-  // theirs.
-  if (diagnoser.may_be_teardown()) {
-    Diagnoser as_teardown(evidence, hang_time);
-    as_teardown.take_for_teardown();
-    if (Diagnosis diagnosis = as_teardown.run(); diagnosis.hang) return diagnosis;
+Diagnosis diagnose_recorded(const Evidence& evidence, const JobEnding& ending,
+                            const DiagnosisOptions& options) {
+  const StepEnd& end = ending.story.value().end;
+  // Whoever sent the first SIGKILL, the trouble of a step that was hung by then is its hang.
+  if (end.may_be_teardown) {
+    const StepEnd as_teardown{.teardown = end.first.front(), .teardown_signal = SIGKILL};
+    if (Diagnosis diagnosis = Diagnoser(evidence, ending, as_teardown, options).run(); diagnosis.hang)
+      return diagnosis;
   }
-  return diagnoser.run();
+  return Diagnoser(evidence, ending, end, options).run();
 }
 
-Diagnosis diagnose_unprofiled(const Evidence& evidence) {
-  const SlurmAccount& account = *evidence.account;
-  Diagnosis diagnosis{.title = account.job,
-                      .by_slurm_alone = true,
-                      .recording_may_come = !evidence.over && !evidence.has_no_collector,
-                      .account = account,
-                      .verdict = verdict_of(account),
-                      .still_running = account.state.is_active(),
-                      .notes = evidence.notes};
-  diagnosis.job = {.job = account.job,
-                   .job_id = account.job_id,
-                   .name = account.name,
-                   .user = user_name(account.user),
-                   .started_unix_us = account.started_unix_s * 1'000'000};
-  return diagnosis;
+Diagnosis diagnose_unprofiled(const Evidence& evidence, const JobEnding& ending) {
+  return {.title = ending.job.job,
+          .job = ending.job,
+          .by_slurm_alone = true,
+          .recording_may_come = !evidence.over && !evidence.has_no_collector,
+          .account = evidence.account,
+          .verdict = ending.job.fate.verdict,
+          .step_verdict = ending.job.fate.verdict,
+          .still_running = ending.state.is_active(),
+          .notes = evidence.notes};
 }
 
 }  // namespace
 
-Diagnosis diagnose(const Evidence& evidence, Duration hang_time) {
+Diagnosis diagnose(const Evidence& evidence, const DiagnosisOptions& options) {
+  const JobEnding ending = decide_ending(evidence);
   Diagnosis diagnosis =
-      evidence.run.files.empty() ? diagnose_unprofiled(evidence) : diagnose_recorded(evidence, hang_time);
-  diagnosis.headline = verdict_lines(diagnosis);
+      ending.story ? diagnose_recorded(evidence, ending, options) : diagnose_unprofiled(evidence, ending);
+  if (ending.story) {
+    diagnosis.output_file = output_file_of(*ending.story);
+    if (options.names_output && diagnosis.cause)
+      diagnosis.output_line = line_in_output(*ending.story, diagnosis.cause->output_line);
+  } else {
+    diagnosis.cause = cause_of_ending(diagnosis, 0);
+  }
+  write_headline(diagnosis, options.names_output);
   diagnosis.next_step = remedy_sentence(diagnosis);
   return diagnosis;
 }

@@ -1,26 +1,17 @@
-// Puts a diagnosis together from a run's recordings and Slurm's word.
+// Puts a diagnosis together from a job's ending and its recordings.
 #pragma once
 
-#include <set>
-
+#include "analyzer/account/ending/evidence.hpp"
 #include "analyzer/diagnose/diagnosis.hpp"
 
 namespace jobwake {
 
-struct Evidence {
-  Run run;
-  std::optional<SlurmAccount> account;
-  /// Whether the job is known to be over, so that a node whose recording has no end is lost.
-  bool over = false;
-  bool whole_job = true;  ///< No step was asked for.
-  /// If the running nodes were asked: those that did not answer.
-  std::set<std::string> silent_nodes;
-  std::vector<std::string> notes;
+struct DiagnosisOptions {
+  Duration hang_time;  ///< [diagnosis] hang_seconds.
   bool read_dwarf = true;
-  bool has_no_collector = false;  ///< Every node has answered that it profiles nothing of the job.
+  bool names_output = false;  ///< The headline says where the job's output is, which is read for the line.
 };
 
-/// If the run has no files, the evidence must have an account.
-Diagnosis diagnose(const Evidence& evidence, Duration hang_time);
+Diagnosis diagnose(const Evidence& evidence, const DiagnosisOptions& options);
 
 }  // namespace jobwake

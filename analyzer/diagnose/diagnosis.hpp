@@ -2,24 +2,13 @@
 #pragma once
 
 #include <array>
+#include "analyzer/account/ending/rank_ends.hpp"
 #include "analyzer/jobs/outline.hpp"
 #include "analyzer/symbols/symbolizer.hpp"
+#include "lib/causes/cause.hpp"
 #include "lib/slurm/account.hpp"
 
 namespace jobwake {
-
-enum class Verdict {
-  completed,
-  running,
-  crash,
-  abort,
-  failed,
-  out_of_memory,
-  timeout,
-  cancelled,
-  hang,
-  node_failure
-};
 
 struct Stack {
   /// Locations, innermost first. Unless it is a failure's, a stack ends at its MPI call.
@@ -66,6 +55,7 @@ struct RankPosition {
   bool exact = false;     ///< The first thread's stack is that of its failure or exit, and no sample.
   uint64_t quiet_us = 0;  ///< For how long none of its threads and children had made progress.
   uint32_t process = 0;   ///< Its program's id in the recording.
+  bool is_idle_shell = false;
 
   StackId stack() const { return threads.empty() ? unknown_stack : threads.front().stack; }
 };
@@ -91,13 +81,29 @@ struct RankClass {
 
 /// What ended the first rank to fail.
 struct FirstFailure {
-  /// `mpi_error`: the library gave up inside one of its calls. `early_exit`: with 0, before MPI_Finalize.
-  enum class Kind { out_of_memory, crash, mpi_abort, exit, signal, mpi_error, early_exit };
-  Kind kind = Kind::crash;
+  EndKind kind = EndKind::crash;
   int code = 0;  ///< The signal, for a crash and for `signal`.
   uint64_t elapsed_us = 0;
   std::optional<Failure> notice;
+  std::optional<Failure> relay;   ///< See `RankEnd`.
+  bool is_in_job_script = false;  ///< So it is of no rank.
   bool uncaught_exception = false;
+};
+
+/// Of a rank that was being ended already.
+struct LateCrash {
+  uint32_t rank = 0;
+  std::string node;
+  FirstFailure failure;
+  StackId stack = unknown_stack;
+};
+
+/// The tasks of an array that have ended alike.
+struct TaskGroup {
+  Fate fate;
+  std::string signature;  ///< Empty if nothing in them failed.
+  std::string cause_kind;
+  std::vector<uint32_t> indices;
 };
 
 struct Hang {
@@ -151,14 +157,24 @@ struct Diagnosis {
   bool recording_may_come = false;  ///< It has none, but may be profiled and before its first checkpoint.
   std::optional<SlurmAccount> account;
 
-  Verdict verdict = Verdict::completed;
+  Verdict verdict = Verdict::completed;       ///< The job's.
+  Verdict step_verdict = Verdict::completed;  ///< Of what the rest of this tells.
+  bool went_on = false;                       ///< The step's tasks ended well after their failure.
+  size_t lone_ranks = 0;
   bool still_running = false;
   /// How the step was ended from outside, if it was: the job's state.
   JobState slurm_state;
   int teardown_signal = 0;
   std::optional<FirstFailure> failure;
   uint64_t outlived_us = 0;  ///< By how much the last rank outlived the first failure.
+  std::optional<LateCrash> late_crash;
+  std::optional<Cause> cause;
+  StackId cause_stack = unknown_stack;  ///< Its own frame is the place of the cause.
+  std::string sequel;                   ///< The message of what ended a script after the first failure.
+  std::string output_file;
+  uint64_t output_line = 0;  ///< Where that has the cause; 0 if unknown.
   std::optional<Hang> hang;
+  bool is_idle = false;  ///< It is a shell that waits for its input.
   std::string silent_nodes;
 
   Names names;
@@ -176,9 +192,11 @@ struct Diagnosis {
   uint64_t ranks_recorded = 0;
   std::vector<MemoryPoint> memory;  ///< Of the first culprit, if memory ran out.
   uint64_t memory_limit_bytes = 0;
+  std::vector<TaskGroup> task_groups;  ///< If an array was named.
   std::vector<std::string> notes;
 
   std::vector<std::string> headline;  ///< What happened and to whom, in printable lines.
+  std::string why;                    ///< The same, without what the first line of a report has.
   std::string next_step;              ///< Printable too.
 
   const Function& function_at(uint32_t location) const { return names.function_at(location); }

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "analyzer/diagnose/standing_at.hpp"
+#include "lib/frames/shells.hpp"
+#include "lib/sys/clock.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -88,7 +90,9 @@ class PositionReader {
   /// A task that did not end well began to die after it was last seen alive, whenever Slurm learned of that.
   uint64_t find_earliest_disturbance() const {
     if (!query_.moment_us) return moment_us_;
-    uint64_t earliest_us = std::min(moment_us_, elapsed(query_.doubt_us, *query_.moment_us));
+    // A thread's end is the sum of its times, each of which is rounded down.
+    constexpr uint64_t rounding_us = 100;
+    uint64_t earliest_us = std::min(moment_us_, elapsed(query_.doubt_us + rounding_us, *query_.moment_us));
     std::set<uint32_t> ended_badly;
     for (const TaskExit& exit : recording_.exits) {
       if (exit.wait_status != 0) ended_badly.insert(exit.task);
@@ -111,7 +115,7 @@ class PositionReader {
     std::optional<std::pair<uint64_t, uint32_t>> best;
     for (const auto& [rank, members] : ranks) {
       for (const Member* member : members) {
-        const bool out_of_memory = rank_end.kind == FirstFailure::Kind::out_of_memory;
+        const bool out_of_memory = rank_end.kind == EndKind::out_of_memory;
         const bool is_rank_itself = member == members.front();
         if (member->process->task != rank_end.task || !(out_of_memory || is_rank_itself)) continue;
         const std::pair claim(out_of_memory ? ~member->process->peak_rss_bytes : member->end_us, rank);
@@ -170,8 +174,7 @@ class PositionReader {
         if (member->process->id == rank_end.notice->process) return member;
       } else if (!member->ended || member->end_us + script_lag_us >= rank_end.time_us) {
         const auto claim = [&](const Member& each) {
-          return rank_end.kind == FirstFailure::Kind::out_of_memory ? each.process->peak_rss_bytes
-                                                                    : each.cpu_us;
+          return rank_end.kind == EndKind::out_of_memory ? each.process->peak_rss_bytes : each.cpu_us;
         };
         if (!failed || claim(*member) > claim(*failed)) failed = member;
       }
@@ -204,6 +207,16 @@ class PositionReader {
       }
     }
     return elapsed(progress_us, moment_us_);
+  }
+
+  /// One that waits for the output of a command has that command beside it.
+  bool is_idle_shell(const RankPosition& rank, const Members& members) const {
+    const WaitKind wait = stacks_[rank.stack()].wait.kind;
+    if (!is_shell_program(rank.program) || (wait != WaitKind::read && wait != WaitKind::poll)) return false;
+    return std::ranges::none_of(members, [&](const Member* member) {
+      return member->process->id > rank.process && lived(*member) &&
+             member->threads.front()->started_us <= moment_us_;
+    });
   }
 
   void put_first(RankPosition& rank, const auto& chosen) {
@@ -246,6 +259,7 @@ class PositionReader {
       put_first(rank, [](const ThreadPosition& each) { return each.state <= ThreadState::preempted; });
     if (!rank_end) put_first(rank, calls_mpi);
     rank.quiet_us = quiet_time_of(*program, members);
+    rank.is_idle_shell = is_idle_shell(rank, members);
 
     for (const Failure& notice : recording_.failures) {
       const bool is_its_end = rank_end ? rank_end->notice != nullptr : rank.status == RankStatus::ended;
@@ -287,6 +301,13 @@ std::vector<MemoryPoint> memory_curve(const Recording& recording, uint32_t rank)
                        [](const MemoryPoint& a, const MemoryPoint& b) { return a.rss_bytes < b.rss_bytes; });
   curve.erase(peak.base(), curve.end());
   return curve;
+}
+
+uint64_t untouched_bytes(const Recording& recording, uint32_t process) {
+  const auto found = std::ranges::find(recording.processes, process, &Process::id);
+  return found == recording.processes.end()
+             ? 0
+             : found->reserved_bytes - std::min(found->reserved_bytes, found->peak_rss_bytes);
 }
 
 }  // namespace jobwake

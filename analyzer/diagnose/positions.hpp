@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "analyzer/account/ending/rank_ends.hpp"
 #include "analyzer/diagnose/stacks.hpp"
-#include "analyzer/diagnose/step_end.hpp"
 
 namespace jobwake {
 
@@ -21,5 +21,8 @@ std::vector<RankPosition> read_positions(const Recording& recording, const Posit
 
 /// A rank's memory over time, up to its peak.
 std::vector<MemoryPoint> memory_curve(const Recording& recording, uint32_t rank);
+
+/// What a process had reserved beyond its peak.
+uint64_t untouched_bytes(const Recording& recording, uint32_t process);
 
 }  // namespace jobwake

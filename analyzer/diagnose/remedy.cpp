@@ -4,28 +4,29 @@
 
 #include <csignal>
 
+#include "analyzer/diagnose/failure_words.hpp"
 #include "analyzer/diagnose/words.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
 
-std::string remedy_for_failure(const Diagnosis& diagnosis, const std::string& place) {
-  const FirstFailure& failure = *diagnosis.failure;
-  if (failure.kind == FirstFailure::Kind::out_of_memory)
-    return "Ask for more memory with --mem, run fewer ranks per node, or find what makes that rank grow.";
-  if (failure.kind == FirstFailure::Kind::signal)
+std::string remedy_for_failure(const Diagnosis& diagnosis, const FirstFailure& failure) {
+  const std::string place = printable(cause_place(diagnosis));
+  if (failure.kind == EndKind::signal)
     return "Find out what sent the signal: a limit, the node's out-of-memory killer, or a person.";
-  if (failure.notice && failure.notice->stack_overflow) {
-    return "Look for endless recursion or a large local array; or raise `ulimit -s`, and OMP_STACKSIZE for "
-           "threads.";
+  const bool has_message = diagnosis.cause && diagnosis.cause->form != Cause::Form::ending;
+  if (has_message && diagnosis.cause->form != Cause::Form::withheld)
+    return place.empty() ? "Mend what that message says." : fmt::format("Look at {}.", place);
+  if (!failure.notice) {
+    return "Read the job's output. For the last words and the exact stack, the rank library must reach the "
+           "program, which it does not in a static one or with inject=off.";
   }
-  if (!failure.notice)
-    return "Read the job's output. An exact stack needs the rank library, which static programs and "
-           "inject=off lack.";
-  return fmt::format(
-      "Read the job's output{}. To debug the failing rank, run again with --profile-calls=hold=abort.",
-      place.empty() ? "" : " and look at " + place);
+  const std::string look = place.empty() ? "Read the job's output." : fmt::format("Look at {}.", place);
+  const bool has_stack_to_hold =
+      !failure.notice->is_minor && !failure.notice->returned_from_main && !has_message;
+  return look +
+         (has_stack_to_hold ? " To debug the failing rank, run again with --profile-calls=hold=abort." : "");
 }
 
 }  // namespace
@@ -33,14 +34,17 @@ std::string remedy_for_failure(const Diagnosis& diagnosis, const std::string& pl
 std::string remedy_sentence(const Diagnosis& diagnosis) {
   if (diagnosis.recording_may_come)
     return "If it is profiled, its first recording comes once it has run for about 10 s. Ask again then.";
+  if (diagnosis.cause && !diagnosis.cause->next_step.empty()) return printable(diagnosis.cause->next_step);
   if (diagnosis.by_slurm_alone)
     return "To get ranks and lines next time, add --profile-calls to sbatch or srun.";
   const std::string place =
       diagnosis.culprits.empty()
           ? ""
           : printable(own_place(diagnosis, diagnosis.stacks[diagnosis.culprits.front().stack()]));
-  if (diagnosis.failure) return remedy_for_failure(diagnosis, place);
-  if (diagnosis.verdict == Verdict::node_failure)
+  if (diagnosis.failure) return remedy_for_failure(diagnosis, *diagnosis.failure);
+  if (diagnosis.late_crash && !diagnosis.hang)
+    return "What it was writing then may be cut off. Look at how it handles the signal that ends it.";
+  if (diagnosis.step_verdict == Verdict::node_failure)
     return "Tell the admins, and run again without that node (--exclude).";
   const std::string job = printable(shell_word(diagnosis.title));
   if (!diagnosis.near_misses.empty()) return "Give that send and that receive the same tag and communicator.";
@@ -54,11 +58,15 @@ std::string remedy_sentence(const Diagnosis& diagnosis) {
     if (!diagnosis.still_running || diagnosis.culprits.empty()) return look + ".";
     return fmt::format("{}: jobwake attach {} --rank {}", look, job, diagnosis.culprits.front().rank);
   }
-  if (diagnosis.verdict == Verdict::cancelled && diagnosis.teardown_signal == SIGKILL &&
+  if (diagnosis.step_verdict == Verdict::cancelled && diagnosis.teardown_signal == SIGKILL &&
       diagnosis.slurm_state != JobState::cancelled) {
-    return "If no one cancelled it, read the job's output: an MPI library can end a step in the same way.";
+    return "If no one cancelled it, read the job's output: an MPI library or a kill -9 of all ranks ends a "
+           "step "
+           "in the same way.";
   }
-  if (diagnosis.verdict == Verdict::timeout)
+  if (diagnosis.job.all_run_count() > 1)
+    return "To see where the time of all runs goes: jobwake report --all-runs " + job;
+  if (diagnosis.step_verdict == Verdict::timeout)
     return "Ask for more time. To see where the time goes: jobwake report " + job;
   return "To see where the time goes: jobwake report " + job;
 }

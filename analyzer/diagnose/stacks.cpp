@@ -6,6 +6,7 @@
 
 #include "config/policy.hpp"
 #include "lib/frames/mpi_calls.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 
@@ -89,6 +90,20 @@ StackId StackTable::exact(const Failure& failure) {
   const auto own = std::ranges::find_if(recording_->failures,
                                         [&](const Failure& each) { return each.process == failure.process; });
   return own == recording_->failures.end() ? unknown_stack : intern(named(own->path, own->omitted_frames));
+}
+
+StackId StackTable::told(const std::vector<NamedPlace>& places) {
+  Stack stack{.complete = !places.empty()};
+  for (const NamedPlace& place : places) {
+    const std::string name = place.function.empty() ? std::string(base_name(place.file)) : place.function;
+    stack.frames.push_back(symbolizer_.named_place(name, place.file, place.line));
+  }
+  return intern(std::move(stack));
+}
+
+bool StackTable::has_own_line(StackId id) const {
+  const Stack& stack = stacks_[id];
+  return stack.own_frame && symbolizer_.names().locations[stack.frames[*stack.own_frame]].line != 0;
 }
 
 StackId StackTable::within_runtime(StackId id, const UserThreads& runtime) {

@@ -14,6 +14,8 @@ class StackTable {
   void set_origin(const fs::path& recording, uid_t owner) { symbolizer_.set_origin(recording, owner); }
   StackId sampled(uint32_t path);
   StackId exact(const Failure& failure);
+  /// Of the places that a traceback or a script names, innermost first.
+  StackId told(const std::vector<NamedPlace>& places);
 
   /// As a user-level thread's: it starts at the runtime's entry function, and the runtime is not the program.
   StackId within_runtime(StackId id, const UserThreads& runtime);
@@ -21,6 +23,7 @@ class StackTable {
   const Stack& operator[](StackId id) const { return stacks_[id]; }
   const Function& function_at(uint32_t location) const { return symbolizer_.names().function_at(location); }
   bool is_of_uncaught_exception(StackId id) const;
+  bool has_own_line(StackId id) const;
 
   void move_to(Diagnosis& diagnosis);
 

@@ -1,4 +1,5 @@
 #include "analyzer/diagnose/standing_at.hpp"
+#include "lib/sys/clock.hpp"
 
 #include <algorithm>
 

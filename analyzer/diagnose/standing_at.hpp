@@ -13,10 +13,6 @@ struct Moment {
   uint64_t earliest_us = 0;
 };
 
-inline uint64_t elapsed(uint64_t from_us, uint64_t until_us) {
-  return until_us - std::min(from_us, until_us);
-}
-
 Standing standing_at(const Recording& recording, const Thread& thread, Moment moment);
 
 }  // namespace jobwake

@@ -38,12 +38,6 @@ std::string blocked_phrase(const Wait& wait) {
 
 }  // namespace
 
-std::string_view verdict_name(Verdict verdict) {
-  constexpr std::string_view names[] = {"completed",     "running", "crash",     "abort", "failed",
-                                        "out_of_memory", "timeout", "cancelled", "hang",  "node_failure"};
-  return names[static_cast<size_t>(verdict)];
-}
-
 std::string_view thread_state_name(ThreadState state) {
   constexpr std::string_view names[] = {"running", "preempted", "blocked", "blocked", "stopped"};
   return names[static_cast<size_t>(state)];

@@ -5,7 +5,6 @@
 
 namespace jobwake {
 
-std::string_view verdict_name(Verdict verdict);
 std::string_view thread_state_name(ThreadState state);
 std::string_view rank_status_name(RankStatus status);
 

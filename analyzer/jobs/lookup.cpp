@@ -6,7 +6,6 @@
 
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/jobs/near_jobs.hpp"
-#include "analyzer/jobs/outline.hpp"
 #include "analyzer/jobs/store_index.hpp"
 #include "analyzer/jobs/true_owner.hpp"
 #include "lib/sys/error.hpp"
@@ -93,6 +92,30 @@ std::vector<Run> tasks_of_array(const std::vector<Run>& runs, const Run& meant, 
   return tasks;
 }
 
+bool is_restart_of(const Run& later, const Run& earlier) {
+  const NodeRecording& first = later.files.front();
+  const NodeRecording& before = earlier.files.front();
+  const auto has_restarted = [](const NodeRecording& file) { return file.step.restart_count > 0; };
+  const auto was_put_back = [](const NodeRecording& file) {
+    const JobState& state = file.slurm_state;
+    return state == JobState::requeued || state == JobState::pending || state == JobState::preempted;
+  };
+  return first.owner == before.owner && first.step.cluster == before.step.cluster &&
+         without_component(first.step.job) == without_component(before.step.job) &&
+         (std::ranges::any_of(later.files, has_restarted) ||
+          std::ranges::any_of(earlier.files, was_put_back));
+}
+
+std::vector<Run> runs_before(const Run& run, std::span<const Run> earlier) {
+  std::vector<Run> runs;
+  for (const Run* later = &run; !earlier.empty() && is_restart_of(*later, earlier.back());) {
+    later = &earlier.back();
+    runs.insert(runs.begin(), *later);
+    earlier = earlier.first(earlier.size() - 1);
+  }
+  return runs;
+}
+
 FoundRuns runs_at(const std::string& text) {
   std::error_code error;
   const fs::path path = fs::canonical(text, error);
@@ -134,9 +157,7 @@ FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store)
   if (std::vector<Run> tasks = name && !query.run ? tasks_of_array(found.runs, found.runs[meant.index], *name)
                                                   : std::vector<Run>();
       tasks.size() > 1) {
-    const auto failed =
-        std::ranges::find_if(tasks, [](const Run& run) { return outline_of(run).ending.is_failure(); });
-    Run shown = failed == tasks.end() ? tasks.back() : *failed;
+    Run shown = tasks.back();
     return {.run = std::move(shown),
             .array_tasks = std::move(tasks),
             .whole_job = name->step.empty(),
@@ -151,7 +172,11 @@ FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store)
     return later.files.front().owner == job.run.files.front().owner;
   });
   job.whole_job = !name || name->step.empty();
-  if (!job.whole_job) keep_step(job.run, *name);
+  if (job.whole_job) {
+    job.requeued_runs = runs_before(job.run, std::span(found.runs).first(number - 1));
+  } else {
+    keep_step(job.run, *name);
+  }
   return job;
 }
 

@@ -30,12 +30,12 @@ struct FoundJob {
   Run run;
   size_t run_number = 1;
   size_t run_count = 1;
-  /// If an array was named: the latest run of each of its tasks. `run` is then the first that failed, or the
-  /// last.
+  /// If an array was named: the latest run of each of its tasks. `run` is then the last.
   std::vector<Run> array_tasks;
   bool whole_job = true;  ///< No step was named.
   bool is_latest = true;  ///< Of its owner's runs.
   std::string note_on_owners;
+  std::vector<Run> requeued_runs;  ///< Those of the same job that came before `run`, the first first.
 
   /// On other runs and other users' jobs of that name.
   std::vector<std::string> notes() const;

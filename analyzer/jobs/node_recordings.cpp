@@ -28,6 +28,7 @@ void add_task_offset(Recording& recording) {
     failure.task += offset;
     failure.rank += rank_offset;
   }
+  for (Singleton& singleton : recording.singletons) singleton.rank += rank_offset;
   for (Timeline& timeline : recording.timelines) timeline.rank += rank_offset;
 }
 
@@ -37,8 +38,10 @@ NodeRecording from_head(Recording head, const fs::path& path, uid_t owner) {
   if (!head.step)
     fail("{} is cut off or damaged before its first record: nothing is readable", path.native());
   std::map<uint32_t, uint64_t> dying_us;
+  std::map<uint32_t, std::vector<Circumstance>> task_circumstances;
   for (const Task& task : head.tasks) {
     if (task.dying_us != 0) dying_us[task.id] = task.dying_us;
+    if (!task.circumstances.empty()) task_circumstances[task.id] = task.circumstances;
   }
   return {path,
           owner,
@@ -48,7 +51,10 @@ NodeRecording from_head(Recording head, const fs::path& path, uid_t owner) {
           std::move(head.exits),
           std::move(head.failures),
           JobState::named(head.slurm_state),
-          std::move(dying_us)};
+          std::move(dying_us),
+          head.output.value_or(JobOutput()),
+          std::move(task_circumstances),
+          std::move(head.singletons)};
 }
 
 NodeRecording open_part(const OpenFile& file, const fs::path& path, const std::optional<PackMember>& member) {

@@ -73,6 +73,10 @@ JobOutline outline_of_array(const std::vector<JobOutline>& tasks) {
     array.node_count = std::max(array.node_count, task.node_count);
     array.task_count = std::max(array.task_count, task.task_count);
     combine(array.ending, task.ending);
+    const bool is_worse = array.fate.verdict == Verdict::completed ||
+                          (is_failure(task.fate.verdict) && !is_failure(array.fate.verdict));
+    if (is_worse) array.fate.verdict = task.fate.verdict;
+    array.fate.hides_failure |= task.fate.hides_failure;
     for (const StepOutline& step : task.steps) array.steps.emplace_back(step).id = task.job + "." + step.id;
   }
   array.elapsed_us = ended_unix_us - array.started_unix_us;

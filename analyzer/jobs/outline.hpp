@@ -1,13 +1,15 @@
 // The plain facts of a run: what ran, where, for how long, and how it ended.
 #pragma once
 
+#include <numeric>
 #include <optional>
 
+#include "analyzer/jobs/fate.hpp"
 #include "analyzer/jobs/runs.hpp"
 
 namespace jobwake {
 
-/// How tasks ended, by their exit statuses alone.
+/// How tasks ended, by their exit statuses.
 struct Ending {
   /// `unfinished`: some tasks have no exit status, because they still run or their node was lost.
   enum class State { completed, unfinished, failed, killed } state = State::completed;
@@ -31,6 +33,7 @@ struct StepOutline {
   bool has_launched_ranks = false;  ///< Its tasks are launchers such as mpirun, and not its ranks.
   uint32_t launched_rank_count = 0;
   uint32_t recorded_node_count = 0;
+  Fate fate;
 
   uint32_t rank_count() const { return launched_rank_count != 0 ? launched_rank_count : task_count; }
   bool is_script() const { return id.ends_with("batch") || id.ends_with("interactive"); }
@@ -53,8 +56,17 @@ struct JobOutline {
   uint32_t task_count = 0;
   Ending ending;
   std::vector<StepOutline> steps;
+  Fate fate;
+  std::vector<uint64_t> earlier_runs_us;  ///< Their lengths, if it has been requeued.
+  size_t run_count = 1;                   ///< How many runs are added up in it.
+
+  size_t all_run_count() const { return run_count + earlier_runs_us.size(); }
+  uint64_t all_runs_us() const {
+    return std::accumulate(earlier_runs_us.begin(), earlier_runs_us.end(), elapsed_us);
+  }
 };
 
+/// Without the fates.
 JobOutline outline_of(const Run& run);
 
 /// The tasks of an array as one job, in which each step has its full name.

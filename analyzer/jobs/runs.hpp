@@ -23,6 +23,9 @@ struct NodeRecording {
   std::vector<Failure> failures;  ///< Their paths refer to the whole file.
   JobState slurm_state;
   std::map<uint32_t, uint64_t> dying_us;  ///< By task; see `Task`.
+  JobOutput output;
+  std::map<uint32_t, std::vector<Circumstance>> task_circumstances;
+  std::vector<Singleton> singletons;
   uint64_t size_bytes = 0;
   uint64_t written_unix_us = 0;      ///< By the file system.
   std::optional<PackMember> member;  ///< If `path` is a pack.

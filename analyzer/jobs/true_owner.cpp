@@ -12,8 +12,9 @@ namespace {
 std::optional<uid_t> owner_by_slurm(const std::string& job) {
   constexpr Duration patience = 3s;
   if (job.starts_with("run-")) return std::nullopt;
-  std::optional<SlurmAccount> account = ask_squeue(job, Clock::now() + patience).account;
-  if (!account) account = ask_sacct(job, Clock::now() + patience);
+  SlurmAnswer answer = ask_squeue({job}, Clock::now() + patience);
+  if (!answer.of(job)) answer = ask_sacct({job}, Clock::now() + patience);
+  const SlurmAccount* account = answer.of(job);
   return account ? std::optional(account->user) : std::nullopt;
 }
 

@@ -7,6 +7,8 @@ namespace jobwake {
 
 std::vector<Breakdown> break_down(const std::vector<JobSummary>& jobs);
 std::vector<UsageRow> take_census(const std::vector<JobSummary>& jobs);
+/// Where all repeats of a failure have the same message, that becomes their signature.
+void name_failures(std::vector<JobSummary>& jobs, std::vector<JobSummary>& earlier_jobs);
 std::vector<FailureGroup> group_failures(const std::vector<JobSummary>& jobs);
 
 /// The nodes that are the odd one out for unrelated users, over both lists of jobs.

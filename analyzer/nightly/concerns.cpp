@@ -37,7 +37,7 @@ void for_each_loss(const JobSummary& job, const std::map<const JobSummary*, std:
   const auto suspect = suspected.find(&job);
   const bool by_node = suspect != suspected.end();
   // Many jobs are meant to run until their time limit.
-  if (job.failure && job.failure->verdict != Verdict::timeout) {
+  if (job.failure && job.has_failed() && job.failure->verdict != Verdict::timeout) {
     charge(by_node ? key_of_node(suspect->second) : key_of_failure(*job.failure), to_hours(job.core_us),
            nullptr);
   }

@@ -25,6 +25,21 @@ std::string culprits_nodes(const JobSet& failed) {
 
 }  // namespace
 
+void name_failures(std::vector<JobSummary>& jobs, std::vector<JobSummary>& earlier_jobs) {
+  std::vector<FailureSummary*> failures;
+  for (auto* list : {&jobs, &earlier_jobs}) {
+    for (JobSummary& job : *list) {
+      if (job.failure && !job.failure->wording.empty()) failures.push_back(&*job.failure);
+    }
+  }
+  std::map<std::string, std::string> names;
+  for (const FailureSummary* failure : failures) {
+    std::string& name = names.try_emplace(failure->signature, failure->wording).first->second;
+    if (name != failure->wording) name = failure->signature;
+  }
+  for (FailureSummary* failure : failures) failure->signature = names[failure->signature];
+}
+
 std::vector<FailureGroup> group_failures(const std::vector<JobSummary>& jobs) {
   std::map<std::string, FailureGroup> by_signature;
   for (const JobSummary& job : jobs) {
@@ -34,6 +49,8 @@ std::vector<FailureGroup> group_failures(const std::vector<JobSummary>& jobs) {
         by_signature.try_emplace(failure.signature, FailureGroup{failure.signature, failure.verdict})
             .first->second;
     group.of.add(job);
+    group.cause_kind = failure.cause_kind;
+    if (!job.has_failed()) ++group.hidden;
     group.core_hours += to_hours(job.core_us);
   }
   std::vector<FailureGroup> groups;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analyzer/format/amounts.hpp"
 #include "analyzer/nightly/analyses.hpp"
 #include "lib/sys/text.hpp"
 #include "lib/sys/user.hpp"
@@ -69,11 +70,18 @@ std::vector<std::string> JobSet::job_ids() const {
   return ids;
 }
 
-size_t Night::failed_jobs() const {
-  return std::ranges::count_if(jobs, [](const JobSummary& job) { return job.failure.has_value(); });
+size_t Night::failed_jobs() const { return std::ranges::count_if(jobs, &JobSummary::has_failed); }
+
+std::optional<double> Night::explained_share() const {
+  const auto is_explained = [](const JobSummary& job) {
+    return job.failure && job.has_failed() && !job.failure->cause_kind.empty();
+  };
+  if (failed_jobs() == 0) return std::nullopt;
+  return ratio(std::ranges::count_if(jobs, is_explained), failed_jobs());
 }
 
 void analyze_night(Night& night, uint32_t baseline_days) {
+  name_failures(night.jobs, night.earlier_jobs);
   std::set<std::string> clusters;
   for (const JobSummary& job : night.jobs) {
     night.totals.of.add(job);

@@ -62,6 +62,8 @@ struct FailureGroup {
   JobSet of;
   std::string nodes;  ///< The culprits'.
   double core_hours = 0;
+  std::string cause_kind;
+  size_t hidden = 0;  ///< Of its jobs, those that went on after it.
 };
 
 /// Its counts include the days before.
@@ -140,6 +142,8 @@ struct Night {
   Night() = default;
   Night(Night&&) = default;
   size_t failed_jobs() const;
+  /// Of those, if there are any: the ones with a cause.
+  std::optional<double> explained_share() const;
 };
 
 /// Reads the store and asks Slurm.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "analyzer/account/ending/slurm_word.hpp"
+#include "analyzer/diagnose/signature.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/jobs/job_name.hpp"
 #include "analyzer/nightly/analyses.hpp"
@@ -78,6 +80,19 @@ std::string contradiction(const JobSummary& job, const Booking& booking) {
              : "";
 }
 
+/// A summary has only what the recordings tell.
+void take_slurms_word(const JobState& state, JobSummary& job) {
+  job.verdict = verdict_of_job(state, job.verdict, job.has_script);
+  if (!is_failure(job.verdict) || job.failure) return;
+  const bool is_out_of_time = job.verdict == Verdict::timeout;
+  const std::string signature =
+      is_out_of_time ? time_limit_signature(job.application) : unexplained_signature(job.application);
+  job.failure = {.verdict = job.verdict,
+                 .signature = signature,
+                 .wording = signature,
+                 .cause_kind = is_out_of_time ? "time_limit" : ""};
+}
+
 void count_bookings(const Bookings& bookings, const Policy& policy, Night& night) {
   NightCoverage::Booked& booked = night.coverage.booked.emplace();
   Loss missing{
@@ -127,6 +142,7 @@ void reconcile(const Ledger& ledger, const Policy& policy, Night& night) {
     booking->profiled = true;
     job.account = booking->job.account;
     job.partition = booking->job.partition;
+    take_slurms_word(booking->job.state, job);
     return false;
   });
   // Its profiled steps may have ended the day before the job did.

@@ -5,12 +5,13 @@
 #include <algorithm>
 
 #include "analyzer/account/build_profile.hpp"
+#include "analyzer/account/ending/job_ending.hpp"
 #include "analyzer/account/members.hpp"
 #include "analyzer/diagnose/diagnose.hpp"
+#include "analyzer/diagnose/signature.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/format/clipped.hpp"
 #include "analyzer/jobs/job_name.hpp"
-#include "analyzer/nightly/signature.hpp"
 #include "analyzer/nightly/span.hpp"
 #include "analyzer/report/findings/findings.hpp"
 #include "analyzer/symbols/short_name.hpp"
@@ -184,6 +185,22 @@ void add_findings(const Profile& profile, const Thresholds& thresholds, JobSumma
   }
 }
 
+std::optional<FailureSummary> summarize_failure(const Diagnosis& diagnosis, const std::string& application) {
+  const std::optional<Signature> signature = signature_of(diagnosis, application);
+  if (!signature) return std::nullopt;
+  std::vector<std::string> nodes;
+  nodes.reserve(diagnosis.culprits.size());
+  for (const RankPosition& culprit : diagnosis.culprits) nodes.push_back(culprit.node);
+  const bool has_lost_node = diagnosis.step_verdict == Verdict::node_failure;
+  return FailureSummary{
+      .verdict = diagnosis.hang && !has_lost_node ? Verdict::hang : diagnosis.step_verdict,
+      .signature = clipped(signature->pattern, 400),
+      .nodes = clipped(has_lost_node ? diagnosis.silent_nodes : format_node_list(nodes), 1000),
+      .of_first_rank = !diagnosis.culprits.empty() && diagnosis.culprits.front().rank == 0,
+      .wording = clipped(signature->wording, 400),
+      .cause_kind = diagnosis.cause ? clipped(diagnosis.cause->kind, most_name_bytes) : ""};
+}
+
 /// A file that turns out to be damaged leaves the run and gets a line in `skipped`.
 std::optional<JobSummary> summarize_run(Run run, const Settings& settings,
                                         std::vector<std::string>& skipped) {
@@ -210,28 +227,21 @@ std::optional<JobSummary> summarize_run(Run run, const Settings& settings,
   summary.run.first_node = clipped(summary.run.first_node, most_name_bytes);
   summary.directory = profile.job.directory;
   add_nodes(job.run, profile.job, facts, summary);
-  const auto is_troubled = [](const NodeRecording& file) {
-    return file.progress.terminated_us != 0 || !file.failures.empty();
-  };
-  summary.completed = profile.job.ending.state == Ending::State::completed &&
-                      std::ranges::none_of(job.run.files, is_troubled);
+  const Evidence evidence{.run = std::move(job.run), .over = true};
+  const Fate fate = decide_ending(evidence).job.fate;
+  summary.verdict = fate.verdict;
+  summary.has_script = std::ranges::any_of(profile.job.steps, &StepOutline::is_script);
   uint64_t hung_us = 0;
-  if (!summary.completed) {
+  if (!fate.is_untroubled()) {
     const Diagnosis diagnosis =
-        diagnose({.run = std::move(job.run), .over = true, .whole_job = false, .read_dwarf = false},
-                 std::chrono::seconds(settings.hang_seconds));
-    summary.completed = diagnosis.verdict == Verdict::completed;
+        diagnose(evidence, {.hang_time = std::chrono::seconds(settings.hang_seconds), .read_dwarf = false});
     summary.failure = summarize_failure(diagnosis, summary.application);
     if (diagnosis.hang) hung_us = diagnosis.hang->duration_us;
-  }
-  if (summary.failure) {
-    summary.failure->signature = clipped(summary.failure->signature, 400);
-    summary.failure->nodes = clipped(summary.failure->nodes, 1000);
   }
   add_core_time(profile, facts.threads_per_core, hung_us, summary);
   add_gpus(profile, facts.census, summary);
   add_code(profile, summary);
-  if (!summary.failure || summary.failure->verdict == Verdict::timeout)
+  if (!summary.failure || summary.failure->verdict == Verdict::timeout || !summary.has_failed())
     add_findings(profile, settings.findings, summary);
   summary.census.assign(facts.census.begin(), facts.census.end());
   summary.census.resize(std::min(summary.census.size(), 2 * most_entries));

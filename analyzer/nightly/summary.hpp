@@ -1,7 +1,10 @@
 // What a nightly report needs of one run of a job. It is made once from the recordings, and cached.
 #pragma once
 
-#include "analyzer/diagnose/diagnosis.hpp"
+#include <optional>
+#include <string>
+#include <vector>
+#include "analyzer/jobs/fate.hpp"
 #include "analyzer/jobs/running_jobs.hpp"
 
 namespace jobwake {
@@ -39,12 +42,16 @@ struct FailureSummary {
   std::string signature;
   std::string nodes;           ///< The culprits'.
   bool of_first_rank = false;  ///< Rank 0 does what no other does, so its node may be the odd one by chance.
+  std::string wording;         ///< See `Signature`.
+  std::string cause_kind;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.verdict);
     field(2, self.signature);
     field(3, self.nodes);
     field(4, self.of_first_rank);
+    field(5, self.wording);
+    field(6, self.cause_kind);
   }
 };
 
@@ -78,11 +85,18 @@ struct JobSummary {
   uint64_t idle_gpu_us = 0;
   std::vector<CodeTime> code;
   std::vector<FindingSummary> findings;
-  std::optional<FailureSummary> failure;
+  std::optional<FailureSummary> failure;  ///< Also one that the job went on after.
   std::vector<CensusMark> census;
   std::vector<LossMark> losses;
   std::string directory;
-  bool completed = false;
+  Verdict verdict = Verdict::completed;
+  bool has_script = false;
+
+  /// Also if it was called off because it hung.
+  bool has_failed() const {
+    return failure && (is_failure(verdict) || failure->verdict == Verdict::hang) &&
+           verdict != Verdict::completed;
+  }
 
   static void fields(auto& self, auto&& field) {
     field(1, self.run);
@@ -102,7 +116,8 @@ struct JobSummary {
     field(15, self.census);
     field(16, self.losses);
     field(17, self.directory);
-    field(18, self.completed);
+    field(18, self.verdict);
+    field(19, self.has_script);
   }
 };
 

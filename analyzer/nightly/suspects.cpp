@@ -15,7 +15,7 @@ class Controls {
  public:
   void add(const JobSummary& job) {
     if (job.failure) ++failures_[{job.run.owner, job.failure->signature}][job.failure->nodes];
-    if (job.completed)
+    if (job.verdict == Verdict::completed && !job.failure)
       sound_nodes_[{job.run.owner, job.application}].insert(job.nodes.begin(), job.nodes.end());
   }
 

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "analyzer/account/ending/inquiry.hpp"
 #include "analyzer/account/read_job.hpp"
 #include "analyzer/account/sentences.hpp"
-#include "analyzer/diagnose/evidence.hpp"
+#include "analyzer/diagnose/diagnose_job.hpp"
+#include "analyzer/diagnose/task_groups.hpp"
 #include "analyzer/report/findings/findings.hpp"
 #include "analyzer/report/next_step.hpp"
 #include "lib/sys/standard_streams.hpp"
@@ -26,19 +28,21 @@ Settings settings_or_defaults(const StoreChoice& choice) {
   }
 }
 
-/// One without an end may be running, or may have lost a node.
-bool may_be_in_trouble(const JobOutline& job, const Run& run) {
-  return job.ending.state == Ending::State::unfinished || ended_badly(job, run);
+bool is_mostly_a_hang(const Finding& finding, const Profile& profile,
+                      const std::optional<Diagnosis>& diagnosis) {
+  return finding.stake == Stake::loss_unless_hung && diagnosis && diagnosis->hang &&
+         static_cast<double>(diagnosis->hang->duration_us * profile.ranks.size()) > finding.stake_us / 2;
 }
 
-bool is_mostly_a_hang(const Finding& finding, const Profile& profile, const Run& run,
-                      const Settings& settings) {
-  if (finding.stake != Stake::loss_unless_hung || !may_be_in_trouble(profile.job, run)) return false;
-  const bool is_over = profile.job.ending.state != Ending::State::unfinished;
-  const std::optional<Hang> hang = diagnose({.run = run, .over = is_over, .read_dwarf = false},
-                                            std::chrono::seconds(settings.hang_seconds))
-                                       .hang;
-  return hang && static_cast<double>(hang->duration_us * profile.ranks.size()) > finding.stake_us / 2;
+void lead_with_diagnosis(Report& report, const Diagnosis& diagnosis) {
+  const bool is_of_array = !report.task_groups.empty();
+  if (!diagnosis.failure && diagnosis.why.empty() && !is_failure(diagnosis.verdict)) return;
+  report.why = is_of_array ? diagnosis.headline.front() : diagnosis.why;
+  report.pointer_to_diagnose =
+      "For the stacks, run: jobwake diagnose " +
+      printable(shell_word(is_of_array ? diagnosis.job.job : job_title(diagnosis.job)));
+  const bool has_failed = is_failure(diagnosis.verdict) && diagnosis.verdict != Verdict::timeout;
+  if (has_failed && !is_of_array) report.next_step = diagnosis.next_step;
 }
 
 }  // namespace
@@ -48,9 +52,6 @@ Report report_on(Profile profile, std::vector<Finding> findings) {
                 .time_sentence = time_sentence(profile),
                 .next_step = next_step_for(profile, findings),
                 .coverage_sentences = coverage_sentences(profile)};
-  if (profile.job.ending.is_failure())
-    report.pointer_to_diagnose =
-        "For why it ended, run: jobwake diagnose " + printable(shell_word(job_title(profile.job)));
   report.profile = std::move(profile);
   report.findings = std::move(findings);
   return report;
@@ -62,20 +63,33 @@ Report make_report(const ReportRequest& request, const ProfileOptions& options) 
 
 Report make_report(const ReportRequest& request, const FoundJob& job, const ProfileOptions& options) {
   const Settings settings = settings_or_defaults(request.job.choice);
-  Profile profile = read_profile(job, request.ranks, options);
+  const std::chrono::seconds hang_time(settings.hang_seconds);
+  std::vector<Evidence> evidence = evidence_of(job);
+  if (request.asks_slurm) inquire_where_needed(evidence);
+  Profile profile = request.all_runs && !job.requeued_runs.empty()
+                        ? read_profile_of_all_runs(job, evidence.front(), request.ranks, options)
+                        : read_profile(job, evidence, request.ranks, options);
+
+  std::vector<TaskGroup> groups;
+  if (evidence.size() > 1) groups = group_tasks(evidence, hang_time);
+  std::optional<Diagnosis> diagnosis;
+  if (!profile.job.fate.is_untroubled())
+    diagnosis = diagnose(evidence[groups.empty() ? 0 : task_to_show(evidence, groups)],
+                         {hang_time, options.read_dwarf});
+
   std::vector<Finding> findings = find_findings(profile, settings.findings);
-  std::erase_if(findings, [&](const Finding& finding) {
-    return is_mostly_a_hang(finding, profile, job.run, settings);
-  });
-  return report_on(std::move(profile), std::move(findings));
+  std::erase_if(findings,
+                [&](const Finding& finding) { return is_mostly_a_hang(finding, profile, diagnosis); });
+  Report report = report_on(std::move(profile), std::move(findings));
+  report.task_groups = std::move(groups);
+  if (diagnosis) lead_with_diagnosis(report, *diagnosis);
+  report.diagnosis = std::move(diagnosis);
+  return report;
 }
 
 Report make_full_report(const ReportRequest& request) {
-  const FoundJob job = find_job(request.job);
-  Report report = make_report(request, job, {.spot_times = true, .courses = true});
-  if (report.profile.ranks.empty() || !may_be_in_trouble(report.profile.job, job.run)) return report;
-  Diagnosis diagnosis = diagnose_job(request.job);
-  if (diagnosis.verdict != Verdict::completed) report.diagnosis = std::move(diagnosis);
+  Report report = make_report(request, {.spot_times = true, .courses = true});
+  if (report.diagnosis) report.diagnosis = diagnose_job(request.job);
   return report;
 }
 

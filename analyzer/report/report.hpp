@@ -17,10 +17,12 @@ struct Report {
   std::vector<Finding> findings;  ///< The greatest stake first.
   std::string job_sentence;
   std::string time_sentence;
-  std::string pointer_to_diagnose;  ///< Empty unless the job failed.
+  std::string why;  ///< With the next, empty unless something in the job went wrong.
+  std::string pointer_to_diagnose;
   std::string next_step;
   std::vector<std::string> coverage_sentences;
-  std::optional<Diagnosis> diagnosis;  ///< In a full report of a job that has not completed.
+  std::optional<Diagnosis> diagnosis;  ///< Of a job that has not simply completed.
+  std::vector<TaskGroup> task_groups;  ///< Of an array.
 };
 
 Report report_on(Profile profile, std::vector<Finding> findings);
@@ -28,13 +30,15 @@ Report report_on(Profile profile, std::vector<Finding> findings);
 struct ReportRequest {
   JobRequest job;
   std::optional<std::string> ranks;
+  bool all_runs = false;
+  bool asks_slurm = true;  ///< How the job ended, where its recordings leave a doubt.
 };
 
 Report make_report(const ReportRequest& request, const ProfileOptions& options = {});
 /// For a job that has been found already.
 Report make_report(const ReportRequest& request, const FoundJob& job, const ProfileOptions& options);
 
-/// With all of each rank, and with a diagnosis, for which it may ask Slurm and the job's nodes.
+/// With all of each rank. It asks the nodes of a running job for fresh stacks.
 Report make_full_report(const ReportRequest& request);
 
 }  // namespace jobwake

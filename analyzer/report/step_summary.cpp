@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analyzer/account/read_job.hpp"
 #include "analyzer/account/sentences.hpp"
 #include "analyzer/diagnose/diagnose.hpp"
 #include "analyzer/report/report.hpp"
@@ -33,11 +32,13 @@ std::optional<std::string> untold_gap(const Coverage& coverage) {
   return std::nullopt;
 }
 
-/// Empty if the step completed after all.
-std::vector<std::string> verdict_at_end(Run run, const Settings& settings) {
-  const Diagnosis diagnosis = diagnose({.run = std::move(run), .over = true, .whole_job = false},
-                                       std::chrono::seconds(settings.hang_seconds));
-  return diagnosis.verdict == Verdict::completed ? std::vector<std::string>() : diagnosis.headline;
+/// Empty if nothing went wrong.
+std::vector<std::string> lines_of_trouble(const Report& report, const FoundJob& job,
+                                          const Settings& settings) {
+  if (report.profile.job.fate.is_untroubled()) return {};
+  return diagnose({.run = job.run, .over = true, .whole_job = false},
+                  {std::chrono::seconds(settings.hang_seconds)})
+      .headline;
 }
 
 const std::string& time_or_caveat(const Report& report) {
@@ -49,15 +50,16 @@ const std::string& time_or_caveat(const Report& report) {
 
 std::vector<std::string> summarize_step(const JobRequest& request) {
   const fs::path store = request.choice.store_path();
-  FoundJob job = find_job(request.query, [&] { return fs::path(store); });
-  const Report report = make_report({request}, job, {.read_dwarf = false, .largest_course = false});
+  const FoundJob job = find_job(request.query, [&] { return fs::path(store); });
+  const Report report =
+      make_report({.job = request, .asks_slurm = false}, job, {.read_dwarf = false, .largest_course = false});
   const Profile& profile = report.profile;
   const std::optional<std::string> gap = untold_gap(profile.coverage);
-  if (profile.ranks.empty()) return gap ? std::vector{*gap} : std::vector<std::string>();
+  // A program that could not be started has no rank, but has a cause.
+  if (profile.ranks.empty() && !(report.diagnosis && report.diagnosis->cause))
+    return gap ? std::vector{*gap} : std::vector<std::string>();
 
-  std::vector<std::string> lines;
-  if (ended_badly(profile.job, job.run))
-    lines = verdict_at_end(std::move(job.run), request.choice.settings());
+  std::vector<std::string> lines = lines_of_trouble(report, job, request.choice.settings());
   const char* next = "For the stacks, run: jobwake diagnose ";
   if (lines.empty()) {
     next = "For the report, run: jobwake report ";

@@ -34,6 +34,11 @@ class Symbolizer {
   /// The location of something that is no code, such as "[incomplete]".
   uint32_t marker(const std::string& name) { return location_id({function_id({name})}); }
 
+  /// The location of a place that a program's own message names.
+  uint32_t named_place(const std::string& function, const std::string& file, uint32_t line) {
+    return location_id({function_id(interpreted_function(function, file)), file_id(file), line});
+  }
+
   uint32_t without_line(uint32_t location) { return location_id({names_.locations[location].function}); }
 
   const Names& names() const { return names_; }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace jobwake::arch {
@@ -39,6 +40,15 @@ struct Jump {
 /// The next that may be a jump from the offset `at` on, which it moves past that. It looks at every byte
 /// instead of decoding, so some are no instructions.
 std::optional<Jump> next_jump(Code code, uint64_t address, size_t& at);
+
+/// An extension of the instruction set.
+struct Extension {
+  std::string_view name;
+  std::string_view cpu_flag;  ///< As in /proc/cpuinfo.
+};
+
+/// The one that the instruction at the start of `code` belongs to, if its encoding tells.
+std::optional<Extension> extension_of(Code code);
 
 /// How far the prologue at the start of `code` lowers the stack pointer.
 uint64_t prologue_stack_bytes(Code code);

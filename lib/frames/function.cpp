@@ -9,10 +9,10 @@ namespace {
 
 /// What compilers and MPI link a program with, and what jobwake loads into it.
 bool is_runtime_library(std::string_view module) {
-  return starts_with_any(
-      base_name(module),
-      {"libgfortran", "libstdc++", "libgcc_s", "libc++", "libifcore", "libflang", "libnvf", "libm.so",
-       "libm-2", "ld-musl", "libjobwake", "libevent", "libucs", "libuct", "libucp", "libfabric"});
+  return starts_with_any(base_name(module),
+                         {"libgfortran", "libstdc++", "libgcc_s", "libc++", "libifcore", "libflang", "libnvf",
+                          "libm.so", "libm-2", "ld-musl", "libjobwake", "libasan", "liblsan", "libubsan",
+                          "libevent", "libucs", "libuct", "libucp", "libfabric"});
 }
 
 Maker maker_of_python(std::string_view path) {

@@ -24,6 +24,7 @@ struct Process {
   bool launched = false;  ///< `rank` is the one that mpirun or a like launcher gave it or its ancestor.
   /// Of a task: its CPU time with that of all its descendants, also those that ended unseen; 0 if unknown.
   uint64_t family_cpu_us = 0;
+  uint64_t reserved_bytes = 0;  ///< Its private, writable address space when it was last seen.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id);
@@ -38,6 +39,7 @@ struct Process {
     field(10, self.launched);
     field(11, self.cpu_us);
     field(12, self.family_cpu_us);
+    field(13, self.reserved_bytes);
   }
 };
 

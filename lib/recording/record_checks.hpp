@@ -24,6 +24,8 @@ void repair_timelines(Recording& whole);
 
 void fit_step(Recording& whole);
 void fit_problems(Recording& whole);
+void fit_failures(Recording& whole);
+void fit_output(Recording& whole);
 void fit_processes(Recording& whole);
 void fit_threads(Recording& whole);
 void fit_modules(Recording& whole);

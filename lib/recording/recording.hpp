@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/recording/failure_records.hpp"
 #include "lib/recording/gpu_records.hpp"
 #include "lib/recording/path_records.hpp"
 #include "lib/recording/process_records.hpp"
@@ -27,6 +28,8 @@ struct Recording {
   std::vector<Hold> holds;
   std::vector<Failure> failures;
   std::string slurm_state;  ///< Of the job, as in TIMEOUT, if this node asked when the step was killed.
+  std::optional<JobOutput> output;
+  std::vector<Singleton> singletons;
   std::vector<Process> processes;
   std::vector<Thread> threads;
   std::vector<Module> modules;

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "lib/recording/failure_records.hpp"
 
 namespace jobwake {
 
@@ -124,26 +125,39 @@ struct Task {
   std::vector<uint32_t> cpus;  ///< Its binding at launch.
   /// When it began to die, which for a large process is seconds before its exit; 0 if that was not seen.
   uint64_t dying_us = 0;
+  bool never_seen = false;                  ///< No program of it was, so its exec may have failed.
+  std::vector<Circumstance> circumstances;  ///< Of a program that ended before the rank library could start.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id);
     field(2, self.pid);
     field(3, self.cpus);
     field(4, self.dying_us);
+    field(5, self.never_seen);
+    field(6, self.circumstances);
   }
 };
+
+/// Puts a lone kill so far ahead of those that it causes that no node's clock can turn the order around.
+constexpr uint64_t exit_head_start_us = 300'000;
 
 struct TaskExit {
   uint32_t task = 0;
   uint32_t wait_status = 0;
   uint64_t time_us = 0;
   uint32_t oom_kills = 0;  ///< By then, in the step's memory cgroup on this node.
+  /// What slurmstepd had logged by then, as a job's state: RUNNING if it had not begun to end the step. Only
+  /// the step's first node can tell.
+  std::string slurm_state;
+  bool held_back = false;  ///< Slurm learned of it only after `exit_head_start_us`.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.task);
     field(2, self.wait_status);
     field(3, self.time_us);
     field(4, self.oom_kills);
+    field(5, self.slurm_state);
+    field(6, self.held_back);
   }
 };
 

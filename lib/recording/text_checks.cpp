@@ -13,6 +13,21 @@ void bound_text(std::string& text, size_t most_bytes = max_shown_name_bytes) {
 
 void mask_and_bound(std::string& text) { text = bounded_name(mask_secrets(text)); }
 
+/// Keeps the end.
+void mask_and_bound_words(std::string& text, size_t most_bytes) {
+  text = mask_secrets(text);
+  if (text.size() > most_bytes) text.erase(0, text.size() - most_bytes);
+}
+
+void fit_circumstances(std::vector<Circumstance>& circumstances) {
+  std::erase_if(circumstances,
+                [](const Circumstance& each) { return each.kind > Circumstance::Kind::missing_library; });
+  for (Circumstance& each : circumstances) {
+    mask_and_bound(each.subject);
+    mask_and_bound(each.detail);
+  }
+}
+
 }  // namespace
 
 void fit_step(Recording& whole) {
@@ -28,6 +43,27 @@ void fit_step(Recording& whole) {
 
 void fit_problems(Recording& whole) {
   for (Problem& problem : whole.problems) mask_and_bound(problem.text);
+}
+
+void fit_failures(Recording& whole) {
+  for (Failure& failure : whole.failures) {
+    for (std::string* text :
+         {&failure.program, &failure.latest_child_name, &failure.cause_kind, &failure.started_by.file,
+          &failure.started_by.command, &failure.stopped_at.file, &failure.stopped_at.command})
+      mask_and_bound(*text);
+    mask_and_bound_words(failure.words.earlier_errors, max_error_bytes);
+    mask_and_bound_words(failure.words.errors, max_error_bytes);
+    mask_and_bound_words(failure.words.output, max_output_bytes);
+    fit_circumstances(failure.circumstances);
+  }
+  for (Task& task : whole.tasks) fit_circumstances(task.circumstances);
+}
+
+void fit_output(Recording& whole) {
+  if (!whole.output) return;
+  bound_text(whole.output->path);
+  mask_and_bound_words(whole.output->tail, max_error_bytes);
+  fit_circumstances(whole.output->circumstances);
 }
 
 void fit_processes(Recording& whole) {

@@ -49,38 +49,44 @@ SlurmAccount account_in(const Row& row) {
   return account;
 }
 
-/// An array's own id also lists its other tasks.
-std::optional<SlurmAccount> account_of(const std::string& job, const std::vector<Row>& rows) {
-  for (const Row& row : rows) {
-    if (row[label] == job || row[plain_id] == job) return account_in(row);
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-SlurmAnswer ask_squeue(const std::string& job, Instant deadline) {
-  const std::string columns =
-      "JobArrayID:|,JobID:|,UserID:|,State:|,Reason:|,StartTime:|,EndTime:|,exit_code:|,NodeList:|,Name:";
-  const SlurmOutput output = query_slurm(
-      {"squeue", "--noheader", "--all", "--states=all", "--array", "--jobs=" + job, "--Format=" + columns},
-      deadline);
-  return {account_of(job, rows_of(output.text.value_or(""), column_count)),
-          output.complaint.find("Invalid job id") != std::string::npos};
+const SlurmAccount* SlurmAnswer::of(const std::string& job) const {
+  const SlurmAccount* latest = nullptr;
+  for (const SlurmAccount& account : accounts) {
+    if (account.is_of(job)) latest = &account;
+  }
+  return latest;
 }
 
-std::optional<SlurmAccount> ask_sacct(const std::string& job, Instant deadline) {
+SlurmAnswer ask_squeue(const std::vector<std::string>& jobs, Instant deadline) {
+  const std::string columns =
+      "JobArrayID:|,JobID:|,UserID:|,State:|,Reason:|,StartTime:|,EndTime:|,exit_code:|,NodeList:|,Name:";
+  const SlurmOutput output = query_slurm({"squeue", "--noheader", "--all", "--states=all", "--array",
+                                          "--jobs=" + join(jobs, ","), "--Format=" + columns},
+                                         deadline);
+  SlurmAnswer answer{.answered = output.text || output.complaint.find("Invalid job id") != std::string::npos};
+  for (const Row& row : rows_of(output.text.value_or(""), column_count))
+    answer.accounts.push_back(account_in(row));
+  return answer;
+}
+
+SlurmAnswer ask_sacct(const std::vector<std::string>& jobs, Instant deadline) {
   const SlurmOutput output =
-      query_slurm({"sacct", "--noheader", "--parsable2", "--jobs=" + job,
+      query_slurm({"sacct", "--noheader", "--parsable2", "--duplicates", "--jobs=" + join(jobs, ","),
                    "--format=JobID,JobIDRaw,UID,State,Reason,Start,End,ExitCode,NodeList,JobName"},
                   deadline);
-  const std::vector<Row> rows = rows_of(output.text.value_or(""), column_count);
-  std::optional<SlurmAccount> account = account_of(job, rows);
-  for (const Row& row : rows) {
-    if (!account || !row[label].starts_with(account->job + ".")) continue;
-    account->step_states[row[label].substr(account->job.size() + 1)] = state_in(row);
+  SlurmAnswer answer{.answered = output.text.has_value()};
+  // The rows of a run's steps follow its own.
+  for (const Row& row : rows_of(output.text.value_or(""), column_count)) {
+    const size_t dot = row[label].find('.');
+    if (dot == std::string::npos) {
+      answer.accounts.push_back(account_in(row));
+    } else if (!answer.accounts.empty()) {
+      answer.accounts.back().step_states[row[label].substr(dot + 1)] = state_in(row);
+    }
   }
-  return account;
+  return answer;
 }
 
 }  // namespace jobwake

@@ -7,6 +7,7 @@
 #include <string>
 
 #include <map>
+#include <vector>
 #include "lib/slurm/job_state.hpp"
 #include "lib/sys/clock.hpp"
 
@@ -27,17 +28,22 @@ struct SlurmAccount {
   std::string node_list;
   std::string name;
   std::map<std::string, JobState> step_states;  ///< Only the accounting has them.
+
+  bool is_of(const std::string& id) const { return job == id || std::to_string(job_id) == id; }
 };
 
 struct SlurmAnswer {
-  std::optional<SlurmAccount> account;
-  bool unknown_job = false;  ///< slurmctld has answered, and has no such job.
+  std::vector<SlurmAccount> accounts;  ///< An array's own id also gives its other tasks.
+  bool answered = false;               ///< So Slurm does not know the jobs that are missing.
+
+  /// Its latest run; null if there is none.
+  const SlurmAccount* of(const std::string& job) const;
 };
 
-/// slurmctld's word, which it keeps for MinJobAge after the job's end.
-SlurmAnswer ask_squeue(const std::string& job, Instant deadline);
+/// slurmctld's word, which it keeps for MinJobAge after a job's end.
+SlurmAnswer ask_squeue(const std::vector<std::string>& jobs, Instant deadline);
 
-/// The accounting's word, if the site has one.
-std::optional<SlurmAccount> ask_sacct(const std::string& job, Instant deadline);
+/// The accounting's word on each run, if the site has one.
+SlurmAnswer ask_sacct(const std::vector<std::string>& jobs, Instant deadline);
 
 }  // namespace jobwake

@@ -59,10 +59,20 @@ JobState JobState::listed(std::string_view state, std::string_view reason) {
   JobState stated = named(state.substr(0, state.find(' ')));
   if (stated != completing) return stated;
   if (reason == "TimeLimit") return timeout;
+  // A job that is requeued must wait a while before it starts again.
+  if (reason == "BeginTime") return requeued;
   if (reason == "DeadLine") return deadline;
   if (reason == "NodeDown") return node_fail;
   if (reason == "OutOfMemory") return out_of_memory;
   return stated;
+}
+
+JobState JobState::announced(std::string_view line) {
+  if (contains_any(line, {"DUE TO TIME LIMIT"})) return timeout;
+  if (contains_any(line, {"DUE TO PREEMPTION"})) return preempted;
+  if (contains_any(line, {"DUE TO JOB REQUEUE"})) return requeued;
+  if (contains_any(line, {"DUE TO NODE FAILURE"})) return node_fail;
+  return cancelled;
 }
 
 bool JobState::is_active() const { return state_rows[code_].phase == Phase::active; }

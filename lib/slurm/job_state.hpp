@@ -41,6 +41,9 @@ class JobState {
   /// come.
   static JobState listed(std::string_view state, std::string_view reason);
 
+  /// From the line with which slurmstepd begins to end a step.
+  static JobState announced(std::string_view line);
+
   /// As in TIMEOUT; empty if unknown.
   const std::string& word() const { return word_; }
   Code code() const { return code_; }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "lib/slurm/job_state.hpp"
 
 namespace jobwake {
 
@@ -21,6 +22,7 @@ struct BookedJob {
   std::string partition;
   std::string account;
   std::string name;
+  JobState state;
 };
 
 struct Ledger {

@@ -17,6 +17,9 @@ using Instant = Clock::time_point;
 /// A negative duration gives zero.
 inline uint64_t to_us(Duration duration) { return std::max<int64_t>(0, duration / 1us); }
 
+/// Zero if they are in the wrong order.
+inline uint64_t elapsed(uint64_t from, uint64_t until) { return until - std::min(from, until); }
+
 /// As the ranks and the kernel give it.
 inline uint64_t monotonic_now_ns() { return Clock::now().time_since_epoch() / 1ns; }
 

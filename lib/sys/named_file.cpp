@@ -7,11 +7,10 @@
 #include <sys/xattr.h>
 
 #include <algorithm>
-#include <future>
-#include <thread>
 
 #include "lib/sys/acting_as.hpp"
 #include "lib/sys/error.hpp"
+#include "lib/sys/in_time.hpp"
 
 namespace jobwake {
 namespace {
@@ -86,18 +85,14 @@ OpenFile open_named_file(const fs::path& path, uid_t owner) {
 }
 
 NamedFile read_named_file(const fs::path& path, uid_t owner, size_t limit_bytes, Instant deadline) {
-  std::packaged_task<NamedFile()> reading([=] {
+  std::optional<NamedFile> read = in_time(deadline, [=] {
     const OpenFile file = open_named_file(path, owner);
     if (static_cast<size_t>(file.status.st_size) > limit_bytes)
       fail("{} is larger than the limit of {} bytes", path.native(), limit_bytes);
     return NamedFile{read_all(file.fd, limit_bytes, path), modified_ns(file.status)};
   });
-  std::future<NamedFile> result = reading.get_future();
-  // Nothing can interrupt a thread that is stuck on a file system, so it is left behind.
-  if (Clock::now() < deadline) std::thread(std::move(reading)).detach();
-  if (result.wait_until(deadline) != std::future_status::ready)
-    fail("{} could not be read in time", path.native());
-  return result.get();
+  if (!read) fail("{} could not be read in time", path.native());
+  return std::move(*read);
 }
 
 }  // namespace jobwake

@@ -25,7 +25,7 @@ constexpr char no_voucher[] = "00000000";
 constexpr char forbidding_filters[] = "--";
 constexpr uint64_t max_known_filters = 99;
 /// Changes with the layout, since a step may outlive an upgrade.
-constexpr uint64_t magic = 0x3464'7261'6f42'574a;
+constexpr uint64_t magic = 0x3564'7261'6f42'574a;
 
 enum class State : uint32_t { starting, perf, signal, off };
 
@@ -108,12 +108,25 @@ struct Notice {
   /// `mpi_message` is MPICH's text for a fatal error from code that exports no MPI. Only the symbols of its
   /// file can tell a statically linked MPICH from a program that prints the same. If it is MPICH, the
   /// collector changes the kind to `mpi_error`.
-  enum class Kind : uint32_t { signal, mpi_abort, mpi_error, mpi_message, exit };
+  /// `minor_exit` is that of a wrapper, a tool or a fork, or one with 0 after a thread has failed.
+  /// `more_words` follows an exit, and `alone_in_mpi` is no failure at all.
+  enum class Kind : uint32_t {
+    signal,
+    mpi_abort,
+    mpi_error,
+    mpi_message,
+    exit,
+    minor_exit,
+    more_words,
+    alone_in_mpi
+  };
   Kind kind;
   int32_t pid;
   int32_t code;
   uint32_t peers_depend;
   uint64_t time_ns;
+  uint64_t words_address;  ///< Of its `Words`; 0 if it has written none.
+  uint32_t lingers;        ///< Set by the collector: it has lost a peer, which should get to say why.
   Moment now;
   /// The latest fault of each kind that went to a handler of the program's. Only the stack can tell whether
   /// the thread is still in that handler.
@@ -185,7 +198,9 @@ struct Board {
   int32_t annex_id;
   uint64_t annex_bytes;
   uint64_t period_ns;
-  uint32_t parcel_count;  ///< Without any, the GPU tracer stays off.
+  std::atomic<uint32_t> seconds;         ///< Since the step's start: a clock that costs no system call.
+  std::atomic<bool> spares_minor_exits;  ///< They have cost the step too much time.
+  uint32_t parcel_count;                 ///< Without any, the GPU tracer stays off.
   uint64_t max_cubin_bytes;
 
   bool holds_at_start;

@@ -33,6 +33,13 @@ ProbeContext Collector::context() { return {settings_, store_, board_, table_, r
 
 void Collector::add_exit(const TaskExit& exit) {
   recorder_.add_exit(exit);
+  // Slurm may kill the rest of the step for it, and the collector with them.
+  if (exit.held_back && rounds_) {
+    run_round(Looks::all);
+    table_.retire_ended(Clock::now());
+    table_.deaths().update(recorder_);
+    save(Clock::now());
+  }
   for (const Task& task : recorder_.tasks()) {
     LiveThread* thread = task.id == exit.task ? table_.find(static_cast<pid_t>(task.pid)) : nullptr;
     if (thread) thread->watch.note_leaving(recorder_.origin() + exit.time_us * 1us, std::nullopt);

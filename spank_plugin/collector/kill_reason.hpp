@@ -1,5 +1,5 @@
-// Before release 23.02, Slurm tells a node nothing of the time limit, and without accounting it forgets a job
-// within minutes. A time limit would then look like scancel for good, so a killed step's first node asks.
+// Why Slurm has ended a step. Without accounting it forgets a job within minutes, and a time limit would then
+// look like scancel for good. slurmstepd's log mostly tells; where it does not, the step's first node asks.
 #pragma once
 
 #include "lib/recording/recording.hpp"
@@ -7,7 +7,7 @@
 
 namespace jobwake {
 
-/// The job's state, if this node has to ask for it and gets a quick answer; else empty.
+/// The job's state; empty if the step ended by itself, or if this node cannot tell.
 std::string ask_why_killed(const Assignment& assignment, const Recording& recording);
 
 }  // namespace jobwake

@@ -8,6 +8,7 @@ namespace {
 /// With the longest pause between rounds, this keeps the spool less than a second behind.
 constexpr Duration write_interval = 450ms;
 constexpr Duration first_checkpoint = 10s;
+constexpr Duration first_local_checkpoint = 500ms;
 
 }  // namespace
 
@@ -21,7 +22,11 @@ Saver::Saver(const Settings& settings, fs::path store, Recorder& recorder, OwnCo
 void Saver::start(Instant now) {
   started_ = now;
   write_spool(now, Extent::everything);
-  next_checkpoint_ = now + jittered(std::min(first_checkpoint, checkpoint_interval_), random_);
+  // No scheduler knows of a local run, so only the store can tell `last` of it.
+  const bool is_local = recorder_.step().job_id == 0;
+  next_checkpoint_ =
+      now +
+      jittered(std::min(is_local ? first_local_checkpoint : first_checkpoint, checkpoint_interval_), random_);
 }
 
 void Saver::save(Instant now) {

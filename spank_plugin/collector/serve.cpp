@@ -3,6 +3,7 @@
 #include "config/store_location.hpp"
 #include "lib/sys/error.hpp"
 #include "spank_plugin/collector/collector.hpp"
+#include "spank_plugin/collector/job_output.hpp"
 #include "spank_plugin/collector/kill_reason.hpp"
 #include "spank_plugin/collector/record/publish.hpp"
 
@@ -82,8 +83,10 @@ void serve_as_publisher(Channel& launcher) {
   const fs::path spool = assignment.settings.spool_path;
   const fs::path store = prepare_store(assignment);
   publish(end.finish ? spool : fs::path(), store,
-          {.step = assignment.step, .exits = end.exits, .problems = end.problems},
-          [&](Recording& whole) { whole.slurm_state = ask_why_killed(assignment, whole); });
+          {.step = assignment.step, .exits = end.exits, .problems = end.problems}, [&](Recording& whole) {
+            whole.slurm_state = ask_why_killed(assignment, whole);
+            whole.output = read_job_output(assignment, whole);
+          });
   if (end.finish) recover_earlier_steps(spool, store, assignment.step);
   leave(launcher, "");
 }

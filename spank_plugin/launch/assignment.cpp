@@ -1,6 +1,7 @@
 #include "spank_plugin/launch/assignment.hpp"
 
 #include "lib/sys/clock.hpp"
+#include "lib/sys/file.hpp"
 #include "lib/sys/secrets.hpp"
 #include "lib/sys/text.hpp"
 #include "lib/sys/unicode.hpp"
@@ -33,8 +34,6 @@ constexpr std::string_view allowed_names[] = {"OMP_NUM_THREADS",
                                               "SLURM_CPUS_PER_TASK",
                                               "SLURM_MPI_TYPE",
                                               "SLURM_JOB_QOS",
-                                              "SLURM_JOB_START_TIME",
-                                              "SLURM_JOB_END_TIME",
                                               "SLURM_STEP_TASKS_PER_NODE",
                                               "SLURM_JOB_CPUS_PER_NODE",
                                               "SLURM_JOB_NODELIST",
@@ -79,6 +78,15 @@ std::vector<std::string> Environment::allowed() const {
   return variables;
 }
 
+std::optional<ErrorFile> own_error_file() {
+  struct stat status {};
+  std::error_code error;
+  if (::fstat(STDERR_FILENO, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink == 0)
+    return std::nullopt;
+  const fs::path path = fs::read_symlink("/proc/self/fd/2", error);
+  return error ? std::nullopt : std::optional(ErrorFile{path, static_cast<uint64_t>(status.st_size)});
+}
+
 Assignment make_assignment(Step step, Settings settings, const char* const* command,
                            const Environment& environment) {
   std::vector<std::string> words;
@@ -100,7 +108,9 @@ Assignment make_assignment(Step step, Settings settings, const char* const* comm
           std::nullopt,
           environment_value("PATH") + ":" +
               std::string(environment.whole_value("PATH").substr(0, max_search_path_bytes)),
-          environment.value("SLURM_CONF")};
+          environment.value("SLURM_CONF"),
+          environment.value("PWD"),
+          environment.value(output_file_variable)};
 }
 
 }  // namespace jobwake

@@ -26,6 +26,18 @@ class Environment {
   const char* const* variables_;
 };
 
+/// By which srun tells the nodes where its own standard error goes. It passes on the variables that start
+/// with SLURM_ whatever --export says.
+constexpr const char* output_file_variable = "SLURM_JOBWAKE_OUTPUT";
+
+struct ErrorFile {
+  std::string path;
+  uint64_t size_bytes = 0;
+};
+
+/// Empty unless this process's standard error is a regular file.
+std::optional<ErrorFile> own_error_file();
+
 /// Stamps the step's start as now.
 Assignment make_assignment(Step step, Settings settings, const char* const* command,
                            const Environment& environment);

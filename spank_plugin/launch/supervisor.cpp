@@ -108,6 +108,11 @@ Sampling Supervisor::choose_source(Instant deadline) {
 }
 
 void Supervisor::start() {
+  // By now slurmstepd's own standard error is that of the tasks.
+  if (const std::optional<ErrorFile> file = own_error_file()) {
+    assignment_.output_file = file->path;
+    assignment_.output_start_bytes = file->size_bytes;
+  }
   try {
     if (!collector_) fail("{}", start_failure_);
     const Instant deadline = after(assignment_.settings.start_timeout_seconds);
@@ -125,10 +130,10 @@ void Supervisor::start() {
   }
 }
 
-void Supervisor::add_exit(uint32_t task, int wait_status) {
-  const Instant origin{Duration(assignment_.origin_ns)};
-  exits_.push_back(
-      {task, static_cast<uint32_t>(wait_status), to_us(Clock::now() - origin), oom_count_.since_start()});
+void Supervisor::add_exit(TaskExit exit) {
+  exit.time_us = to_us(Clock::now() - Instant(Duration(assignment_.origin_ns)));
+  exit.oom_kills = oom_count_.since_start();
+  exits_.push_back(std::move(exit));
   // Only for checkpoints: the publisher is told of all exits.
   if (collector_) collector_->channel().send({.exits = {exits_.back()}}, Clock::now());
 }

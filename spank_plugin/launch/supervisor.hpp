@@ -29,7 +29,8 @@ class Supervisor {
   void add_task(uint32_t id, pid_t pid);
   void start();
 
-  void add_exit(uint32_t task, int wait_status);
+  /// Adds the time and the count of OOM kills.
+  void add_exit(TaskExit exit);
   void set_task_offset(uint32_t offset) { assignment_.step.task_offset = offset; }
   /// Has the collector write its last, then publishes. False if nothing reached the store.
   bool finish();

@@ -23,6 +23,9 @@ struct Assignment {
   std::optional<uint32_t> board;  ///< The id of its segment, if the rank library is injected.
   std::string search_path;        ///< With the next, what squeue needs.
   std::string slurm_conf;
+  std::string working_directory;
+  std::string output_file;  ///< The one that takes the step's standard error, if that is known.
+  std::optional<uint64_t> output_start_bytes;  ///< Its size at the start, if the launcher has it open.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.step);
@@ -33,6 +36,9 @@ struct Assignment {
     field(6, self.board);
     field(7, self.search_path);
     field(8, self.slurm_conf);
+    field(9, self.working_directory);
+    field(10, self.output_file);
+    field(11, self.output_start_bytes);
   }
 };
 

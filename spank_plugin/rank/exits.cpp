@@ -1,9 +1,12 @@
 #include "spank_plugin/rank/exits.hpp"
 
-#include "spank_plugin/rank/last_words.hpp"
+#include "spank_plugin/rank/lone_rank.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
+#include "spank_plugin/rank/notices.hpp"
 #include "spank_plugin/rank/process.hpp"
 #include "spank_plugin/rank/program.hpp"
+#include "spank_plugin/rank/voucher.hpp"
+#include "spank_plugin/rank/words.hpp"
 
 namespace jobwake::rank {
 namespace {
@@ -19,22 +22,25 @@ bool exit_matters() {
 
 bool is_error(int status) { return (status & 0xff) != 0; }
 
-/// MPI allows these two at any time, and they look the same in every MPI.
-bool mpi_says(const char* question) {
-  auto* ask = reinterpret_cast<int (*)(int*)>(find_function(question, Among::all_modules));
-  int answer = 0;
-  return ask && ask(&answer) == 0 && answer != 0;
-}
-
 bool has_mpi() { return find_function("PMPI_Initialized", Among::all_modules); }
 
-bool mpi_is_open() { return mpi_says("PMPI_Initialized") && !mpi_says("PMPI_Finalized"); }
+/// A shell knows its script's line, and any other process may have said why it fails.
+void tell_if_worth_hearing(int status) {
+  const board::Board* shared = watching_family();
+  const bool has_something_to_tell = has_error_words() || (is_first_process() && is_shell());
+  if (shared && has_something_to_tell && !shared->spares_minor_exits)
+    tell_of_call(board::Notice::Kind::minor_exit, status, false);
+}
 
 /// Catches a return from main, and libc's own calls of exit.
 void on_last_exit_handler(int status, void* /*unused*/) {
   if ((is_error(status) || left_mpi_open) && exit_matters()) {
     tell_of_call(board::Notice::Kind::exit, status, left_mpi_open);
+  } else if (is_error(status) || (has_error_words() && own_words()->has_lost_thread)) {
+    tell_if_worth_hearing(status);
   }
+  // Fortran's runtime and C++ streams write what they hold only as the program exits.
+  if (is_error(status)) tell_of_later_words();
 }
 
 }  // namespace
@@ -47,13 +53,24 @@ void watch_exits() {
 }
 
 void note_exit(int status) {
-  if (!is_error(status) || !exit_matters()) return;
+  if (!is_error(status)) return;
+  if (!exit_matters()) {
+    tell_if_worth_hearing(status);
+    return;
+  }
   // In a fault's handler, the loader's lock may be held.
-  tell_of_call(board::Notice::Kind::exit, status, has_handled_a_fault() ? in_mpi_program : mpi_is_open());
+  const bool may_ask_mpi = !has_handled_a_fault();
+  if (may_ask_mpi) tell_if_alone_in_mpi();
+  tell_of_call(board::Notice::Kind::exit, status, may_ask_mpi ? mpi_is_open() : in_mpi_program);
 }
 
 void note_immediate_exit(int status) {
-  if (is_error(status) && exit_matters()) tell_of_call(board::Notice::Kind::exit, status, in_mpi_program);
+  if (!is_error(status)) return;
+  if (exit_matters()) {
+    tell_of_call(board::Notice::Kind::exit, status, in_mpi_program);
+  } else {
+    tell_if_worth_hearing(status);
+  }
 }
 
 void note_unloading() { left_mpi_open = is_first_process() && has_mpi() && exit_matters() && mpi_is_open(); }

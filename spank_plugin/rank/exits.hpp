@@ -1,4 +1,5 @@
-// Decides which exits are worth a notice: those of a rank's program, with an error or before MPI_Finalize.
+// Decides which exits are worth a notice: those of a rank's program, with an error or before MPI_Finalize,
+// and those of other processes that have something to tell.
 #pragma once
 
 namespace jobwake::rank {

@@ -10,8 +10,9 @@
 #include "spank_plugin/rank/exits.hpp"
 #include "spank_plugin/rank/hold.hpp"
 #include "spank_plugin/rank/kernel.hpp"
-#include "spank_plugin/rank/last_words.hpp"
+#include "spank_plugin/rank/lone_rank.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
+#include "spank_plugin/rank/notices.hpp"
 #include "spank_plugin/rank/process.hpp"
 #include "spank_plugin/rank/program.hpp"
 #include "spank_plugin/rank/reports.hpp"
@@ -33,7 +34,8 @@ constinit Next<Exit> next_immediate_exit("_exit");
 constinit Next<MpiAbort> next_mpi_abort("MPI_Abort");
 constinit Next<MpiAbort> next_pmpi_abort("PMPI_Abort");
 constinit Next<int(int, const char*, void*, size_t)> next_pmix_abort("PMIx_Abort");
-constinit Next<int(const char*, FILE*)> next_fputs("fputs");
+constinit Next<int()> next_mpi_finalize("MPI_Finalize");
+constinit Next<int()> next_pmpi_finalize("PMPI_Finalize");
 constinit Next<int(const char*, char* const*, char* const*)> next_execve("execve");
 constinit Next<int(void*)> next_dlclose("dlclose");
 constinit Next<int(pthread_t*, const pthread_attr_t*, ThreadRoutine, void*)> next_pthread_create(
@@ -48,15 +50,15 @@ bool vouches;
 }
 
 int abort_by(Next<MpiAbort>& next, uintptr_t communicator, int code) {
+  tell_if_alone_in_mpi();
   tell_of_call(board::Notice::Kind::mpi_abort, code, true);
   if (!next.get()) leave_by(next_exit, code);
   return next.get()(communicator, code);
 }
 
-/// Anyone may print MPICH's words.
-void note_mpich_message(int code, const void* caller) {
-  const bool from_mpi = module_exports(caller, "PMPI_Abort");
-  tell_of_call(from_mpi ? board::Notice::Kind::mpi_error : board::Notice::Kind::mpi_message, code, true);
+int finalize_by(Next<int()>& next) {
+  tell_if_alone_in_mpi();
+  return next.get() ? next.get()() : 0;
 }
 
 [[gnu::constructor]] void before_main() {
@@ -125,14 +127,9 @@ int PMIx_Abort(int code, const char* message, void* processes, size_t count) {
   return next_pmix_abort.get()(code, message, processes, count);
 }
 
-/// MPICH and its descendants announce a fatal error so, and then have the step killed by calls of their own.
-int fputs(const char* text, FILE* stream) {
-  if (const char* rest = after(text, "Abort(")) {
-    const uint64_t code = take_number(rest);
-    if (after(rest, ") on node ")) note_mpich_message(static_cast<int>(code), __builtin_return_address(0));
-  }
-  return next_fputs.get()(text, stream);
-}
+int MPI_Finalize() { return finalize_by(next_mpi_finalize); }
+
+int PMPI_Finalize() { return finalize_by(next_pmpi_finalize); }
 
 int execve(const char* path, char* const* arguments, char* const* variables) noexcept {
   if (vouches) vouch_for(path, variables);

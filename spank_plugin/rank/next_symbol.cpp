@@ -100,6 +100,8 @@ void* find_function(const char* name, Among among) {
   return search.found();
 }
 
+bool runs_on_musl() { return &musl_debug != nullptr; }
+
 bool module_exports(const void* address, const char* name) {
   return any_module([&](const dl_phdr_info& module) {
     return contains(module, address) && SymbolTable(module.dlpi_addr, dynamic_section(module)).find(name);

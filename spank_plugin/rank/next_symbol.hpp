@@ -19,6 +19,8 @@ enum class Among {
 /// async-signal-safe. For others it takes the loader's.
 void* find_function(const char* name, Among among);
 
+bool runs_on_musl();
+
 /// Whether the module that has `address` in it exports this function. Takes the loader's lock.
 bool module_exports(const void* address, const char* name);
 

@@ -91,10 +91,12 @@ board::Board* watching() {
   return first_pid != 0 && !stands_aside() && known_pid() == own_pid() ? step_board : nullptr;
 }
 
+board::Board* watching_family() { return first_pid != 0 && known_pid() != 0 ? step_board : nullptr; }
+
 bool is_first_process() { return first_pid != 0 && first_pid == known_pid(); }
 
 void leave_step() {
-  board::Annex* annex = sampling();
+  board::Annex* annex = reporting();
   if (!annex || stands_aside()) return;
   post_mappings_if_sampled(*annex);
   post_event(*annex, board::Event::Kind::thread_ended);

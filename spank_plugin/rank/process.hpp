@@ -16,6 +16,9 @@ bool has_joined();
 /// child of a vfork.
 board::Board* watching();
 
+/// The same without a system call, and so also in the child of a vfork.
+board::Board* watching_family();
+
 /// Whether this is the process that loaded the library, and no fork of it. It makes no system call, and so
 /// takes the child of a vfork for its parent.
 bool is_first_process();

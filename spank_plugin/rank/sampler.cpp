@@ -13,6 +13,7 @@ constexpr uint64_t longest_tick_ns = 10'000'000;
 
 const board::Board* sampled_board;
 std::atomic<board::Annex*> sampled_annex;
+board::Annex* reported_annex;
 std::atomic<uint32_t> timer_places_used;
 JOBWAKE_LARGE constinit std::atomic<int> timers_plus_one[max_threads]{};
 arch::KernelAction action_before;
@@ -46,9 +47,12 @@ void start_sampling(const board::Board& shared, board::Annex& annex) {
   if (failed(kernel(SYS_rt_sigaction, sample_signal, &ours, 0, sizeof(uint64_t)))) return;
   sampled_board = &shared;
   sampled_annex = &annex;
+  reported_annex = &annex;
 }
 
 board::Annex* sampling() { return sampled_annex; }
+
+board::Annex* reporting() { return reported_annex; }
 
 void start_timer(uint32_t place) {
   if (!sampled_annex) return;

@@ -15,6 +15,8 @@ constexpr int sample_signal = SIGURG;
 void start_sampling(const board::Board& shared, board::Annex& annex);
 /// The board's annex, while this process is sampled; else null.
 board::Annex* sampling();
+/// The same, also while the program has the signal: the collector still needs its threads' last CPU times.
+board::Annex* reporting();
 /// Deletes all timers and gives the signal back to the program.
 void stop_sampling();
 /// In the child, which has inherited no timers.

@@ -2,7 +2,7 @@
 
 #include "spank_plugin/rank/aside.hpp"
 #include "spank_plugin/rank/default_action.hpp"
-#include "spank_plugin/rank/last_words.hpp"
+#include "spank_plugin/rank/notices.hpp"
 #include "spank_plugin/rank/process.hpp"
 #include "spank_plugin/rank/signal_frame.hpp"
 

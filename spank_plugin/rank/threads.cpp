@@ -36,7 +36,7 @@ void on_thread_exit(void* data) {
   if (!allowed) return;
   const auto& start = *static_cast<ThreadStart*>(data);
   delete_timer(place_of(start));
-  if (board::Annex* annex = sampling()) post_event(*annex, board::Event::Kind::thread_ended);
+  if (board::Annex* annex = reporting()) post_event(*annex, board::Event::Kind::thread_ended);
   if (leave_signal_stack(place_of(start))) release_place(start);
 }
 

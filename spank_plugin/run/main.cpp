@@ -56,7 +56,7 @@ int run(const Settings& settings, const std::string& settings_file, const Option
   supervisor.start();
   const int exec_error = command.release();
   const int status = command.wait();
-  supervisor.add_exit(0, status);
+  supervisor.add_exit({.wait_status = static_cast<uint32_t>(status)});
   const bool published = supervisor.finish();
   if (exec_error != 0) {
     say(fmt::format("cannot run {}: {}", words[0], std::strerror(exec_error)));

@@ -20,6 +20,11 @@ void note_exit_status(int status, void* /*unused*/) { exit_status = status; }
 
 }  // namespace
 
+void tell_nodes_of_output() {
+  if (const std::optional<ErrorFile> file = own_error_file())
+    ::setenv(output_file_variable, file->path.c_str(), 1);
+}
+
 InLauncher::InLauncher(spank_t spank, Request request)
     : request_(std::move(request)),
       step_(job_label(spank, Environment(environ)) + "." + step_id(spank)),

@@ -8,6 +8,9 @@
 
 namespace jobwake {
 
+/// Before srun gathers the variables of its step.
+void tell_nodes_of_output();
+
 class InLauncher {
  public:
   /// Once the step has its id, which srun's last callback can no longer ask for.

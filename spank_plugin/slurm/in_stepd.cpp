@@ -1,5 +1,7 @@
 #include "spank_plugin/slurm/in_stepd.hpp"
 
+#include <csignal>
+#include <thread>
 #include "config/options.hpp"
 #include "config/policy.hpp"
 #include "config/settings_file.hpp"
@@ -25,6 +27,8 @@ InStepd::InStepd(spank_t spank, const Request& request)
     supervisor_.emplace(assignment_for(spank, std::move(*decision.settings)), options.value_or(Options()),
                         job_identity(spank),
                         [this](const std::string& problem) { return complain(problem); });
+    const Step& step = supervisor_->step();
+    if (step.node_index == 0) log_.emplace(step.job_id, step.id);
   } catch (const std::exception& error) {
     setup_problem_ = std::string("not profiled: ") + error.what();
   }
@@ -47,11 +51,24 @@ void InStepd::on_task_forked(spank_t spank) {
 
 void InStepd::prepare_task(spank_t spank) const {
   pass_on_array_task(spank);
+  spank_unsetenv(spank, output_file_variable);
   const Environment environment(item<char**>(spank, S_JOB_ENV));
   for (const auto& [name, value] :
        supervisor_ ? supervisor_->prepare_task(environment) : without_injection(environment)) {
     value.empty() ? spank_unsetenv(spank, name.c_str()) : spank_setenv(spank, name.c_str(), value.c_str(), 1);
   }
+}
+
+TaskExit InStepd::exit_of(uint32_t task, int wait_status) {
+  const bool is_last = supervisor_->exit_count() + 1 == local_tasks_;
+  const JobState state = log_ && (wait_status != 0 || is_last) ? log_->state() : JobState::unknown;
+  // srun -K and MPI have the other tasks killed as soon as Slurm learns of this one.
+  const bool may_be_lone_kill =
+      wait_status == SIGKILL && !state.is_imposed() && supervisor_->step().task_count > 1;
+  return {.task = task,
+          .wait_status = static_cast<uint32_t>(wait_status),
+          .slurm_state = state.word(),
+          .held_back = may_be_lone_kill && !std::exchange(has_held_back_, true)};
 }
 
 void InStepd::on_task_exit(spank_t spank) {
@@ -60,7 +77,9 @@ void InStepd::on_task_exit(spank_t spank) {
   // Only now does the job's environment have the task's id within all components.
   const uint32_t overall_id = Environment(item<char**>(spank, S_JOB_ENV)).number("SLURM_PROCID");
   if (supervisor_->step().heterogeneous && overall_id > task) supervisor_->set_task_offset(overall_id - task);
-  supervisor_->add_exit(task, item<int>(spank, S_TASK_EXIT_STATUS));
+  const TaskExit exit = exit_of(task, item<int>(spank, S_TASK_EXIT_STATUS));
+  supervisor_->add_exit(exit);
+  if (exit.held_back) std::this_thread::sleep_for(exit_head_start_us * 1us);
   if (supervisor_->exit_count() == local_tasks_) finish();
 }
 

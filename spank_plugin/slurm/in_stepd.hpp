@@ -1,11 +1,12 @@
 // The plugin on a compute node, inside slurmstepd and usually as root. It opens no file but the site's
-// settings.
+// settings and slurmd's log.
 #pragma once
 
 #include <slurm/spank.h>
 
 #include "spank_plugin/launch/supervisor.hpp"
 #include "spank_plugin/slurm/request.hpp"
+#include "spank_plugin/slurm/stepd_log.hpp"
 
 namespace jobwake {
 
@@ -24,8 +25,11 @@ class InStepd {
 
  private:
   bool complain(const std::string& problem) const;
+  TaskExit exit_of(uint32_t task, int wait_status);
 
   uint32_t local_tasks_;
+  std::optional<StepdLog> log_;  ///< On the step's first node.
+  bool has_held_back_ = false;
   bool speaks_for_step_;
   std::string setup_problem_;
   std::optional<Supervisor> supervisor_;

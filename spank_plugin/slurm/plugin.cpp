@@ -62,6 +62,7 @@ int jobwake_on_option(const char* argument, int remote) {
 void jobwake_on_options_read(spank_t spank, int argc, char** argv) {
   guarded([&] {
     state().request.settings_file = jobwake::settings_file_in({argv, static_cast<size_t>(argc)});
+    if (spank_context() == S_CTX_LOCAL && state().request.options) jobwake::tell_nodes_of_output();
     if (spank_context() == S_CTX_REMOTE) state().stepd.emplace(spank, state().request);
   });
 }

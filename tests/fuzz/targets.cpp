@@ -33,7 +33,7 @@ void recording(std::string_view bytes) {
   const Report report = report_on(std::move(profile), std::move(findings));
   report_text(report, 0);
   report_json(report, 0);
-  const Diagnosis found = diagnose({.run = run, .over = bytes.size() % 2 == 0, .read_dwarf = false}, 4s);
+  const Diagnosis found = diagnose({.run = run, .over = bytes.size() % 2 == 0}, {4s, false});
   diagnosis_text(found);
   diagnosis_json(found);
   diagnosis_dot(found);

@@ -25,12 +25,11 @@ class MadeNight : public testing::Test {
     made.application = "app";
     made.nodes = std::move(nodes);
     made.core_us = hours * hour_us;
-    made.completed = true;
     return (days_ago == 0 ? night_.jobs : night_.earlier_jobs).emplace_back(made);
   }
 
   static void fails(JobSummary& job, const std::string& signature, const std::string& node) {
-    job.completed = false;
+    job.verdict = Verdict::crash;
     job.failure = {Verdict::crash, signature, node, node == job.nodes.front()};
   }
 

@@ -43,7 +43,9 @@ TEST_F(RankLibrary, NeedsOnlyAnOldLibcAndExportsOnlyWhatItMust) {
                   "MPIR_Breakpoint", "MPIR_being_debugged", "MPIR_debug_gate", "dl_iterate_phdr", "execve",
                   "mlockall", "prctl", "syscall", "__sysv_signal", "dlclose", "pthread_create", "sigaction",
                   "signal", "MPIR_debug_abort_string", "MPIR_debug_state", "MPI_Abort", "PMPI_Abort",
-                  "PMIx_Abort", "_Exit", "_exit", "exit", "fputs"));
+                  "PMIx_Abort", "_Exit", "_exit", "exit", "fputs", "MPI_Finalize", "PMPI_Finalize",
+                  "__fprintf_chk", "__vfprintf_chk", "fflush", "fprintf", "fputc", "fwrite", "perror", "putc",
+                  "vfprintf", "write", "writev", "__sanitizer_report_error_summary"));
   // An initialiser of a global would run after another library's constructor has already used it.
   EXPECT_THAT(output("readelf -d " + library()), testing::ContainsRegex("INIT_ARRAYSZ. +8 "));
 }

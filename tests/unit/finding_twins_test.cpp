@@ -51,6 +51,12 @@ Profile with_load_imbalance(bool faulty) {
   return made.with(made.reduce, faulty ? 16 : 12, 1);
 }
 
+Profile with_singleton_ranks(bool faulty) {
+  Profile profile = healthy_profile();
+  for (RankProfile& rank : profile.ranks) rank.singleton = {rank.rank, faulty ? 0 : rank.rank};
+  return profile;
+}
+
 Profile with_slow_node(bool faulty) {
   MadeProfile made(6);
   return made.with(made.reduce, faulty ? 14 : 12, 2);
@@ -166,6 +172,7 @@ constexpr FindingTwins finding_twins[] = {
     {"io_bound", with_io_bound},
     {"io_on_one_rank", with_io_on_one_rank},
     {"load_imbalance", with_load_imbalance},
+    {"singleton_ranks", with_singleton_ranks},
     {"slow_node", with_slow_node},
     {"waiting_for_cpu", with_waiting_for_cpu},
     {"ranks_share_cores", with_ranks_share_cores},

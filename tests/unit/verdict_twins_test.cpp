@@ -33,10 +33,10 @@ class MadeStep : public testing::Test {
   }
 
   Diagnosis diagnosis(bool over = true) const {
-    Evidence evidence{.over = over, .read_dwarf = false};
+    Evidence evidence{.over = over};
     for (const Recording& node : nodes_)
       evidence.run.files.push_back(fresh_node_recording(encode_snapshot(node), node.step->node, 0));
-    return diagnose(evidence, 60s);
+    return diagnose(evidence, {60s, false});
   }
   Verdict verdict() const { return diagnosis().verdict; }
   Verdict verdict_so_far() const { return diagnosis(false).verdict; }
@@ -167,6 +167,42 @@ TEST_F(MadeStep, HasLostANodeThatRecordedNoEnd) {
   EXPECT_EQ(verdict(), Verdict::cancelled);
 }
 
+TEST_F(MadeStep, IsRequeuedOrPreemptedOnlyBySlurmsWord) {
+  all_are_killed(SIGTERM);
+  EXPECT_THAT(diagnosis().headline.at(0), HasSubstr("Slurm has not told which"));
+  nodes_[0].slurm_state = "REQUEUED";
+  EXPECT_EQ(verdict(), Verdict::requeued);
+  nodes_[0].slurm_state = "PREEMPTED";
+  EXPECT_EQ(verdict(), Verdict::preempted);
+}
+
+TEST_F(MadeStep, HasFailedByASigkillOnlyIfSlurmHadNotBegunToEndIt) {
+  all_are_killed(SIGKILL);
+  nodes_[0].exits[0].slurm_state = "RUNNING";
+  EXPECT_EQ(verdict(), Verdict::failed);
+  nodes_[0].exits[0].slurm_state = "CANCELLED";
+  EXPECT_EQ(verdict(), Verdict::cancelled);
+}
+
+TEST_F(MadeStep, BlamesTheRankThatItsPeerHasLostThoughThatExitsLater) {
+  exits(0, 1);
+  exits(1, 1);
+  for (const uint32_t rank : {0U, 1U}) {
+    nodes_[rank].failures = {{.process = 1,
+                              .thread = 1,
+                              .task = rank,
+                              .rank = rank,
+                              .time_us = end_us - (2 - rank) * second_us,
+                              .kind = Failure::Kind::exit,
+                              .code = 1,
+                              .path = in_main,
+                              .is_task = true}};
+  }
+  EXPECT_EQ(diagnosis().culprits.at(0).rank, 0);
+  nodes_[0].failures[0].role = FailureRole::lost_peer;
+  EXPECT_EQ(diagnosis().culprits.at(0).rank, 1);
+}
+
 TEST(UnprofiledJob, HasTheVerdictOfItsStateAndKeepsSlurmsWord) {
   const std::tuple<const char*, const char*, Verdict, const char*> cases[] = {
       {"COMPLETED", "None", Verdict::completed, "COMPLETED"},
@@ -180,7 +216,7 @@ TEST(UnprofiledJob, HasTheVerdictOfItsStateAndKeepsSlurmsWord) {
       {"REVOKED", "None", Verdict::cancelled, "REVOKED"}};
   for (const auto& [state, reason, verdict, word] : cases) {
     const SlurmAccount account{.job = "1", .job_id = 1, .state = JobState::listed(state, reason)};
-    const Diagnosis diagnosis = diagnose({.account = account, .over = true}, 60s);
+    const Diagnosis diagnosis = diagnose({.account = account, .over = true}, {60s});
     EXPECT_EQ(diagnosis.verdict, verdict) << state;
     EXPECT_THAT(diagnosis.headline.at(0), HasSubstr(std::string("Slurm has it as ") + word + "."));
   }

@@ -16,6 +16,19 @@ void add_ending(Json& object, const Ending& ending) {
   object["signal"] = ending.signal != 0 ? Json(ending.signal) : Json();
 }
 
+namespace {
+
+void add_fate(Json& object, const Fate& fate) {
+  object["verdict"] = verdict_name(fate.verdict);
+  object["hidden_failure"] = fate.hides_failure;
+}
+
+}  // namespace
+
+Json runs_json(const JobOutline& job) {
+  return {{"count", job.all_run_count()}, {"elapsed_seconds", to_seconds(job.all_runs_us())}};
+}
+
 Json job_json(const JobOutline& job) {
   Json object{{"id", job.job},
               {"name", job.name},
@@ -28,6 +41,7 @@ Json job_json(const JobOutline& job) {
               {"nodes", job.node_count},
               {"ranks", job.task_count},
               {"path", job.directory.native()}};
+  add_fate(object, job.fate);
   add_ending(object, job.ending);
   Json& steps = object["steps"] = Json::array();
   for (const StepOutline& step : job.steps) {
@@ -38,6 +52,7 @@ Json job_json(const JobOutline& job) {
                      {"ranks", step.rank_count()},
                      {"started", to_seconds(step.started_unix_us)},
                      {"elapsed_seconds", to_seconds(step.elapsed_us)}});
+    add_fate(steps.back(), step.fate);
     add_ending(steps.back(), step.ending);
   }
   return object;

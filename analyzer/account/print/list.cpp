@@ -14,8 +14,8 @@ std::string list_text(const std::vector<JobOutline>& jobs) {
   for (const JobOutline& job : jobs) {
     table.add({job.job, job.user, local_time_text(job.started_unix_us),
                duration_text(static_cast<double>(job.elapsed_us)), std::to_string(job.node_count),
-               std::to_string(job.task_count), std::to_string(job.steps.size()),
-               std::string(state_name(job.ending)), job.name});
+               std::to_string(job.task_count), std::to_string(job.steps.size()), fate_text(job.fate),
+               job.name});
   }
   return table.text();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/diagnose/diagnosis.hpp"
+#include "analyzer/format/json.hpp"
 
 namespace jobwake {
 
@@ -9,6 +10,8 @@ namespace jobwake {
 std::string diagnosis_text(const Diagnosis& diagnosis);
 
 /// docs/reference.md lists the keys.
+/// Null without a cause.
+Json cause_json(const Diagnosis& diagnosis);
 std::string diagnosis_json(const Diagnosis& diagnosis);
 
 /// The ranks' call paths merged into one tree, with the ranks that take each edge.

@@ -2,6 +2,7 @@
 #include <csignal>
 #include "analyzer/account/print/job_json.hpp"
 #include "analyzer/diagnose/print/diagnosis_formats.hpp"
+#include "analyzer/diagnose/print/task_groups_formats.hpp"
 #include "analyzer/diagnose/words.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/format/json.hpp"
@@ -113,11 +114,10 @@ void add_runtimes(Json& all, const Diagnosis& diagnosis) {
 }
 
 Json failure_json(const FirstFailure& failure) {
-  using Kind = FirstFailure::Kind;
   constexpr const char* kinds[] = {"out_of_memory", "crash",     "mpi_abort", "exit",
                                    "signal",        "mpi_error", "early_exit"};
   const std::optional<Failure>& notice = failure.notice;
-  const bool by_signal = notice ? notice->kind == Failure::Kind::signal : failure.kind != Kind::exit;
+  const bool by_signal = notice ? notice->kind == Failure::Kind::signal : failure.kind != EndKind::exit;
   const bool has_address = notice && by_signal && static_cast<int32_t>(notice->signal_code) > 0 &&
                            notice->signal_code != SI_KERNEL;
   return {{"kind", kinds[static_cast<size_t>(failure.kind)]},
@@ -129,19 +129,51 @@ Json failure_json(const FirstFailure& failure) {
           {"uncaught_exception", failure.uncaught_exception}};
 }
 
+Json late_crash_json(const Diagnosis& diagnosis, const LateCrash& crash) {
+  Json object{{"rank", crash.rank}, {"node", crash.node}, {"failure", failure_json(crash.failure)}};
+  add_stack(object, diagnosis, {.stack = crash.stack});
+  return object;
+}
+
 }  // namespace
+
+Json cause_json(const Diagnosis& diagnosis) {
+  if (!diagnosis.cause) return {};
+  const Cause& cause = *diagnosis.cause;
+  const Stack& stack = diagnosis.stacks[diagnosis.cause_stack];
+  Json chain = Json::array();
+  for (const Cause& earlier : cause.chain) {
+    Json frames = Json::array();
+    for (const NamedPlace& place : earlier.traceback)
+      frames.push_back(
+          {{"function", place.function}, {"file", place.file}, {"line", place.line}, {"module", place.file}});
+    chain.push_back({{"message", earlier.message}, {"frames", frames}});
+  }
+  return {{"kind", cause.kind},
+          {"message", or_null(cause.message)},
+          {"place", stack.own_frame ? frame_json(diagnosis.names, stack.frames[*stack.own_frame]) : Json()},
+          {"quoted", cause.form == Cause::Form::quotation},
+          {"chain", chain}};
+}
 
 std::string diagnosis_json(const Diagnosis& diagnosis) {
   Json all{{"schema", json_schema}, {"verdict", verdict_name(diagnosis.verdict)}};
   all["headline"] = join(diagnosis.headline, " ");
   all["next_step"] = diagnosis.next_step;
+  all["cause"] = cause_json(diagnosis);
+  all["output_file"] = or_null(diagnosis.output_file);
+  all["output_line"] = diagnosis.output_line != 0 ? Json(diagnosis.output_line) : Json();
   all["job"] = job_json(diagnosis.job);
+  all["runs"] = runs_json(diagnosis.job);
+  all["task_groups"] = task_groups_json(diagnosis.task_groups);
   all["step"] = or_null(diagnosis.step);
   all["profiled"] = diagnosis.recording_may_come ? Json() : Json(!diagnosis.job.steps.empty());
   all["running"] = diagnosis.still_running;
   const bool of_account = diagnosis.slurm_state == JobState::unknown && diagnosis.account;
   all["slurm_state"] = or_null(of_account ? diagnosis.account->state.word() : diagnosis.slurm_state.word());
   all["failure"] = diagnosis.failure ? failure_json(*diagnosis.failure) : Json();
+  all["crash_in_teardown"] =
+      diagnosis.late_crash ? late_crash_json(diagnosis, *diagnosis.late_crash) : Json();
   all["hang"] = diagnosis.hang ? Json{{"suspected", diagnosis.hang->suspected},
                                       {"seconds", to_seconds(diagnosis.hang->duration_us)}}
                                : Json();

@@ -5,6 +5,7 @@
 #include "analyzer/diagnose/print/diagnosis_formats.hpp"
 #include "analyzer/diagnose/print/runtimes_text.hpp"
 #include "analyzer/diagnose/print/stack_text.hpp"
+#include "analyzer/diagnose/print/task_groups_formats.hpp"
 #include "analyzer/diagnose/words.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/format/table.hpp"
@@ -58,6 +59,9 @@ std::string class_heading(const Diagnosis& diagnosis, const RankClass& each) {
 
 std::string class_text(const Diagnosis& diagnosis, const RankClass& each) {
   std::string text = "\n  " + printable(class_heading(diagnosis, each)) + "\n";
+  const bool has_no_place =
+      each.status == RankStatus::failed && each.first_threads.example.stack == unknown_stack;
+  if (has_no_place && diagnosis.cause) return "";
   if (each.first_threads.example.tid != 0)
     text += stack_text(diagnosis, diagnosis.stacks[each.first_threads.example.stack]);
   const std::vector<ThreadGroup>& groups = each.other_threads;
@@ -82,13 +86,14 @@ std::string classes_text(const Diagnosis& diagnosis) {
   const char* when = diagnosis.still_running ? "now"
                      : diagnosis.failure     ? "at the first failure"
                                              : "before the job was ended";
-  std::string text = fmt::format("\nRanks by call path {}, the odd ones first\n", when);
+  std::string text;
   const size_t first_ones = std::min(classes.size(), most_classes_shown) - 1;
   for (const RankClass& each : std::span(classes).first(first_ones)) text += class_text(diagnosis, each);
   if (classes.size() > most_classes_shown)
     text += fmt::format("\n  {} more classes are in --format json.\n",
                         count_text(classes.size() - most_classes_shown));
-  return text + class_text(diagnosis, classes.back());
+  text += class_text(diagnosis, classes.back());
+  return text.empty() ? "" : fmt::format("\nRanks by call path {}, the odd ones first\n{}", when, text);
 }
 
 std::string memory_text(const Diagnosis& diagnosis) {
@@ -113,8 +118,8 @@ std::string memory_text(const Diagnosis& diagnosis) {
 
 std::string diagnosis_text(const Diagnosis& diagnosis) {
   std::string page = join(diagnosis.headline, "\n") + "\nNext: " + diagnosis.next_step + "\n";
-  page += memory_text(diagnosis) + queues_text(diagnosis) + user_threads_text(diagnosis) +
-          classes_text(diagnosis);
+  page += task_groups_text(diagnosis.task_groups) + memory_text(diagnosis) + queues_text(diagnosis) +
+          user_threads_text(diagnosis) + classes_text(diagnosis);
   if (!diagnosis.job.steps.empty()) {
     page += fmt::format("\nCoverage\n  {} of {} recorded.\n", count_text(diagnosis.ranks_recorded),
                         count_of(diagnosis.ranks_expected, "rank"));

@@ -1,4 +1,3 @@
-#include "analyzer/diagnose/words.hpp"
 #include "analyzer/format/json.hpp"
 #include "analyzer/nightly/print/night_formats.hpp"
 #include "analyzer/nightly/print/night_words.hpp"
@@ -83,6 +82,8 @@ std::string night_json(const Night& night) {
            {"headline", join(night_headline(night), " ")}};
   all["totals"] = with_usage(with_counts({}, night.totals.of), night.totals.usage);
   all["totals"]["failed_jobs"] = night.failed_jobs();
+  const std::optional<double> explained = night.explained_share();
+  all["totals"]["explained_share"] = explained ? Json(*explained) : Json();
   all["concerns"] = list_of(night.concerns, concern_json);
   all["suspect_nodes"] = list_of(night.suspects, [](const SuspectNode& each) {
     return with_members({{"node", each.node}, {"jobs_on_node", each.jobs_on_it}, {"symptoms", each.symptoms}},
@@ -91,6 +92,8 @@ std::string night_json(const Night& night) {
   all["failures"] = list_of(night.failures, [](const FailureGroup& each) {
     return with_members({{"signature", each.signature},
                          {"verdict", verdict_name(each.verdict)},
+                         {"cause_kind", or_null(each.cause_kind)},
+                         {"hidden_jobs", each.hidden},
                          {"nodes", or_null(each.nodes)},
                          {"core_hours", each.core_hours}},
                         each.of);

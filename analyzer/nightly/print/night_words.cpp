@@ -99,10 +99,13 @@ std::string night_title(const Night& night) {
 std::vector<std::string> night_headline(const Night& night) {
   if (night.jobs.empty()) return {"No profiled job ended in that time."};
   const Usage& all = night.totals.usage;
+  const std::optional<double> explained = night.explained_share();
   std::vector<std::string> lines{
-      fmt::format("{} of {} used {} core-hours; {} failed.", count_of(night.jobs.size(), "profiled job"),
-                  count_of(night.totals.of.users.size(), "user"), hours_text(all.cores),
-                  night.failed_jobs() == 0 ? "none" : count_text(night.failed_jobs())),
+      fmt::format(
+          "{} of {} used {} core-hours; {} failed{}.", count_of(night.jobs.size(), "profiled job"),
+          count_of(night.totals.of.users.size(), "user"), hours_text(all.cores),
+          night.failed_jobs() == 0 ? "none" : count_text(night.failed_jobs()),
+          explained ? fmt::format(", {} of them for a known cause", percent_text(*explained, 0)) : ""),
       fmt::format("Waste was {} of the core-hours: {} spinning in MPI, {} idle and {} hung.",
                   part_text(all.waste(), all.cores), part_text(all.mpi, all.cores),
                   part_text(all.idle, all.cores), part_text(all.hang, all.cores))};
@@ -160,7 +163,10 @@ std::vector<NightTable> trouble_tables(const Night& night, size_t most_rows) {
                  return NightTable::Row{
                      {count_text(each.of.jobs.size()), hours_text(each.core_hours), each.signature},
                      nullptr,
-                     fmt::format("of {}{}", first_few(each.of.user_names()),
+                     fmt::format("of {}{}{}", first_few(each.of.user_names()),
+                                 each.hidden == 0
+                                     ? ""
+                                     : fmt::format("; {} went on after it", count_text(each.hidden)),
                                  each.nodes.empty() ? "" : "; culprits on " + cut_to(each.nodes, 30))};
                })};
   drop_empty(tables);

@@ -30,6 +30,7 @@ std::optional<Observation> memory_growing(const StepView& step);
 std::optional<Observation> memory_near_limit(const StepView& step);
 std::optional<Observation> ranks_share_cores(const StepView& step);
 std::optional<Observation> serial_section(const StepView& step);
+std::optional<Observation> singleton_ranks(const StepView& step);
 std::optional<Observation> slow_node(const StepView& step);
 std::optional<Observation> too_many_threads(const StepView& step);
 std::optional<Observation> waiting_for_cpu(const StepView& step);

@@ -41,6 +41,7 @@ constexpr FindingKind finding_kinds[] = {
     {"memory_near_limit", Stake::risk, Basis::nothing, memory_near_limit},
     {"ranks_share_cores", Stake::loss, Basis::brief_profile, ranks_share_cores},
     {"serial_section", Stake::loss, Basis::full_profile, serial_section},
+    {"singleton_ranks", Stake::loss, Basis::nothing, singleton_ranks},
     {"slow_node", Stake::loss, Basis::full_profile, slow_node},
     {"too_many_threads", Stake::loss, Basis::brief_profile, too_many_threads},
     {"waiting_for_cpu", Stake::loss, Basis::brief_profile, waiting_for_cpu},

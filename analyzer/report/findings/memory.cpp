@@ -42,6 +42,29 @@ std::string growth_words(const StepView& step, uint32_t line) {
   return line == no_location ? "" : fmt::format(" While it grew, it mostly ran {}.", step.words_at(line));
 }
 
+/// The buckets up to the last in which the memory was read.
+size_t read_length(const std::vector<Course::Bucket>& buckets) {
+  size_t length = buckets.size();
+  while (length > 0 && buckets[length - 1].rss_bytes == 0) --length;
+  return length;
+}
+
+/// The highest by this place among the buckets. On a busy node the readings are far apart, so it lies on the
+/// line between two.
+double peak_by(const std::vector<Course::Bucket>& buckets, double place) {
+  double peak = 0;
+  double read_at = 0;
+  for (size_t i = 0; i < buckets.size(); ++i) {
+    if (buckets[i].rss_bytes == 0) continue;
+    const double next = std::max(peak, static_cast<double>(buckets[i].rss_bytes));
+    const auto at = static_cast<double>(i);
+    if (at > place) return peak == 0 ? next : peak + (next - peak) * (place - read_at) / (at - read_at);
+    peak = next;
+    read_at = at;
+  }
+  return peak;
+}
+
 }  // namespace
 
 std::optional<Observation> memory_near_limit(const StepView& step) {
@@ -77,12 +100,11 @@ std::optional<Observation> memory_growing(const StepView& step) {
   const auto ranks = step.all();
   const RankProfile& rank = largest_of(ranks);
   const std::vector<Course::Bucket>& buckets = rank.course.buckets;
-  // The highest by the end of each quarter. The first is for setting up.
+  // The first quarter is for setting up.
   std::array<double, parts> peaks{};
-  for (size_t i = 0; i < buckets.size(); ++i) {
-    for (size_t part = i * parts / buckets.size(); part < parts; ++part)
-      peaks[part] = std::max(peaks[part], static_cast<double>(buckets[i].rss_bytes));
-  }
+  const size_t length = read_length(buckets);
+  for (size_t part = 0; part < parts; ++part)
+    peaks[part] = peak_by(buckets, static_cast<double>(length * (part + 1)) / parts - 1);
   const double growth = peaks.back() - peaks.front();
   for (size_t part = 1; part < parts; ++part) {
     if (!reaches(peaks[part] - peaks[part - 1], growth, least_part_percent)) return std::nullopt;
@@ -91,7 +113,7 @@ std::optional<Observation> memory_growing(const StepView& step) {
       !reaches(growth, peaks.front(), least_growth_percent))
     return std::nullopt;
 
-  const double growing_us = static_cast<double>(buckets.size() * rank.course.bucket_us) * (parts - 1) / parts;
+  const double growing_us = static_cast<double>(length * rank.course.bucket_us) * (parts - 1) / parts;
   const double room =
       static_cast<double>(rank.node_memory_bytes) - peak_bytes_of(step.by_node().at(rank.node));
   const double left_us = std::max(room, 0.0) / growth * growing_us;

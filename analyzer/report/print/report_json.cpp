@@ -2,6 +2,8 @@
 
 #include "analyzer/account/print/job_json.hpp"
 #include "analyzer/account/wording.hpp"
+#include "analyzer/diagnose/print/diagnosis_formats.hpp"
+#include "analyzer/diagnose/print/task_groups_formats.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/format/json.hpp"
 #include "analyzer/report/print/gpu_report.hpp"
@@ -18,7 +20,10 @@ class JsonReport {
   Json document() const {
     Json all{{"schema", json_schema}};
     all["job"] = job_json(profile_.job);
-    all["headline"] = report_.job_sentence + " " + report_.time_sentence;
+    all["runs"] = runs_json(profile_.job);
+    all["headline"] =
+        report_.job_sentence + (report_.why.empty() ? " " : " " + report_.why + " ") + report_.time_sentence;
+    all["cause"] = report_.diagnosis ? cause_json(*report_.diagnosis) : Json();
     all["findings"] = findings_json(report_);
     all["coverage"] = coverage_json(profile_);
     all["cost"] = {{"collector_cpu_seconds", to_seconds(profile_.cost.collector_cpu_us)},
@@ -33,6 +38,7 @@ class JsonReport {
                          {"unused_nodes", given.unused_nodes},
                          {"core_seconds", to_seconds(given.core_us)}};
     all["totals"]["script_cpu_seconds"] = to_seconds(profile_.launchers.times.running_us);
+    all["task_groups"] = task_groups_json(report_.task_groups);
     Json& tasks = all["array_tasks"] = Json::array();
     for (const JobOutline& task : profile_.array_tasks) tasks.push_back(job_json(task));
     for (size_t i = 0; i < activity_count; ++i)

@@ -6,13 +6,12 @@
 
 #include "analyzer/account/own_code.hpp"
 #include "analyzer/account/wording.hpp"
+#include "analyzer/diagnose/print/task_groups_formats.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/format/table.hpp"
-#include "analyzer/jobs/job_name.hpp"
 #include "analyzer/report/print/gpu_report.hpp"
 #include "analyzer/symbols/names.hpp"
 #include "analyzer/symbols/short_name.hpp"
-#include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -28,7 +27,9 @@ class TextReport {
       : report_(report), profile_(report.profile), min_share_(min_share) {}
 
   std::string text() const {
-    std::string page = report_.job_sentence + "\n" + report_.time_sentence + "\n";
+    std::string page = report_.job_sentence + "\n";
+    if (!report_.why.empty()) page += report_.why + "\n";
+    page += report_.time_sentence + "\n";
     for (const Finding& finding : report_.findings) {
       if (finding.stake == Stake::none) page += printable(finding.summary) + "\n";
     }
@@ -165,22 +166,15 @@ class TextReport {
 
   std::string array_tasks() const {
     std::vector<const JobOutline*> tasks;
-    std::map<std::string, std::vector<uint32_t>> by_ending;
-    for (const JobOutline& task : profile_.array_tasks) {
-      tasks.push_back(&task);
-      by_ending[ending_text(task.ending)].push_back(array_index(task.job));
-    }
+    for (const JobOutline& task : profile_.array_tasks) tasks.push_back(&task);
     if (tasks.empty()) return "";
     std::ranges::sort(tasks, [](auto* a, auto* b) { return a->elapsed_us < b->elapsed_us; });
     const auto time_of = [](const JobOutline* task) {
       return duration_text(static_cast<double>(task->elapsed_us));
     };
-    Table table("rll");
-    for (const auto& [ending, indices] : by_ending)
-      table.add({count_text(indices.size()), ending, format_ranges(indices)});
-    return fmt::format("\nTasks of the array\n{}  Elapsed: {} at least, {} in the median, {} at most ({}).\n",
-                       table.text(), time_of(tasks.front()), time_of(tasks[tasks.size() / 2]),
-                       time_of(tasks.back()), printable(tasks.back()->job));
+    return fmt::format("{}  Elapsed: {} at least, {} in the median, {} at most ({}).\n",
+                       task_groups_text(report_.task_groups), time_of(tasks.front()),
+                       time_of(tasks[tasks.size() / 2]), time_of(tasks.back()), printable(tasks.back()->job));
   }
 
   std::string steps() const {
@@ -194,7 +188,8 @@ class TextReport {
       for (const std::string& word : step.command)
         command += command.size() < most_command_bytes ? shell_word(word) + " " : "";
       table.add({step.id, count_text(step.rank_count()), step.node_list,
-                 duration_text(static_cast<double>(step.elapsed_us)), ending_text(step.ending), command});
+                 duration_text(static_cast<double>(step.elapsed_us)), ending_text(step.fate, step.ending),
+                 command});
     }
     const std::string more =
         all.size() > most_listed ? fmt::format("  and {} more\n", count_text(all.size() - most_listed)) : "";

@@ -6,6 +6,7 @@
 #include <ucontext.h>
 
 #include <csignal>
+#include <cstdarg>
 #include <cstddef>
 #include <cstdint>
 
@@ -111,6 +112,27 @@ inline bool runs_under_valgrind() {
                : "cc", "memory");
   return answer != 0;
 }
+
+/// The arguments of a call of a variadic function, as variadic_entry.cpp saves them. The start is what the
+/// ABI calls the register save area.
+struct VariadicCall {
+  uint64_t words[6];
+  uint64_t vectors[8][2];
+  void* stack_arguments;
+  uint64_t vector_count;
+
+  /// Makes a `va_list` of those after the first `named`, which must be words.
+  void start_list(va_list list, uint32_t named) {
+    struct List {
+      uint32_t word_offset;
+      uint32_t vector_offset;
+      void* stack_arguments;
+      void* saved;
+    };
+    const List filled{named * 8, sizeof words, stack_arguments, this};
+    __builtin_memcpy(list, &filled, sizeof filled);
+  }
+};
 
 inline void copy_bytes(void* to, const void* from, size_t size) {
   asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");

@@ -96,4 +96,27 @@ std::vector<uint64_t> loaded_addresses(Code code, uint64_t address) {
   return addresses;
 }
 
+std::optional<Extension> extension_of(Code code) {
+  constexpr uint8_t evex = 0x62;
+  constexpr uint8_t long_vex = 0xc4;
+  constexpr uint8_t short_vex = 0xc5;
+  constexpr uint8_t xop = 0x8f;
+  if (code.size() < 4) return std::nullopt;
+  const uint8_t opcode = code[3];
+  const uint8_t map = code[1] & (code[0] == evex ? 0x07 : 0x1f);
+  const auto is_in = [&](uint8_t wanted_map, uint8_t first, uint8_t last) {
+    return map == wanted_map && opcode >= first && opcode <= last;
+  };
+  if (code[0] == evex)
+    return map >= 5 ? Extension{"AVX512-FP16", "avx512_fp16"} : Extension{"AVX-512", "avx512f"};
+  if (code[0] == xop && map >= 8) return Extension{"XOP", "xop"};
+  if (code[0] == short_vex) return Extension{"AVX", "avx"};
+  if (code[0] != long_vex) return std::nullopt;
+  if (is_in(3, 0x5c, 0x5f) || is_in(3, 0x68, 0x7f)) return Extension{"FMA4", "fma4"};
+  if (is_in(2, 0x96, 0xbf)) return Extension{"FMA", "fma"};
+  if (is_in(2, 0x49, 0x4b) || is_in(2, 0x5c, 0x5e)) return Extension{"AMX", "amx_tile"};
+  if (is_in(2, 0x50, 0x53)) return Extension{"AVX-VNNI", "avx_vnni"};
+  return is_in(2, 0xf2, 0xf7) ? Extension{"BMI2", "bmi2"} : Extension{"AVX2", "avx2"};
+}
+
 }  // namespace jobwake::arch

@@ -2,7 +2,8 @@
 
 #include "spank_plugin/collector/probes/aside_probe.hpp"
 #include "spank_plugin/collector/probes/binary_probe.hpp"
-#include "spank_plugin/collector/probes/failure_probe.hpp"
+#include "spank_plugin/collector/probes/failures/failure_probe.hpp"
+#include "spank_plugin/collector/probes/failures/loader_probe.hpp"
 #include "spank_plugin/collector/probes/gpu_probe.hpp"
 #include "spank_plugin/collector/probes/hold_probe.hpp"
 #include "spank_plugin/collector/probes/inspection_probe.hpp"
@@ -29,6 +30,7 @@ Probes make_probes(const ProbeContext& context) {
   probes.push_back(std::make_unique<SrunProbe>(context));
   // At the end it takes what was posted during the wait for srun.
   if (context.board) probes.push_back(std::make_unique<AsideProbe>(context));
+  probes.push_back(std::make_unique<LoaderProbe>(context));
   probes.push_back(std::make_unique<LibraryProbe>(context));
   probes.push_back(std::make_unique<BinaryProbe>(context));
   probes.push_back(std::make_unique<GpuProbe>(context));

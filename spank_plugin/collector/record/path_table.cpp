@@ -1,6 +1,6 @@
 #include "spank_plugin/collector/record/path_table.hpp"
 #include "lib/frames/mpi_calls.hpp"
-#include "lib/recording/trouble_records.hpp"
+#include "lib/recording/failure_records.hpp"
 #include "spank_plugin/collector/unwind/script_module.hpp"
 
 namespace jobwake {
@@ -53,6 +53,8 @@ uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room roo
       id = child(id, site_of_wait(omitted_frames_marker));
       frame = path.frames.rend() - frames_kept_at_each_end;
     }
+    // The rank library only passes the program's call on.
+    if (frame->module && frame->module->is_rank_library() && &*frame != &path.frames.front()) continue;
     const uint32_t site = site_of(*frame, limit);
     if (paths_.size() >= limit && !path_ids_.find(pair_key(id, site))) {
       overflowed_ |= limit_ == max_paths_;

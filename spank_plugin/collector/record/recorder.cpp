@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include "spank_plugin/collector/record/failure_log.hpp"
 
 namespace jobwake {
 namespace {
 
 constexpr size_t max_problems = 32;
-constexpr ptrdiff_t max_failures_per_rank = 4;
 /// A rank's latest threads stay apart even when they have ended; the ones before them are added together.
 constexpr size_t separate_threads_per_rank = 256;
 
@@ -21,11 +21,14 @@ std::string without_digits(std::string name) {
 Recorder::Recorder(Step step, Instant origin, uint32_t max_paths)
     : origin_(origin), head_{std::move(step), Progress()}, paths_(max_paths) {}
 
+Task* Recorder::change_task(uint32_t id) {
+  std::vector<Task>& tasks = change_head().tasks;
+  const auto found = std::ranges::find(tasks, id, &Task::id);
+  return found == tasks.end() ? nullptr : &*found;
+}
+
 void Recorder::set_task_dying(uint32_t task, Instant began) {
-  const auto found = std::ranges::find(head_.tasks, task, &Task::id);
-  if (found == head_.tasks.end()) return;
-  found->dying_us = offset_us(began);
-  head_changed_ = true;
+  if (Task* record = change_task(task)) record->dying_us = offset_us(began);
 }
 
 void Recorder::add_problem(const std::string& problem, bool printed) {
@@ -40,14 +43,13 @@ void Recorder::add_failure(Failure failure, const CallPath& path) {
   failure.path = paths_.intern(path, "", PathTable::Room::always);
   if (failure.kind != Failure::Kind::mpi_abort)
     failure.inside_mpi = paths_.activity(failure.path) == Activity::mpi;
-  std::vector<Failure>& failures = head_.failures;
-  std::erase_if(failures, [&](const Failure& each) { return each.process == failure.process; });
-  const auto of_rank = [&](const Failure& each) { return each.rank == failure.rank; };
-  if (std::ranges::count_if(failures, of_rank) == max_failures_per_rank) {
-    failures.erase(std::ranges::find_if(failures, of_rank));
-  }
-  failures.push_back(failure);
-  head_changed_ = true;
+  keep_failure(change_head().failures, std::move(failure));
+}
+
+Failure* Recorder::change_failure(uint32_t process) {
+  std::vector<Failure>& failures = change_head().failures;
+  const auto found = std::ranges::find(failures, process, &Failure::process);
+  return found == failures.end() ? nullptr : &*found;
 }
 
 uint32_t Recorder::add_process(Process process) {
@@ -65,7 +67,10 @@ void Recorder::set_launched_rank(uint32_t process, uint32_t rank, uint32_t rank_
   Process& record = change_process(process);
   record.rank = rank;
   record.launched = true;
-  if (!std::exchange(progress().has_launched_ranks, true)) timelines_.clear(), timelines_dropped_ = true;
+  if (!std::exchange(progress().has_launched_ranks, true)) {
+    timelines_.clear();
+    timelines_dropped_ = true;
+  }
   progress().launched_rank_count = std::max(progress().launched_rank_count, rank_count);
   progress().first_rank_ended_us = 0;
 }
@@ -168,7 +173,10 @@ Recording Recorder::take(Extent extent) {
     add_problem("the job came close to its memory limit, so some call paths are incomplete");
   }
   const bool everything = extent == Extent::everything;
-  if (everything) fold_ended_threads(), timelines_dropped_ = false;
+  if (everything) {
+    fold_ended_threads();
+    timelines_dropped_ = false;
+  }
 
   Recording recording;
   if (std::exchange(head_changed_, false) || everything) recording = head_;

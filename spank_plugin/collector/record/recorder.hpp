@@ -25,16 +25,21 @@ class Recorder {
   Instant origin() const { return origin_; }
   uint64_t offset_us(Instant time) const { return to_us(time - origin_); }
 
-  void add_task(Task task) { head_.tasks.push_back(std::move(task)), head_changed_ = true; }
+  void add_task(Task task) { change_head().tasks.push_back(std::move(task)); }
+  /// Null if there is no such task.
+  Task* change_task(uint32_t id);
   void set_task_dying(uint32_t task, Instant began);
   void note_module(const Module& module) { paths_.note_module(module); }
-  void add_exit(TaskExit exit) { head_.exits.push_back(exit), head_changed_ = true; }
+  void add_exit(TaskExit exit) { change_head().exits.push_back(std::move(exit)); }
   /// Repeats are dropped.
   void add_problem(const std::string& problem, bool printed = false);
-  void add_hold(Hold hold) { head_.holds.push_back(hold), head_changed_ = true; }
+  void add_hold(Hold hold) { change_head().holds.push_back(hold); }
 
-  /// Gives it its path. Only the latest few of each rank are kept.
+  /// Gives it its path. Only a few of each rank are kept.
   void add_failure(Failure failure, const CallPath& path);
+  /// Null if none of that process is kept.
+  Failure* change_failure(uint32_t process);
+  void add_singleton(Singleton singleton) { change_head().singletons.push_back(singleton); }
 
   /// Gives the process its id.
   uint32_t add_process(Process process);
@@ -45,7 +50,7 @@ class Recorder {
   void set_launched_rank(uint32_t process, uint32_t rank, uint32_t rank_count);
   /// Where a launcher has named ranks, it is none itself, and nor is the script around it.
   bool is_of_a_rank(uint32_t id) const { return !head_.progress->has_launched_ranks || process(id).launched; }
-  void set_task_offset(uint32_t offset) { head_.step->task_offset = offset, head_changed_ = true; }
+  void set_task_offset(uint32_t offset) { change_head().step->task_offset = offset; }
 
   /// Gives the thread its id. The log stays in place until its record says that it has ended.
   ThreadLog& add_thread(Thread thread);
@@ -83,6 +88,10 @@ class Recorder {
   Recording take(Extent extent);
 
  private:
+  Recording& change_head() {
+    head_changed_ = true;
+    return head_;
+  }
   void fold_ended_threads();
   uint32_t count_sample(ThreadLog& thread, const CallPath& path, Instant time);
   void add_to_timeline(const ThreadLog& thread, Activity activity, uint32_t path, Instant end,

@@ -36,13 +36,25 @@ class ThreadLog {
   uint32_t rank() const { return rank_; }
   void set_rank(uint32_t rank) { rank_ = rank; }
   const Thread& record() const { return record_; }
-  Thread& change() { return changed_ = true, record_; }
+  Thread& change() {
+    changed_ = true;
+    return record_;
+  }
 
-  Standstill& standstill() { return changed_ = true, standstill_; }
+  Standstill& standstill() {
+    changed_ = true;
+    return standstill_;
+  }
   const Standstill& standstill() const { return standstill_; }
 
-  void add_sample(uint32_t path) { samples_.add(path, 1), changed_ = true; }
-  void add_blocked(uint32_t path, uint64_t time_us) { blocked_us_.add(path, time_us), changed_ = true; }
+  void add_sample(uint32_t path) {
+    samples_.add(path, 1);
+    changed_ = true;
+  }
+  void add_blocked(uint32_t path, uint64_t time_us) {
+    blocked_us_.add(path, time_us);
+    changed_ = true;
+  }
   /// Notes that the thread was in `path` at this time.
   void sight(uint32_t path, uint64_t time_us);
 

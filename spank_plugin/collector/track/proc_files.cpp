@@ -23,6 +23,19 @@ uint64_t hexadecimal(std::string_view word) {
   return parse_number<uint64_t>(word.substr(word.starts_with("0x") ? 2 : 0), 16).value_or(0);
 }
 
+MappedFile parse_mapping(std::string_view line, Instant time) {
+  const std::string_view range = take_word(line);
+  const size_t dash = range.find('-');
+  take_word(line);
+  MappedFile mapped{hexadecimal(range.substr(0, dash)), hexadecimal(range.substr(dash + 1)),
+                    hexadecimal(take_word(line))};
+  take_word(line);
+  mapped.inode = parse_number<uint64_t>(take_word(line)).value_or(0);
+  mapped.path = trim(line);
+  mapped.time = time;
+  return mapped;
+}
+
 /// Keeping these files open is only a saving, so it must leave descriptors for everything else.
 bool may_stay_open(const Fd& fd) {
   static const rlim_t limit = [] {
@@ -94,19 +107,21 @@ std::vector<MappedFile> read_executable_mappings(pid_t process) {
 
 std::vector<MappedFile> parse_executable_mappings(std::string_view maps, Instant time) {
   std::vector<MappedFile> mappings;
-  for (std::string_view line : split(maps, '\n')) {
-    const std::string_view range = take_word(line);
-    if (take_word(line).find('x') == std::string::npos) continue;
-    const size_t dash = range.find('-');
-    MappedFile mapped{hexadecimal(range.substr(0, dash)), hexadecimal(range.substr(dash + 1)),
-                      hexadecimal(take_word(line))};
-    take_word(line);
-    mapped.inode = parse_number<uint64_t>(take_word(line)).value_or(0);
-    mapped.path = trim(line);
-    mapped.time = time;
-    mappings.push_back(std::move(mapped));
+  for (const std::string_view line : split(maps, '\n')) {
+    std::string_view rest = line;
+    take_word(rest);
+    if (take_word(rest).find('x') != std::string::npos) mappings.push_back(parse_mapping(line, time));
   }
   return mappings;
+}
+
+std::optional<MappedFile> read_mapping_at(pid_t process, uint64_t address) {
+  const std::string maps = read_if_there(fmt::format("/proc/{}/maps", process));
+  for (const std::string_view line : split(maps, '\n')) {
+    MappedFile mapped = parse_mapping(line, Instant());
+    if (address >= mapped.start && address < mapped.end) return mapped;
+  }
+  return std::nullopt;
 }
 
 bool runs_as_another(std::string_view status) {
@@ -115,6 +130,15 @@ bool runs_as_another(std::string_view status) {
   if (users.size() < 2 || groups.size() < 2) return false;
   return users[0] != users[1] || groups[0] != groups[1] ||
          (::geteuid() != 0 && users[0] != std::to_string(::geteuid()));
+}
+
+bool is_undumpable(std::string_view status) {
+  // One that has given up its memory has such files too, and no line for its size.
+  if (::geteuid() == 0 || field_text(status, "VmSize:").empty()) return false;
+  const uint64_t pid = field_number(status, "Pid:");
+  struct stat file {};
+  return ::stat(fmt::format("/proc/{}/environ", pid).c_str(), &file) == 0 && file.st_uid != ::geteuid() &&
+         !field_text(read_if_there(fmt::format("/proc/{}/status", pid)), "VmSize:").empty();
 }
 
 std::vector<pid_t> list_threads(pid_t process) {
@@ -128,6 +152,14 @@ std::vector<pid_t> list_children(pid_t process, pid_t thread) {
 std::string read_descriptor_target(pid_t process, uint64_t descriptor) {
   std::error_code ignored;
   return fs::read_symlink(fmt::format("/proc/{}/fd/{}", process, static_cast<int>(descriptor)), ignored);
+}
+
+std::vector<std::string> read_arguments(pid_t process) {
+  const std::string all = read_if_there(fmt::format("/proc/{}/cmdline", process));
+  std::vector<std::string> arguments;
+  for (size_t at = 0; at < all.size(); at += arguments.back().size() + 1)
+    arguments.emplace_back(all.c_str() + at);
+  return arguments;
 }
 
 std::string read_variables(pid_t process) {

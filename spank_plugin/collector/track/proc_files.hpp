@@ -52,14 +52,22 @@ bool is_dying(std::string_view stat);
 std::vector<MappedFile> parse_executable_mappings(std::string_view maps, Instant time);
 /// None if the process has exited or may not be read.
 std::vector<MappedFile> read_executable_mappings(pid_t process);
+/// Of any kind.
+std::optional<MappedFile> read_mapping_at(pid_t process, uint64_t address);
+
 /// Whether a `status` is that of a setuid or setgid program, which the kernel closes to the job's user.
 bool runs_as_another(std::string_view status);
+
+/// Whether it is that of a living process whose files in /proc the kernel has given to root.
+bool is_undumpable(std::string_view status);
 
 std::vector<pid_t> list_threads(pid_t process);
 std::vector<pid_t> list_children(pid_t process, pid_t thread);
 std::string read_program_path(pid_t process);
 /// A path, or a name such as pipe:[123]; empty if unknown.
 std::string read_descriptor_target(pid_t process, uint64_t descriptor);
+std::vector<std::string> read_arguments(pid_t process);
+
 /// As they were at its exec, one on each line.
 std::string read_variables(pid_t process);
 

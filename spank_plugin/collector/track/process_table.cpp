@@ -2,12 +2,23 @@
 
 #include "config/policy.hpp"
 #include "lib/sys/text.hpp"
+#include "spank_plugin/collector/unwind/remote_memory.hpp"
 
 namespace jobwake {
 namespace {
 
 std::optional<SchedulerTimes> scheduler_times(pid_t process, pid_t thread) {
   return parse_schedstat(ProcFile(process, thread, "schedstat").read().value_or(""));
+}
+
+/// Tools for huge pages move a program's code to anonymous memory at the same address.
+bool holds_copy_of(pid_t process, uint64_t address, const Mapping& before) {
+  constexpr size_t compared_bytes = 256;
+  if (!before.module->file()) return false;
+  const std::span<const uint8_t> code = before.module->file()->code_at(address - before.bias);
+  const std::string_view start(reinterpret_cast<const char*>(code.data()),
+                               std::min(code.size(), compared_bytes));
+  return !start.empty() && RemoteMemory(process).bytes(address, start.size()) == start;
 }
 
 }  // namespace
@@ -21,10 +32,13 @@ std::shared_ptr<LiveProcess> ProcessTable::add_process(pid_t pid, Process record
   record.pid = pid;
   const uint32_t id = recorder_.add_process(record);
   if (record.parent == 0) family_clocks_.set_process(record.task, id);
-  return std::make_shared<LiveProcess>(LiveProcess{pid, id});
+  auto process = std::make_shared<LiveProcess>();
+  process->pid = pid;
+  process->id = id;
+  return process;
 }
 
-std::shared_ptr<LiveProcess> ProcessTable::add_child(const LiveProcess& parent, pid_t pid) {
+std::shared_ptr<LiveProcess> ProcessTable::add_child(LiveProcess& parent, pid_t pid) {
   const Process& from = recorder_.process(parent.id);
   auto child = add_process(pid, {.parent = from.id,
                                  .task = from.task,
@@ -32,6 +46,10 @@ std::shared_ptr<LiveProcess> ProcessTable::add_child(const LiveProcess& parent, 
                                  .program = from.program,
                                  .launched = from.launched});
   child->space = parent.space;
+  child->parent = parent.weak_from_this();
+  child->name = parent.name;
+  parent.latest_child = child->id;
+  parent.latest_child_name.clear();
   deaths_.forget_those_of(from.task);
   return child;
 }
@@ -53,7 +71,8 @@ LiveThread& ProcessTable::add_thread(std::shared_ptr<LiveProcess> process, pid_t
 
 void ProcessTable::expect_task(const Task& task) {
   const auto pid = static_cast<pid_t>(task.pid);
-  expected_[pid] = {task.id, scheduler_times(pid, pid).value_or(SchedulerTimes()), read_program_path(pid)};
+  expected_[pid] = {task.id, scheduler_times(pid, pid).value_or(SchedulerTimes()), read_program_path(pid),
+                    std::string(field_text(read_status(pid, pid), "Name:"))};
   recorder_.add_task(task);
 }
 
@@ -89,6 +108,12 @@ LiveThread* ProcessTable::survivor_of_exec(pid_t process, Instant time) {
   return nullptr;
 }
 
+void ProcessTable::name_program(LiveProcess& process, const std::string& name) {
+  process.name = name;
+  const std::shared_ptr<LiveProcess> parent = process.parent.lock();
+  if (parent && parent->latest_child == process.id) parent->latest_child_name = name;
+}
+
 void ProcessTable::on_exec(pid_t process, std::string name, Instant time) {
   LiveThread* thread = survivor_of_exec(process, time);
   if (const auto task = expected_.extract(process)) {
@@ -99,6 +124,7 @@ void ProcessTable::on_exec(pid_t process, std::string name, Instant time) {
   if (!thread) return;
   Process& record = recorder_.change_process(thread->process->id);
   record.exec_count = ++thread->process->exec_count;
+  name_program(*thread->process, name);
   // Its path follows with its first mapping, if that is ever seen.
   record.program = thread->log.change().name = std::move(name);
   thread->process->space = std::make_shared<AddressSpace>();
@@ -153,8 +179,9 @@ std::shared_ptr<AddressSpace> ProcessTable::resolve(const LiveProcess& process,
     // A file that has been deleted since can no longer be opened, so keep what is already open.
     Mapping mapping = modules_.resolve(process.pid, mapped);
     const Mapping* before = process.space->find(mapped.start);
-    if (before && mapping.module && !mapping.module->file() &&
-        before->module->record().path == mapping.module->record().path) {
+    const bool is_deleted = before && mapping.module && !mapping.module->file() &&
+                            before->module->record().path == mapping.module->record().path;
+    if (is_deleted || (before && !mapping.module && holds_copy_of(process.pid, mapped.start, *before))) {
       mapping = {mapped.start, mapped.end, before->bias, before->module};
     }
     space->add(std::move(mapping));
@@ -193,10 +220,13 @@ bool ProcessTable::is_left_alone(const LiveProcess& process) const {
   return true;
 }
 
-bool ProcessTable::note_if_setuid(std::string_view status) {
-  if (!runs_as_another(status)) return false;
-  recorder_.add_problem(std::string(field_text(status, "Name:")) +
-                        " is not profiled, because it is setuid or setgid");
+bool ProcessTable::note_if_closed(std::string_view status) {
+  const bool is_setuid = runs_as_another(status);
+  if (!is_setuid && !is_undumpable(status)) return false;
+  recorder_.add_problem(
+      fmt::format("{} is not profiled, because {}", field_text(status, "Name:"),
+                  is_setuid ? "it is setuid or setgid"
+                            : "the kernel hides a program whose file you may not read, or that asks for it"));
   return true;
 }
 
@@ -206,6 +236,7 @@ void ProcessTable::add_found_thread(const std::shared_ptr<LiveProcess>& process,
   const Instant start =
       Clock::now() - (times.running - baseline.running) - (times.waiting - baseline.waiting);
   const std::string name(trim(ProcFile(process->pid, thread, "comm").read().value_or("")));
+  if (thread == process->pid) name_program(*process, name);
   add_thread(process, thread, name, start, baseline).unreported = true;
 }
 
@@ -214,8 +245,8 @@ void ProcessTable::adopt_thread(const std::shared_ptr<LiveProcess>& process, pid
   if (!find(thread) && thread != process->pid) add_found_thread(process, thread, {});
 }
 
-void ProcessTable::adopt_child(const LiveProcess& parent, pid_t child) {
-  if (find(child) || note_if_setuid(read_status(child, child)) || read_program_path(child).empty()) return;
+void ProcessTable::adopt_child(LiveProcess& parent, pid_t child) {
+  if (find(child) || note_if_closed(read_status(child, child)) || read_program_path(child).empty()) return;
   const auto process = add_child(parent, child);
   reread_mappings(*process);
   add_found_thread(process, child, {});
@@ -239,7 +270,9 @@ void ProcessTable::adopt_started_tasks() {
   std::erase_if(expected_, [&](const auto& entry) {
     const pid_t pid = entry.first;
     const ExpectedTask& task = entry.second;
-    if (note_if_setuid(read_status(pid, pid))) return true;
+    const std::string_view status = read_status(pid, pid);
+    // A task that has changed its user is closed until its exec, too.
+    if (field_text(status, "Name:") != task.launcher_name && note_if_closed(status)) return true;
     const std::string program = read_program_path(pid);
     if (program.empty() || program == task.launcher) return false;
     const auto process = add_process(pid, {.task = task.id, .rank = task.id});
@@ -268,8 +301,8 @@ void ProcessTable::retire(LiveThread& thread) {
     uint64_t& first_us = recorder_.progress().first_rank_ended_us;
     first_us = std::min(first_us == 0 ? UINT64_MAX : first_us, recorder_.offset_us(began_to_die));
   }
-  // perf reports the exec of a setuid program as an exit.
-  note_if_setuid(read_status(thread.tid, thread.tid));
+  // perf reports the exec of a setuid or unreadable program as an exit.
+  note_if_closed(read_status(thread.tid, thread.tid));
   recorder_.end_program(process.id);
 }
 

@@ -12,9 +12,13 @@
 
 namespace jobwake {
 
-struct LiveProcess {
+struct LiveProcess : std::enable_shared_from_this<LiveProcess> {
   pid_t pid = 0;
   uint32_t id = 0;
+  std::weak_ptr<LiveProcess> parent;
+  std::string name;  ///< By which its program was started; a script's, and not its interpreter's.
+  uint32_t latest_child = 0;
+  std::string latest_child_name;  ///< Empty until that has started a program.
   /// Shared with its forks and with samples yet to be unwound, so it is copied before a change.
   std::shared_ptr<AddressSpace> space = std::make_shared<AddressSpace>();
   uint32_t exec_count = 0;
@@ -67,7 +71,7 @@ class ProcessTable {
 
   /// Takes in a thread or process found in /proc, unless it is known.
   void adopt_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread);
-  void adopt_child(const LiveProcess& parent, pid_t child);
+  void adopt_child(LiveProcess& parent, pid_t child);
   /// For a sample's thread, whose start may have been lost. Null if it cannot be found any more.
   LiveThread* find_or_adopt(pid_t process, pid_t thread);
   /// Takes in the tasks whose exec went unreported.
@@ -75,9 +79,9 @@ class ProcessTable {
   /// False if they cannot be read.
   bool reread_mappings(LiveProcess& process);
   std::shared_ptr<AddressSpace> resolve(const LiveProcess& process, const std::vector<MappedFile>& mappings);
-  /// Records that a setuid program is not profiled, and is false for any other. Takes the text of its
-  /// `status`.
-  bool note_if_setuid(std::string_view status);
+  /// Records that a program is not profiled because the kernel closes it to its user, and is false for any
+  /// other. Takes the text of its `status`.
+  bool note_if_closed(std::string_view status);
 
   /// Takes a reading of the process's CPU clock, which has what no source sees: the last moments of threads.
   void note_cpu_clock(LiveProcess& process, Duration time);
@@ -102,14 +106,16 @@ class ProcessTable {
     uint32_t id;
     SchedulerTimes baseline;
     std::string launcher;  ///< Its program before the exec, if that can be read.
+    std::string launcher_name;
   };
 
   std::shared_ptr<LiveProcess> add_process(pid_t pid, Process record);
-  std::shared_ptr<LiveProcess> add_child(const LiveProcess& parent, pid_t pid);
+  std::shared_ptr<LiveProcess> add_child(LiveProcess& parent, pid_t pid);
   LiveThread& add_thread(std::shared_ptr<LiveProcess> process, pid_t tid, std::string name, Instant start,
                          SchedulerTimes baseline = {});
   void add_found_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread, SchedulerTimes baseline);
   LiveThread* survivor_of_exec(pid_t process, Instant time);
+  void name_program(LiveProcess& process, const std::string& name);
   void retire(LiveThread& thread);
 
   Recorder& recorder_;

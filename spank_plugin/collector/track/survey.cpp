@@ -16,7 +16,7 @@ void survey_process(const Members& members, ProcessTable& table, Recorder& recor
                     bool unreported_changes) {
   LiveProcess& process = *members.process;
   const std::string_view status = read_status(process.pid, members.active.front()->tid);
-  table.note_if_setuid(status);
+  table.note_if_closed(status);
   // Without perf, nothing else tells of a new library, or of the exec of a static program.
   const uint64_t code_kib = field_number(status, "VmExe:") + field_number(status, "VmLib:");
   process.mappings_in_doubt |= std::exchange(process.code_kib, code_kib) != code_kib && unreported_changes;
@@ -27,6 +27,8 @@ void survey_process(const Members& members, ProcessTable& table, Recorder& recor
       peak > recorder.process(process.id).peak_rss_bytes) {
     recorder.change_process(process.id).peak_rss_bytes = peak;
   }
+  if (const uint64_t reserved_kib = field_number(status, "VmData:"); reserved_kib > 0)
+    recorder.change_process(process.id).reserved_bytes = reserved_kib * 1024;
   if (field_number(status, "Threads:") > members.living) {
     for (const pid_t thread : list_threads(process.pid)) table.adopt_thread(members.process, thread);
   }

@@ -19,6 +19,7 @@ class CodeModule {
   const Module& record() const { return record_; }
   const std::optional<ElfFile>& file() const { return file_; }
   bool is_callers_own() const { return is_callers_own_; }
+  bool is_rank_library() const { return is_rank_library_; }
   bool has_or_names_debug_information() const { return has_debug_section_; }
   /// Never given to another object, unlike its address.
   uint64_t serial() const { return serial_; }
@@ -40,6 +41,7 @@ class CodeModule {
   bool is_callers_own_;
   bool has_debug_section_;
 
+  bool is_rank_library_ = record_.path.ends_with("/libjobwake_rank.so");
   std::once_flag python_sought_;
   bool holds_python_ = false;
 
