@@ -5,6 +5,7 @@
 
 #include "lib/causes/cause_reader.hpp"
 #include "lib/causes/circumstance_causes.hpp"
+#include "lib/causes/error_lines.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -32,8 +33,10 @@ class CauseFinder {
     if (first_.kind == EndKind::out_of_memory || (first_.is_kill() && !first_.notice)) return std::nullopt;
     if (const Failure* witness = first_.witness()) cause_ = reader().read(*witness);
     if (!is_final(cause_) && !was_heard()) look_at_launch();
-    if (!is_final(cause_) && is_of_mpi()) ask_other_ranks();
-    if (!is_final(cause_) && !story_.went_on && (!was_heard() || is_of_mpi())) read_shared_output();
+    if (!is_final(cause_) && (is_of_mpi() || is_silent_rank())) ask_other_ranks();
+    if (!is_final(cause_) && !story_.went_on && (!cause_ || !was_heard() || is_of_mpi()))
+      read_shared_output();
+    if (is_silent_rank() && srun_) consider(read_text_of_srun());
     if (!cause_) cause_ = failed_command();
     return std::move(cause_);
   }
@@ -46,6 +49,19 @@ class CauseFinder {
   }
 
   bool is_of_mpi() const { return first_.kind == EndKind::mpi_abort || first_.kind == EndKind::mpi_error; }
+
+  bool is_silent_rank() const {
+    const bool has_peers = story_.subject.by_launcher || story_.subject.step->task_count > 1;
+    return !cause_ && was_heard() && first_.kind == EndKind::exit && has_peers && !story_.went_on;
+  }
+
+  /// The rank that had the word may have been killed before it could exit.
+  std::optional<Cause> read_text_of_srun() const {
+    const Failure& notice = *first_.notice;
+    std::optional<Cause> found = reader().read_shared(srun_->words.output + "\n" + srun_->words.errors,
+                                                      notice.program, notice.status(), false);
+    return notice.is_task && is_final(found) ? found : std::nullopt;
+  }
 
   void consider(std::optional<Cause> other) {
     if (says_more(other, cause_)) cause_ = std::move(other);
@@ -62,8 +78,8 @@ class CauseFinder {
   void ask_other_ranks() {
     for (const NodeRecording* file : story_.subject.files) {
       for (const Failure& other : file->failures) {
-        const bool ends_alike =
-            other.peers_depend && other.kind == first_.notice->kind && other.code == first_.notice->code;
+        const bool ends_alike = other.program == first_.notice->program &&
+                                other.kind == first_.notice->kind && other.code == first_.notice->code;
         if (ends_alike && other.role > FailureRole::unexplained && !is_final(cause_))
           consider(reader().read(other));
       }
@@ -84,10 +100,17 @@ class CauseFinder {
       if (text.empty() || is_final(cause_)) continue;
       std::optional<Cause> found =
           reader().read_shared(text, notice ? notice->program : "", status, is_fault);
-      // A script's output also has the complaints of the commands that it went on after.
-      const bool may_be_stale = notice && notice->is_shell && found && !names_latest_command(*found, *notice);
-      if (!may_be_stale) consider(std::move(found));
+      if (found && !may_be_stale(*found)) consider(std::move(found));
     }
+  }
+
+  /// A script's output also has the complaints of the commands that it went on after. What libc prints for a
+  /// program, as `error` and `getopt` do, is not among its own words, but begins with its name.
+  bool may_be_stale(const Cause& found) const {
+    const Failure* notice = first_.notice;
+    if (notice && notice->is_shell) return !names_latest_command(found, *notice);
+    if (!notice || !was_heard() || is_of_mpi()) return false;
+    return found.output_line.find(notice->program + ": ") == std::string::npos;
   }
 
   static bool names_latest_command(const Cause& cause, const Failure& shell) {
@@ -99,9 +122,8 @@ class CauseFinder {
   /// Under `set -e`, or as the script's last command.
   std::optional<Cause> failed_command() const {
     if (!first_.notice || !first_.notice->is_shell || first_.kind != EndKind::exit) return std::nullopt;
+    if (!first_.notice->stopped_at.is_of_work()) return std::nullopt;
     const std::string& command = first_.notice->stopped_at.command;
-    const std::string_view word = std::string_view(command).substr(0, command.find(' '));
-    if (word.empty() || word == "exit" || word == "return") return std::nullopt;
     return Cause{"command_failed", "`" + command + "` failed",
                  "Run that command by itself. If it may fail, add `|| true` to it."};
   }
@@ -124,6 +146,12 @@ std::vector<NamedPlace> place_in_script(const Failure& witness, const std::optio
   return place.line == 0 || place.file.empty() ? std::vector<NamedPlace>() : std::vector{place};
 }
 
+std::string last_error_line(const LastWords& words) {
+  const std::vector<std::string> lines =
+      last_telling_lines(without_decoration(words.earlier_errors + words.errors), 1);
+  return lines.empty() ? "" : as_message(lines.front());
+}
+
 }  // namespace
 
 FoundCause find_cause(const StepStory& story, const Failure* srun) {
@@ -139,6 +167,8 @@ FoundCause find_cause(const StepStory& story, const Failure* srun) {
     found.places_replace_stack = witness->is_shell || !found.places.empty();
   }
   found.places_replace_stack |= is_exception;
+  if (!found.cause && first.notice && !first.notice->is_fault() && !first.notice->is_shell)
+    found.last_line = last_error_line(first.notice->words);
   if (const std::optional<Cause> sequel = first.sequel ? reader().read(*first.sequel) : std::nullopt)
     found.sequel = sequel->message;
   found.problems.assign(reader().problems().begin(), reader().problems().end());

@@ -18,6 +18,7 @@ struct FoundCause {
   std::vector<NamedPlace> places;     ///< Those that its words or its script name, innermost first.
   bool places_replace_stack = false;  ///< The process's own stack is only that of an interpreter or a tool.
   std::string sequel;
+  std::string last_line;              ///< Without a cause: the last on the standard error of the process.
   std::vector<std::string> problems;  ///< Of the site's rules.
 };
 

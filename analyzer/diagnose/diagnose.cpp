@@ -89,7 +89,7 @@ class Diagnoser {
     result_.went_on = story_.went_on;
     result_.lone_ranks = story_.lone_ranks;
     result_.still_running = story_.still_running || job.fate.verdict == Verdict::running;
-    result_.slurm_state = story_.slurm_state;
+    result_.slurm_state = ending_.by_slurm_alone ? ending_.state : story_.slurm_state;
     result_.teardown_signal = end_.teardown_signal;
     result_.silent_nodes = format_node_list({story_.silent_nodes.begin(), story_.silent_nodes.end()});
     result_.notes = evidence_.notes;
@@ -232,6 +232,7 @@ class Diagnoser {
     FoundCause found = find_cause(story_, ending_.srun);
     result_.cause = std::move(found.cause);
     result_.sequel = std::move(found.sequel);
+    result_.last_line = std::move(found.last_line);
     std::ranges::move(found.problems, std::back_inserter(result_.notes));
 
     const uint32_t number = first.notice && subject_.by_launcher ? first.notice->rank : first.task;
@@ -241,7 +242,10 @@ class Diagnoser {
       failure.uncaught_exception = first.code == SIGABRT && first.kind == EndKind::crash &&
                                    stacks_.is_of_uncaught_exception(own->stack());
     }
-    if (found.places_replace_stack || (!found.places.empty() && !stacks_.has_own_line(result_.cause_stack)))
+    const bool is_pythons_exit =
+        first.kind == EndKind::exit && stacks_.is_in_interpreter(result_.cause_stack);
+    if (found.places_replace_stack || is_pythons_exit ||
+        (!found.places.empty() && !stacks_.has_own_line(result_.cause_stack)))
       show_told_places(found.places);
     blame(RankStatus::failed);
     std::ranges::stable_partition(result_.culprits, is_first);

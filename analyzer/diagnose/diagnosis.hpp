@@ -171,6 +171,7 @@ struct Diagnosis {
   std::optional<Cause> cause;
   StackId cause_stack = unknown_stack;  ///< Its own frame is the place of the cause.
   std::string sequel;                   ///< The message of what ended a script after the first failure.
+  std::string last_line;                ///< Of a failure without a cause, on its standard error.
   std::string output_file;
   uint64_t output_line = 0;  ///< Where that has the cause; 0 if unknown.
   std::optional<Hang> hang;

@@ -97,7 +97,10 @@ std::optional<Cause> of_open_mpis_code(const Diagnosis& diagnosis) {
   if (!is_open_mpis || !failure.notice || failure.notice->kind == Failure::Kind::signal ||
       code >= std::size(classes) || classes[code].empty())
     return std::nullopt;
-  return Cause{"mpi_error", fmt::format("MPI_ERR_{}", classes[code]), "Check the arguments of that call."};
+  const std::string call =
+      stack.mpi_call ? diagnosis.function_at(stack.frames[*stack.mpi_call]).name : "an MPI call";
+  return Cause{std::string(kind_of_mpi_error), fmt::format("MPI_ERR_{}, in {}", classes[code], call),
+               "Check the arguments of that call."};
 }
 
 }  // namespace

@@ -64,14 +64,18 @@ std::string how_it_failed(const Diagnosis& diagnosis, const FirstFailure& failur
       return "died of " + fault_text(failure) + (shows_callee ? " " + place_phrase(diagnosis, stack) : own);
     }
     case EndKind::mpi_abort: return fmt::format("called MPI_Abort with code {}{}", failure.code, own);
-    case EndKind::mpi_error: return "met a fatal MPI error " + place_phrase(diagnosis, stack);
+    case EndKind::mpi_error: {
+      const bool call_is_named = diagnosis.cause && diagnosis.cause->kind == kind_of_mpi_error &&
+                                 diagnosis.cause->form == Cause::Form::statement;
+      return "met a fatal MPI error" + (call_is_named ? own : " " + place_phrase(diagnosis, stack));
+    }
     case EndKind::signal: return "was killed by " + signal_name(failure.code) + own;
     default: break;
   }
   const char* early = failure.kind == EndKind::early_exit ? " before MPI_Finalize" : "";
   const bool has_returned = culprit.exact && !stack.own_frame && stack.complete && !diagnosis.cause;
   return has_returned ? fmt::format("returned {} from main{}", failure.code, early)
-                      : fmt::format("exited with code {}{}{}", failure.code, early, own);
+                      : fmt::format("exited with code {}{}{}", failure.code & 0xff, early, own);
 }
 
 std::string as_sentence_end(std::string text) {
@@ -124,6 +128,8 @@ std::string culprit_sentence(const Diagnosis& diagnosis) {
 
 std::vector<std::string> sentences_around_failure(const Diagnosis& diagnosis) {
   std::vector<std::string> sentences;
+  if (!diagnosis.cause && !diagnosis.last_line.empty())
+    sentences.push_back(fmt::format("Its last line on standard error was \"{}\".", diagnosis.last_line));
   if (diagnosis.cause && !diagnosis.cause->chain.empty()) {
     const Cause& first = diagnosis.cause->chain.front();
     const NamedPlace* place = first.traceback.empty() ? nullptr : &first.traceback.front();

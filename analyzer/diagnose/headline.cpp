@@ -96,7 +96,7 @@ class HeadlineWriter {
 
   std::string where_the_most_were() const {
     const RankClass* most = largest_innocent_class();
-    if (!most) return "";
+    if (!most || most->first_threads.example.stack == unknown_stack) return "";
     return fmt::format("{} {} {}.", count_of(most->ranks.size(), d_.culprits.empty() ? "rank" : "other rank"),
                        most->ranks.size() == 1 ? is() : are(),
                        activity_phrase(d_, most->first_threads.example));

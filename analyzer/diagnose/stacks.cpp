@@ -106,6 +106,12 @@ bool StackTable::has_own_line(StackId id) const {
   return stack.own_frame && symbolizer_.names().locations[stack.frames[*stack.own_frame]].line != 0;
 }
 
+bool StackTable::is_in_interpreter(StackId id) const {
+  const Stack& stack = stacks_[id];
+  return stack.own_frame && function_at(stack.frames[*stack.own_frame]).maker == Maker::python_library &&
+         std::ranges::none_of(stack.frames, [&](uint32_t frame) { return function_at(frame).interpreted; });
+}
+
 StackId StackTable::within_runtime(StackId id, const UserThreads& runtime) {
   Stack stack = stacks_[id];
   const auto entry = std::ranges::find_if(stack.frames, [&](uint32_t frame) {

@@ -24,6 +24,8 @@ class StackTable {
   const Function& function_at(uint32_t location) const { return symbolizer_.names().function_at(location); }
   bool is_of_uncaught_exception(StackId id) const;
   bool has_own_line(StackId id) const;
+  /// It is Python's own, with no frame of a Python function.
+  bool is_in_interpreter(StackId id) const;
 
   void move_to(Diagnosis& diagnosis);
 

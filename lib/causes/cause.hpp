@@ -14,6 +14,9 @@ constexpr std::string_view kind_of_file_shortage = "too_many_open_files";
 constexpr std::string_view kind_of_missing_command = "command_not_found";
 constexpr std::string_view kind_of_unfit_command = "not_executable";
 
+/// Its message names the MPI call.
+constexpr std::string_view kind_of_mpi_error = "mpi_error";
+
 /// A place that a message names.
 struct NamedPlace {
   std::string function;

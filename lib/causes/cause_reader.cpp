@@ -27,15 +27,16 @@ uint32_t number_in(const Match& match, std::string_view group) {
   return parse_number<uint32_t>(match.group(group)).value_or(0);
 }
 
-Cause cause_by(const CauseRule& rule, const Match& match) {
+Cause cause_by(const CauseRule& rule, const Match& match, std::string_view text) {
   const std::string picked = match.group("message").empty() ? match.text : match.group("message");
   Cause cause{.kind = rule.kind,
               .message = as_message(rule.message.empty() ? picked : filled_in(rule.message, match)),
               .next_step = as_message(filled_in(rule.next_step, match)),
               .role = rule.role,
               .relayed_status = number_in(match, "status")};
-  const std::vector<std::string_view> lines = split(picked, '\n');
-  if (!lines.empty()) cause.output_line = lines.front();
+  const size_t start = std::min(text.find(trim(picked), match.start), text.size());
+  const std::string_view from_line = text.substr(text.substr(0, start).rfind('\n') + 1);
+  if (rule.pattern) cause.output_line = from_line.substr(0, from_line.find('\n'));
   if (number_in(match, "line") != 0 && !match.group("file").empty())
     cause.traceback.push_back({match.group("function"), match.group("file"), number_in(match, "line")});
   return cause;
@@ -47,6 +48,14 @@ void classify(Cause& cause, const Cause& by_rule) {
   cause.next_step = by_rule.next_step;
   cause.role = by_rule.role;
   cause.relayed_status = by_rule.relayed_status;
+}
+
+/// Without the script's path and line, which a shell puts first and the place tells.
+std::string message_in(const std::string& line, const Testimony& testimony) {
+  static const Pattern shells_own(R"(^[^:]+: (?:line )?\d+: (?<message>.+))");
+  const std::optional<Match> match =
+      testimony.program == any_shell ? shells_own.last_match(line) : std::nullopt;
+  return as_message(match ? match->group("message") : line);
 }
 
 Cause as_quotation(Cause cause) {
@@ -86,7 +95,7 @@ std::optional<Cause> CauseReader::by_rule(const Testimony& testimony, std::strin
     const size_t line_start = text.rfind('\n', match->start) + 1;
     const std::tuple claim(rule.pattern.has_value(), rule.role != FailureRole::relay, line_start);
     if (best && claim <= best_claim) continue;
-    best = cause_by(rule, *match);
+    best = cause_by(rule, *match, text);
     best_claim = claim;
   }
   return best;
@@ -101,14 +110,17 @@ std::optional<Cause> CauseReader::by_last_lines(const Testimony& testimony, std:
   for (auto line = alarming.rbegin(); line != alarming.rend(); ++line) {
     const std::optional<Cause> known = by_rule(testimony, *line, true);
     if (!known) continue;
-    Cause cause{.message = as_message(*line), .output_line = *line};
+    Cause cause{.message = message_in(*line, testimony), .output_line = *line};
     classify(cause, *known);
     cause.role = FailureRole::quoted;
     return cause;
   }
   constexpr ptrdiff_t most_quoted = 2;
   alarming.erase(alarming.begin(), alarming.end() - std::min(most_quoted, std::ssize(alarming)));
-  return as_quotation({.message = as_message(join(alarming, " / ")), .output_line = alarming.front()});
+  std::vector<std::string> messages;
+  messages.reserve(alarming.size());
+  for (const std::string& line : alarming) messages.push_back(message_in(line, testimony));
+  return as_quotation({.message = as_message(join(messages, " / ")), .output_line = alarming.back()});
 }
 
 std::optional<Cause> CauseReader::by_exception(const Failure& failure, const Testimony& testimony) {
@@ -137,9 +149,10 @@ std::optional<Cause> CauseReader::by_exception(const Failure& failure, const Tes
 }
 
 std::optional<Cause> CauseReader::read_words(const Failure& failure) {
+  // What a script has echoed before a command is not about that command's failure.
   const Testimony testimony{failure.is_shell ? any_shell : std::string_view(failure.program),
                             failure.status(), failure.is_fault(), without_decoration(failure.words.errors),
-                            without_decoration(failure.words.output)};
+                            failure.stopped_at.is_of_work() ? "" : without_decoration(failure.words.output)};
   if (std::optional<Cause> cause = by_exception(failure, testimony)) return cause;
   if (std::optional<Cause> cause = by_rule(testimony, testimony.output + "\n" + testimony.errors, false))
     return cause;

@@ -16,7 +16,7 @@ constexpr size_t longest_line_bytes = 2000;
 
 bool is_remark(std::string_view line) {
   static const Pattern remarks(
-      R"(^(?:srun: |slurmstepd|jobwake: |Error termination|Could not print backtrace|#\d+ +0x|at \S+:\d+$|\W+$)"
+      R"(^(?:srun: |Try .* for more information|slurmstepd|jobwake: |Error termination|Could not print backtrace|#\d+ +0x|at \S+:\d+$|\W+$)"
       R"(|(?:ERROR )?STOP(?: -?\d+)?$|Note: The following floating-point|Command (?:exited|terminated) ))"
       R"(|application called MPI_Abort|: line \d+: +\d+ [A-Z]|^(?:Aborted|Killed|Terminated|Segmentation fault))");
   return remarks.last_match(line).has_value();

@@ -68,6 +68,12 @@ struct ScriptLine {
   std::string command;
   Expectation expectation = Expectation::none;
 
+  /// The command is known, and is not one by which a script chooses to end.
+  bool is_of_work() const {
+    const std::string word = command.substr(0, command.find(' '));
+    return !word.empty() && word != "exit" && word != "return";
+  }
+
   static void fields(auto& self, auto&& field) {
     field(1, self.file);
     field(2, self.line);

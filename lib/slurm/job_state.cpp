@@ -59,8 +59,8 @@ JobState JobState::listed(std::string_view state, std::string_view reason) {
   JobState stated = named(state.substr(0, state.find(' ')));
   if (stated != completing) return stated;
   if (reason == "TimeLimit") return timeout;
-  // A job that is requeued must wait a while before it starts again.
-  if (reason == "BeginTime") return requeued;
+  // A job that is requeued is held, or must wait a while before it starts again.
+  if (reason == "BeginTime" || contains_any(reason, {"requeued", "JobHeld"})) return requeued;
   if (reason == "DeadLine") return deadline;
   if (reason == "NodeDown") return node_fail;
   if (reason == "OutOfMemory") return out_of_memory;

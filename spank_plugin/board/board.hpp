@@ -110,6 +110,8 @@ struct Notice {
   /// collector changes the kind to `mpi_error`.
   /// `minor_exit` is that of a wrapper, a tool or a fork, or one with 0 after a thread has failed.
   /// `more_words` follows an exit, and `alone_in_mpi` is no failure at all.
+  /// `traceback_at_finalize` is Python's call of MPI_Finalize after a traceback, which waits for all ranks.
+  /// It becomes an `exit` if that traceback has ended the program. `recovered` takes that back.
   enum class Kind : uint32_t {
     signal,
     mpi_abort,
@@ -118,7 +120,9 @@ struct Notice {
     exit,
     minor_exit,
     more_words,
-    alone_in_mpi
+    alone_in_mpi,
+    traceback_at_finalize,
+    recovered
   };
   Kind kind;
   int32_t pid;

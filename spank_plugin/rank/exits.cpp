@@ -24,16 +24,21 @@ bool is_error(int status) { return (status & 0xff) != 0; }
 
 bool has_mpi() { return find_function("PMPI_Initialized", Among::all_modules); }
 
-/// A shell knows its script's line, and any other process may have said why it fails.
+/// A shell knows its script's line, and any other process may have said why it fails. A JVM tells of
+/// its crash on standard output, and timeout has only its status.
 void tell_if_worth_hearing(int status) {
   const board::Board* shared = watching_family();
-  const bool has_something_to_tell = has_error_words() || (is_first_process() && is_shell());
+  constexpr int status_of_timeout = 124;
+  const bool has_something_to_tell = has_error_words() || status == status_of_timeout ||
+                                     (is_first_process() && is_shell()) ||
+                                     (own_words() && has_handled_a_fault());
   if (shared && has_something_to_tell && !shared->spares_minor_exits)
     tell_of_call(board::Notice::Kind::minor_exit, status, false);
 }
 
 /// Catches a return from main, and libc's own calls of exit.
 void on_last_exit_handler(int status, void* /*unused*/) {
+  if (!is_error(status)) tell_if_recovered();
   if ((is_error(status) || left_mpi_open) && exit_matters()) {
     tell_of_call(board::Notice::Kind::exit, status, left_mpi_open);
   } else if (is_error(status) || (has_error_words() && own_words()->has_lost_thread)) {
@@ -71,6 +76,12 @@ void note_immediate_exit(int status) {
   } else {
     tell_if_worth_hearing(status);
   }
+}
+
+void note_finalizing() {
+  tell_if_alone_in_mpi();
+  if (own_words() && own_words()->has_traceback && is_first_process())
+    tell_of_call(board::Notice::Kind::traceback_at_finalize, 1, true);
 }
 
 void note_unloading() { left_mpi_open = is_first_process() && has_mpi() && exit_matters() && mpi_is_open(); }

@@ -11,6 +11,8 @@ void watch_exits();
 void note_exit(int status);
 /// At `_exit`, which may come from a signal handler.
 void note_immediate_exit(int status);
+/// At MPI_Finalize, where Python waits for the other ranks even after an exception.
+void note_finalizing();
 /// After the program's exit handlers, one of which may have finalised MPI, and before MPI's destructors.
 void note_unloading();
 

@@ -57,7 +57,7 @@ int abort_by(Next<MpiAbort>& next, uintptr_t communicator, int code) {
 }
 
 int finalize_by(Next<int()>& next) {
-  tell_if_alone_in_mpi();
+  note_finalizing();
   return next.get() ? next.get()() : 0;
 }
 

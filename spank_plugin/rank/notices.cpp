@@ -101,7 +101,10 @@ const char* words_for_hold(NoticeKind kind, int code) {
 }
 
 void after_final_word(board::Board& shared, Answer answer, int code, bool peers_depend) {
-  if (answer.kind == NoticeKind::mpi_message || answer.kind == NoticeKind::alone_in_mpi) return;
+  const bool was_no_failure = answer.kind == NoticeKind::mpi_message ||
+                              answer.kind == NoticeKind::alone_in_mpi ||
+                              answer.kind == NoticeKind::traceback_at_finalize;
+  if (was_no_failure) return;
   silenced_pid = own_pid();
   const char* what = words_for_hold(answer.kind, code);
   if (!what) return;
@@ -120,7 +123,7 @@ void tell(NoticeKind kind, int code, bool peers_depend, const board::Moment& now
   const uint64_t others = ~(uint64_t{1} << (SIGTERM - 1));
   uint64_t mask_before = 0;
   kernel(SYS_rt_sigprocmask, SIG_SETMASK, &others, &mask_before, sizeof others);
-  if (silenced_pid != own_pid() || kind == NoticeKind::more_words) {
+  if (silenced_pid != own_pid() || kind == NoticeKind::more_words || kind == NoticeKind::recovered) {
     const Answer answer = post_and_wait(*shared, kind, code, peers_depend, now);
     if (finality == Finality::final) after_final_word(*shared, answer, code, peers_depend);
   }
@@ -148,6 +151,11 @@ void tell_of_call(NoticeKind kind, int code, bool peers_depend) {
 void tell_of_later_words() {
   if (silenced_pid == known_pid() && own_word_bytes() != told_word_bytes)
     tell_of_call(NoticeKind::more_words, 0, false);
+}
+
+void tell_if_recovered() {
+  if (silenced_pid == known_pid() && own_words() && own_words()->has_traceback)
+    tell_of_call(NoticeKind::recovered, 0, false);
 }
 
 void note_handled_fault(int index, const siginfo_t& info, const ucontext_t& context) {

@@ -19,6 +19,9 @@ void tell_of_call(board::Notice::Kind kind, int code, bool peers_depend);
 /// If the process has written more since its final word.
 void tell_of_later_words();
 
+/// At an exit without an error, if a traceback was taken for its failure.
+void tell_if_recovered();
+
 /// Keeps a fault that goes to the program's handler, in case the process fails in there.
 void note_handled_fault(int index, const siginfo_t& info, const ucontext_t& context);
 bool has_handled_a_fault();

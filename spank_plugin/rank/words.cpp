@@ -10,7 +10,7 @@
 namespace jobwake::rank {
 namespace {
 
-JOBWAKE_LARGE board::Words words;
+JOBWAKE_LARGE constinit board::Words words;
 
 void start_afresh() {
   for (board::Tail* tail : {&words.errors, &words.output}) {
@@ -18,6 +18,7 @@ void start_afresh() {
     tail->recent_from = 0;
   }
   words.has_lost_thread = false;
+  words.has_traceback = false;
   words.pid = known_pid();
 }
 
@@ -34,10 +35,9 @@ void append(board::Tail& tail, char (&ring)[ring_bytes], const char* bytes, size
   if (before_wrap < kept) arch::copy_bytes(ring, bytes + size - kept + before_wrap, kept - before_wrap);
 }
 
-/// Python and Java say so, and go on.
-bool tells_of_lost_thread(const char* bytes, size_t size) {
-  static constexpr char heading[] = "Exception in thread ";
-  return size >= sizeof heading - 1 && after(bytes, heading);
+template <size_t heading_bytes>
+bool begins_with(const char* bytes, size_t size, const char (&heading)[heading_bytes]) {
+  return size >= heading_bytes - 1 && after(bytes, heading);
 }
 
 }  // namespace
@@ -52,13 +52,15 @@ void note_words(int descriptor, const char* bytes, size_t size) {
     return;
   }
   append(words.errors, words.error_ring, bytes, size, second);
-  if (tells_of_lost_thread(bytes, size)) words.has_lost_thread = true;
+  // Python and Java say so, and go on.
+  if (begins_with(bytes, size, "Exception in thread ")) words.has_lost_thread = true;
+  if (begins_with(bytes, size, "Traceback (most recent call last)")) words.has_traceback = true;
 }
 
-void note_error_text(const char* text) {
+void note_text(int descriptor, const char* text) {
   size_t size = 0;
   while (text[size]) ++size;
-  note_words(STDERR_FILENO, text, size);
+  note_words(descriptor, text, size);
 }
 
 const board::Words* own_words() { return known_pid() != 0 && words.pid == known_pid() ? &words : nullptr; }

@@ -10,7 +10,7 @@ namespace jobwake::rank {
 
 /// `descriptor` is that of standard output or standard error.
 void note_words(int descriptor, const char* bytes, size_t size);
-void note_error_text(const char* text);
+void note_text(int descriptor, const char* text);
 
 /// Null unless this process itself has written some.
 const board::Words* own_words();

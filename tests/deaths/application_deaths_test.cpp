@@ -37,7 +37,10 @@ TEST_F(ApplicationDeaths, OfFileFormats) {
        "file signature not found"},
       {"flock empty.h5 /usr/bin/python3 -c 'import h5py; h5py.File(\"empty.h5\", \"a\")'", "failed",
        "hdf5_error", "unable to lock", "", "HDF5_USE_FILE_LOCKING"},
-      {"h5dump --enable-error-stack text.h5", "failed", "hdf5_error", "file signature not found"},
+      {"/usr/bin/python3 -c 'import ctypes as c, ctypes.util as u; h = "
+       "c.CDLL(u.find_library(\"hdf5_serial\")); "
+       "exit(h.H5Fopen(b\"text.h5\", 0, c.c_long(0)) < 0)'",
+       "failed", "hdf5_error", "file signature not found"},
       {"ncdump text.h5", "failed", "netcdf_error", "NetCDF: Unknown file format"},
   });
 }
@@ -48,8 +51,9 @@ TEST_F(ApplicationDeaths, OfPyTorch) {
   const std::string python = "/usr/bin/python3 ";
   const std::string forward = at("deaths_torch.py", "forward");
   expect_all({
-      {python + "-m torch.distributed.run --nproc_per_node=2 --master_port=29611 deaths_torch.py", "failed",
-       "shape_mismatch", "Rank 1 on", forward},
+      {python + "-m torch.distributed.run --redirects=1 --tee=1 --nproc_per_node=2 --master_port=29611 "
+                "deaths_torch.py",
+       "failed", "shape_mismatch", "Rank 1 on", forward},
       {"#SBATCH -n2\nexport MASTER_ADDR=127.0.0.1 MASTER_PORT=29612 WORLD_SIZE=2\nsrun -K sh -c "
        "'RANK=$SLURM_PROCID exec " +
            python + "deaths_torch.py'",
@@ -86,7 +90,7 @@ TEST_F(ApplicationDeaths, OfJavaAndWorkflows) {
              "rule b:\n  output: 'b'\n  shell: 'sleep 7; touch b'\n");
   output("javac Poke.java");
   expect_all({
-      {"java -XX:-CreateCoredumpOnCrash Poke 16", "crash", "jvm_crash", "SIGSEGV in Unsafe_PutLong"},
+      {"ulimit -c 0\njava Poke 16", "crash", "jvm_crash", "SIGSEGV in Unsafe_PutLong"},
       {"java Poke sixteen", "failed", "java_exception", "NumberFormatException"},
       {"#SBATCH -c2\nsnakemake --cores 2", "crash", "segmentation_fault", "in segv", at("deaths.c", "segv")},
   });

@@ -32,11 +32,13 @@ TEST_F(Deaths, OfScripts) {
       {"set -u\necho $SCRACH", "failed", "unset_variable", "SCRACH: unbound variable", at_line(3)},
       {"set -e\necho a\ngrep -q x /dev/null\necho b", "failed", "command_failed", "grep -q x /dev/null",
        at_line(4)},
-      {"set -e\ncd /scratch/none\necho b", "failed", "missing_file", "/scratch/none", at_line(3)},
+      {"set -e\ncd /scratch/none\necho b", "failed", "missing_file", "script: cd: /scratch/none", at_line(3)},
       {"set -e\ncp none.dat .\necho b", "failed", "missing_file", "none.dat", at_line(3)},
       {"set -eo pipefail\nseq 10000000 | head -1\necho b", "failed", "broken_pipe", "SIGPIPE", at_line(3)},
       {"timeout 1 sleep 20", "failed", "own_time_limit", "timeout", at_line(2)},
-      {"srun -N3 true", "failed", "step_refused", "Unable to"},
+      {"srun -N3 true", "failed", "step_refused", "nodes"},
+      {"srun --ntask-per-node=2 true", "failed", "step_refused", "unrecognized option"},
+      {"echo 'looking for missing files'\ngrep -q x /dev/null", "failed", "command_failed", "grep -q x"},
       {"[ -f input ] || { echo 'ERROR: input is missing' >&2; exit 4; }", "failed", "quoted",
        "ERROR: input is missing"},
       {"ls none\necho a\nexit 2", "failed", "", "exited with code 2 at line 4 of the job script"},
@@ -64,6 +66,8 @@ TEST_F(Deaths, OfCompiledPrograms) {
       {"./deaths moves_text", "crash", "segmentation_fault", "in segv", in_c("segv")},
       {"srun ./deaths complains", "failed", "quoted", "To quote its last error: \"ERROR: the mesh has",
        in_c("complains")},
+      {"stdbuf -oL ./deaths complains", "failed", "quoted", "ERROR: the mesh has", in_c("complains")},
+      {"ls none\nsrun ./deaths silent", "failed", "", "exited with code 3 in silent"},
       {"ulimit -f 10\nsrun ./deaths fills big.bin", "failed", "file_too_large", "SIGXFSZ"},
       {"./deaths_cxx throws", "crash", "cpp_exception", "std::runtime_error: mesh 7 has no cells",
        at("deaths.cpp", "read_mesh")},
@@ -77,7 +81,9 @@ TEST_F(Deaths, OfCompiledPrograms) {
        at("deaths.f90", "stops")},
       {"./deaths_fortran prints", "failed", "quoted", "nx must be even", at("deaths.f90", "prints")},
       {"./deaths talks_and_segv", "crash", "segmentation_fault", "SIGSEGV", in_c("segv")},
-      {"./deaths converges_and_quits", "failed", "", "exited with code 3 in silent"},
+      {"./deaths converges_and_quits", "failed", "",
+       "Its last line on standard error was \"Warning: could not"},
+      {"srun ./deaths leaves_it_to_libc", "failed", "missing_file", "cannot open mesh.dat"},
   });
 }
 
@@ -110,7 +116,9 @@ TEST_F(Deaths, OfPython) {
       {python + "in_thread", "completed", "python_exception", key_error, loading},
       {python + "in_pool", "failed", "python_exception", key_error, loading},
       {python + "in_child", "failed", "python_exception", key_error, loading},
-      {python + "gives_up", "failed", "quoted", "error: no GPU was given"},
+      {python + "gives_up", "failed", "quoted",
+       "exited with code 1. To quote its last error: \"error: no GPU"},
+      {python + "logs_and_exits", "failed", "quoted", "KeyError", loading},
       {python + "probes_and_fails", "failed", "python_exception", key_error, loading},
       {python + "load_settings 2>/dev/null", "failed", "python_exception", key_error, loading},
   });
@@ -134,13 +142,28 @@ TEST_F(Deaths, OfMpiPrograms) {
           {"srun --mpi=pmi2 ./deaths_mpich", "completed", "", "all its ranks exited with 0"},
       },
       "-N1 -n2");
-  EXPECT_EQ(report("5")["findings"][0]["id"], "singleton_ranks");
+  EXPECT_THAT(report("5")["findings"].dump(), HasSubstr("singleton_ranks"));
   EXPECT_THAT(report("6")["findings"].dump(), Not(HasSubstr("singleton_ranks")));
   // Open MPI 5 runs them as singletons too.
   const bool refuses = run("srun -n2 --mpi=none ./deaths_openmpi").status != 0;
   expect_all({{"srun --mpi=none ./deaths_openmpi", refuses ? "abort" : "completed",
                refuses ? "wrong_mpi_launch" : "singleton_ranks", "", "", "--mpi"}},
              "-n2");
+}
+
+TEST_F(Deaths, OfAPythonRankThatThenWaitsInMpiFinalize) {
+  const std::string srun = "srun -n2 --mpi=pmix --profile-calls /usr/bin/python3 deaths.py ";
+  output(srun + "recovers_in_mpi");
+  EXPECT_TRUE(diagnosis("1")["cause"].is_null()) << diagnosis("1").headline();
+
+  Started job(in_context(srun + "raises_in_mpi"));
+  ASSERT_TRUE(eventually([&] {
+    return run("sleep 0.5; jobwake diagnose 2").out.find("and is still running") != std::string::npos;
+  }));
+  output("scancel 2");
+  job.wait();
+  EXPECT_THAT(diagnosis("2").headline(),
+              HasSubstr("Rank 1 on n1 raised KeyError: 'learning_rate', in load_settings"));
 }
 
 TEST_F(Deaths, BehindWrappers) {

@@ -2,6 +2,7 @@
 #undef NDEBUG
 #define _GNU_SOURCE
 #include <assert.h>
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -38,6 +39,10 @@ KEEP static void opens(void) {
   if (fopen(file, "r")) return;
   perror(file);
   exit(1); /* opens */
+}
+
+KEEP static void leaves_it_to_libc(void) {
+  if (!fopen("mesh.dat", "r")) err(2, "cannot open mesh.dat");
 }
 
 KEEP static void opens_many(void) {
@@ -140,26 +145,13 @@ int main(int argc, char** argv) {
   static const struct {
     const char* name;
     void (*run)(void);
-  } ways[] = {WAY(segv),
-              WAY(asserts),
-              WAY(frees_twice),
-              WAY(overruns),
-              WAY(opens),
-              WAY(opens_many),
-              WAY(fills),
-              WAY(fills_mapping),
-              WAY(leaves_mapping),
-              WAY(foreign),
-              WAY(moves_text),
-              WAY(complains),
-              WAY(leaks_secret),
-              WAY(silent),
-              WAY(talks),
-              WAY(talks_and_segv),
-              WAY(converges_and_quits),
-              WAY(takes_memory),
-              WAY(waits),
-              WAY(saves_badly)};
+  } ways[] = {WAY(segv),           WAY(asserts),        WAY(frees_twice),
+              WAY(overruns),       WAY(opens),          WAY(leaves_it_to_libc),
+              WAY(opens_many),     WAY(fills),          WAY(fills_mapping),
+              WAY(leaves_mapping), WAY(foreign),        WAY(moves_text),
+              WAY(complains),      WAY(leaks_secret),   WAY(silent),
+              WAY(talks),          WAY(talks_and_segv), WAY(converges_and_quits),
+              WAY(takes_memory),   WAY(waits),          WAY(saves_badly)};
   if (argc > 2) file = argv[2];
   for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; ++i) {
     if (strcmp(argv[1], ways[i].name) == 0) ways[i].run();

@@ -79,4 +79,23 @@ def catches():
         traceback.print_exc()
 
 
-globals()[sys.argv[1]](*sys.argv[2:])
+def logs_and_exits():
+    catches()
+    sys.exit(2)
+
+
+def raises_in_mpi():
+    from mpi4py import MPI
+    if MPI.COMM_WORLD.rank == 1:
+        load_settings()
+    MPI.COMM_WORLD.Barrier()
+
+
+if sys.argv[1] == "recovers_in_mpi":
+    try:
+        __import__("mpi4py.MPI")
+        load_settings()
+    except KeyError:
+        traceback.print_exc()
+else:
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -27,7 +27,7 @@ TEST_P(FirstFailure, IsNamedWithItsNodeAndLine) {
     EXPECT_EQ(others["frames"][0]["function"], "MPI_Allreduce");
     EXPECT_EQ(others["place"]["line"], line("agree"));
     EXPECT_THAT(our_lines(outcome.err),
-                ElementsAre(HasSubstr(fmt::format("(mishaps.c:{}).", line(mode))),
+                ElementsAre(HasSubstr(fmt::format("(mishaps.c:{})", line(mode))),
                             HasSubstr("3 other ranks were in MPI_Allreduce"), HasSubstr("jobwake diagnose")));
     ++rank;
   }

@@ -32,20 +32,22 @@ class RankLibrary : public Sandbox {
 TEST_F(RankLibrary, NeedsOnlyAnOldLibcAndExportsOnlyWhatItMust) {
   EXPECT_THAT(lines_of(output("readelf -d " + library() + " | sed -n 's/.*NEEDED.*\\[\\(.*\\)]/\\1/p'")),
               ElementsAre("libc.so.6"));
-  EXPECT_THAT(lines_of(output("nm -D --undefined-only -j " + library())),
-              testing::UnorderedElementsAre("__environ@GLIBC_2.2.5", "__progname@GLIBC_2.2.5", "_r_debug",
-                                            "_dl_debug_addr", "__libc_stack_end"))
+  EXPECT_THAT(
+      lines_of(output("nm -D --undefined-only -j " + library())),
+      testing::UnorderedElementsAre("__environ@GLIBC_2.2.5", "__progname@GLIBC_2.2.5", "_r_debug",
+                                    "_dl_debug_addr", "__libc_stack_end", "_IO_2_1_stdout_@GLIBC_2.2.5"))
       << "no function, and only names that a program may not define";
   EXPECT_THAT(lines_of(output("readelf -V " + library() + " | grep -o 'Name: [^ ]*'")),
               ElementsAre("Name: GLIBC_2.2.5"));
-  EXPECT_THAT(lines_of(output("nm -D --defined-only -j " + library())),
-              testing::UnorderedElementsAre(
-                  "MPIR_Breakpoint", "MPIR_being_debugged", "MPIR_debug_gate", "dl_iterate_phdr", "execve",
-                  "mlockall", "prctl", "syscall", "__sysv_signal", "dlclose", "pthread_create", "sigaction",
-                  "signal", "MPIR_debug_abort_string", "MPIR_debug_state", "MPI_Abort", "PMPI_Abort",
-                  "PMIx_Abort", "_Exit", "_exit", "exit", "fputs", "MPI_Finalize", "PMPI_Finalize",
-                  "__fprintf_chk", "__vfprintf_chk", "fflush", "fprintf", "fputc", "fwrite", "perror", "putc",
-                  "vfprintf", "write", "writev", "__sanitizer_report_error_summary"));
+  EXPECT_THAT(
+      lines_of(output("nm -D --defined-only -j " + library())),
+      testing::UnorderedElementsAre(
+          "MPIR_Breakpoint", "MPIR_being_debugged", "MPIR_debug_gate", "dl_iterate_phdr", "execve",
+          "mlockall", "prctl", "syscall", "__sysv_signal", "dlclose", "pthread_create", "sigaction", "signal",
+          "MPIR_debug_abort_string", "MPIR_debug_state", "MPI_Abort", "PMPI_Abort", "PMIx_Abort", "_Exit",
+          "_exit", "exit", "fputs", "MPI_Finalize", "PMPI_Finalize", "__fprintf_chk", "__vfprintf_chk",
+          "fflush", "fprintf", "fputc", "fwrite", "perror", "putc", "__printf_chk", "printf", "putchar",
+          "puts", "vfprintf", "write", "writev", "__sanitizer_report_error_summary"));
   // An initialiser of a global would run after another library's constructor has already used it.
   EXPECT_THAT(output("readelf -d " + library()), testing::ContainsRegex("INIT_ARRAYSZ. +8 "));
 }

@@ -31,6 +31,8 @@ asm(R"(
   .endm
 
   .pushsection .text
+  variadic_export printf
+  variadic_export __printf_chk
   variadic_export fprintf
   variadic_export __fprintf_chk
   .popsection

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/causes/python_traceback.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/board/bell.hpp"
 #include "spank_plugin/collector/probes/failures/failure_path.hpp"
@@ -25,11 +26,28 @@ void describe_fault(const board::Moment& fault, Failure& failure) {
 
 void describe_call(const board::Notice& notice, const CallPath& path, Failure& failure) {
   failure.is_minor = notice.kind == NoticeKind::minor_exit;
-  failure.kind =
-      failure.is_minor || notice.kind == NoticeKind::exit ? Failure::Kind::exit : Failure::Kind::mpi_abort;
+  const bool is_at_finalize = notice.kind == NoticeKind::traceback_at_finalize;
+  const bool is_exit = failure.is_minor || is_at_finalize || notice.kind == NoticeKind::exit;
+  failure.kind = is_exit ? Failure::Kind::exit : Failure::Kind::mpi_abort;
   failure.code = notice.code;
   failure.inside_mpi = notice.kind == NoticeKind::mpi_message || notice.kind == NoticeKind::mpi_error;
-  failure.returned_from_main = is_after_main(path);
+  failure.returned_from_main = is_at_finalize || is_after_main(path);
+}
+
+bool has_ended_by_exception(const Speaker& speaker) {
+  const std::optional<PrintedException> printed = last_exception_in(read_last_words(speaker).errors);
+  return printed && printed->from_top && !printed->ended_worker;
+}
+
+/// A record can be replaced, but not removed.
+void take_back(Failure& failure) {
+  failure = {.process = failure.process,
+             .thread = failure.thread,
+             .task = failure.task,
+             .rank = failure.rank,
+             .time_us = failure.time_us,
+             .kind = Failure::Kind::exit,
+             .is_minor = true};
 }
 
 }  // namespace
@@ -66,16 +84,27 @@ bool FailureProbe::record(board::Notice& posted) {
   if (!thread || thread->process->pid != notice.pid) return false;
   name_new_ranks(table_, recorder_);
   const LiveProcess& process = *thread->process;
-  if (notice.kind == NoticeKind::alone_in_mpi) {
-    const uint64_t hash = std::hash<std::string>()(join(read_arguments(process.pid), "\n"));
-    recorder_.add_singleton({recorder_.process(process.id).rank, hash});
-  } else if (notice.kind != NoticeKind::more_words) {
-    return record_failure(posted, notice, *thread);
-  } else if (Failure* failure = recorder_.change_failure(process.id);
-             failure && failure->role == FailureRole::unexplained) {
-    witness_.hear({process, notice.now.tid, notice.words_address, seconds()}, *failure);
+  const Speaker speaker{process, notice.now.tid, notice.words_address, seconds()};
+  switch (notice.kind) {
+    case NoticeKind::alone_in_mpi:
+      recorder_.add_singleton({recorder_.process(process.id).rank,
+                               std::hash<std::string>()(join(read_arguments(process.pid), "\n"))});
+      return false;
+    case NoticeKind::more_words:
+      if (Failure* failure = recorder_.change_failure(process.id);
+          failure && failure->role == FailureRole::unexplained)
+        witness_.hear(speaker, *failure);
+      return false;
+    case NoticeKind::recovered:
+      if (Failure* failure = recorder_.change_failure(process.id)) take_back(*failure);
+      return false;
+    case NoticeKind::traceback_at_finalize:
+      if (!has_ended_by_exception(speaker)) return false;
+      posted.kind = NoticeKind::exit;
+      break;
+    default: break;
   }
-  return false;
+  return record_failure(posted, notice, *thread);
 }
 
 bool FailureProbe::record_failure(board::Notice& posted, const board::Notice& notice, LiveThread& thread) {

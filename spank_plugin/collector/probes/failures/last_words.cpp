@@ -54,7 +54,8 @@ std::optional<uint64_t> address_in_libc(const AddressSpace& space, std::string_v
 
 std::string buffered_output(const AddressSpace& space, RemoteMemory& memory) {
   const std::optional<uint64_t> stream = address_in_libc(space, "_IO_2_1_stdout_");
-  if (!stream) return "";
+  if (!stream || !board::is_fully_buffered(memory.get<int>(*stream + offsetof(FILE, _flags)).value_or(0)))
+    return "";
   const uint64_t start = memory.get(*stream + offsetof(FILE, _IO_write_base)).value_or(0);
   const uint64_t end = memory.get(*stream + offsetof(FILE, _IO_write_ptr)).value_or(0);
   if (end <= start) return "";
