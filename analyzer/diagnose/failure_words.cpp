@@ -33,8 +33,7 @@ std::string who_failed(const FirstFailure& failure, const RankPosition& culprit)
   const std::optional<Failure>& notice = failure.notice;
   const bool is_shell = notice && notice->is_shell;
   std::string program = notice && !notice->program.empty() ? notice->program : culprit.program;
-  if (failure.relay && failure.relay->is_shell && !failure.relay->latest_child_name.empty() &&
-      program.empty())
+  if (failure.relay && failure.relay->is_shell && !failure.relay->latest_child_name.empty())
     program = failure.relay->latest_child_name;
   if (failure.is_in_job_script) {
     if (is_shell) return notice->is_task ? "Its script" : "A command";

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace jobwake {
@@ -90,6 +91,9 @@ enum class FailureRole : uint8_t {
   relay,      ///< It says that a child has failed.
   lost_peer,  ///< It says that another rank has gone.
 };
+
+/// The `cause_kind` of an srun that has started no step.
+constexpr std::string_view kind_of_refused_step = "step_refused";
 
 /// What a process said of its own end, before any other could know of it.
 struct Failure {

@@ -48,8 +48,8 @@ std::string ask_why_killed(const Assignment& assignment, const Recording& record
   if (logged.is_imposed() && logged != JobState::cancelled) return logged.word();
   const bool killed = (recording.progress && recording.progress->terminated_us != 0) ||
                       std::ranges::any_of(recording.exits, was_killed);
-  const bool may_be_slurms = logged == JobState::cancelled || (killed && logged == JobState::unknown);
-  if (!may_be_slurms && !may_have_ended_itself(recording)) return "";
+  // Nothing is logged when a suspended job is cancelled.
+  if (logged != JobState::cancelled && !killed && !may_have_ended_itself(recording)) return "";
   const JobState asked = ask_controller(assignment);
   return (asked == JobState::unknown && logged == JobState::cancelled ? logged : asked).word();
 }

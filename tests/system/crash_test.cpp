@@ -96,7 +96,7 @@ TEST_P(Crash, BehindAScriptCountsOnlyIfItEndsTheRank) {
   output(jobwake_run() + "sh -c './crashes segv; true'");
   const Diagnosed forgiven = diagnosis();
   EXPECT_EQ(forgiven["verdict"], "completed");
-  EXPECT_THAT(forgiven["coverage"]["notes"].dump(), HasSubstr("a process crashed with signal 11"));
+  EXPECT_THAT(forgiven.headline(), HasSubstr("but a program in it crashed"));
 }
 
 using Diagnose = Sandbox;

@@ -116,9 +116,9 @@ TEST_F(Launched, AsAnArrayHasOneSummaryAndEachTaskByItsId) {
   EXPECT_EQ(all["ranks"][2]["job"], "1_5");
   EXPECT_THAT(
       output("jobwake report 1"),
-      testing::ContainsRegex("an array of 3 tasks.* 2  completed +3,5\n +1  failed with exit code 1  4\n"));
+      testing::ContainsRegex("an array of 3 tasks.* 1  failed +4 +exit\\(1\\).*\n +2  completed +3,5"));
   EXPECT_NEAR(total_of(report("1_5"), "burn"), 0.5, 0.06);
-  EXPECT_THAT(diagnosis("1").headline(), StartsWith("Job 1_4.batch failed"));
+  EXPECT_THAT(diagnosis("1").headline(), StartsWith("Job 1_4 failed"));
 }
 
 TEST_F(Launched, AsAHeterogeneousJobHasOneSetOfRanks) {

@@ -11,10 +11,18 @@ namespace {
 /// Within this, an end cannot have followed from one whose exit was held back.
 constexpr int64_t same_wave_us = exit_head_start_us / 2;
 
+/// Slurm kills a suspended job without a line in the log.
+bool was_ended_unlogged(const NodeRecording& file) {
+  return file.slurm_state.is_imposed() && std::ranges::none_of(file.exits, [](const TaskExit& exit) {
+           return JobState::named(exit.slurm_state).is_imposed();
+         });
+}
+
 /// What slurmstepd had logged when the first tasks died. Only the step's first node has that.
 JobState logged_state(const RankEnd& kill, std::span<const RankEnd> ends) {
   for (const RankEnd& end : ends) {
     if (!end.exit || !end.is_kill()) continue;
+    if (was_ended_unlogged(*end.file)) return end.file->slurm_state;
     const JobState state = JobState::named(end.exit->slurm_state);
     const bool is_script = end.file->step.id == "batch";
     if (state == JobState::running && is_script) return state;

@@ -40,6 +40,14 @@ Weight weight_of(const StepStory& story) {
   return first.notice ? weight_of(*first.notice) : Weight::unexplained;
 }
 
+bool has_failed_with(const StepStory& step, int code) {
+  const Ending& ending = step_of(step).ending;
+  return ending.is_failure() && (ending.signal != 0 ? ending.signal == code || 128 + ending.signal == code
+                                                    : ending.exit_code == code);
+}
+
+bool is_of_no_step(const Failure& srun) { return srun.cause_kind == kind_of_refused_step; }
+
 class StoryChooser {
  public:
   StoryChooser(const std::vector<StepStory>& stories, const JobState& state, int exit_code)
@@ -79,12 +87,6 @@ class StoryChooser {
   const Failure* srun_of(const StepStory& step) const {
     const auto found = sruns_.find(&step);
     return found == sruns_.end() ? nullptr : found->second;
-  }
-
-  bool has_failed_with(const StepStory& step, int code) const {
-    const Ending& ending = step_of(step).ending;
-    return ending.is_failure() && (ending.signal != 0 ? ending.signal == code || 128 + ending.signal == code
-                                                      : ending.exit_code == code);
   }
 
   /// What made the job fail; null if it did not, or if no recording shows why.
@@ -137,19 +139,25 @@ Sruns match_sruns(const std::vector<StepStory>& stories) {
   for (const StepStory& story : stories) {
     if (&story != &*script && step_of(story).ending.is_failure()) failed.push_back(&story);
   }
-  // srun exits as soon as its step has ended.
   const NodeRecording& file = *script->subject.files.front();
-  const auto distance_us = [&](const StepStory* step, const Failure* srun) {
-    const uint64_t exit_unix_us = file.step.started_unix_us + srun->time_us;
-    return std::max(elapsed(end_unix_us(*step), exit_unix_us), elapsed(exit_unix_us, end_unix_us(*step)));
-  };
-  Sruns sruns;
+  std::vector<const Failure*> notices;
   for (const Failure& notice : file.failures) {
-    if (notice.program != "srun" || failed.empty()) continue;
-    const StepStory* step =
-        *std::ranges::min_element(failed, {}, [&](auto* each) { return distance_us(each, &notice); });
-    const Failure*& nearest = sruns[step];
-    if (!nearest || distance_us(step, &notice) < distance_us(step, nearest)) nearest = &notice;
+    if (notice.program == "srun") notices.push_back(&notice);
+  }
+  std::ranges::sort(notices, {}, &Failure::time_us);
+  Sruns sruns;
+  for (const Failure* srun : notices) {
+    // It exits after its step has ended, though on a busy node only after another has too.
+    const uint64_t exit_unix_us = file.step.started_unix_us + srun->time_us;
+    const auto doubt = [&](const StepStory* step) {
+      return std::tuple(elapsed(exit_unix_us, end_unix_us(*step)),
+                        !has_failed_with(*step, static_cast<int>(srun->status())),
+                        elapsed(end_unix_us(*step), exit_unix_us));
+    };
+    const auto step = std::ranges::min_element(failed, {}, doubt);
+    if (step == failed.end() || is_of_no_step(*srun)) continue;
+    sruns[*step] = srun;
+    failed.erase(step);
   }
   return sruns;
 }
