@@ -62,7 +62,8 @@ std::string pattern_of(std::string_view message, bool has_line) {
     in_quotes = is_quoted && !bare.ends_with('\'') && !bare.ends_with('"');
     const bool varies =
         (is_quoted && has_line) || bare.find_first_of("0123456789/.") != std::string_view::npos;
-    if (is_type || !varies) {
+    const bool is_errno = !words.empty() && words.back() == "[Errno";
+    if (is_type || is_errno || !varies) {
       words.emplace_back(word);
     } else if (words.empty() || words.back() != "*") {
       words.emplace_back("*");
