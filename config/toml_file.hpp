@@ -14,7 +14,10 @@ inline toml::table parse_toml(std::string_view text, const std::string& file_nam
   size_t line = 1;
   size_t dots = 0;
   for (const char letter : text) {
-    if (letter == '\n' || letter == ',') line += letter == '\n', dots = 0;
+    if (letter == '\n' || letter == ',') {
+      line += letter == '\n';
+      dots = 0;
+    }
     if (letter == '.' && ++dots > max_key_parts)
       fail("{}:{}: a key has more than {} parts", file_name, line, max_key_parts);
   }

@@ -77,7 +77,7 @@ std::string how_it_failed(const Diagnosis& diagnosis, const FirstFailure& failur
                       : fmt::format("exited with code {}{}{}", failure.code & 0xff, early, own);
 }
 
-std::string as_sentence_end(std::string text) {
+std::string as_sentence_end(const std::string& text) {
   return text.ends_with('.') || text.ends_with('!') || text.ends_with('?') ? text : text + ".";
 }
 

@@ -62,7 +62,7 @@ class HeadlineWriter {
 
   /// The subject of the first sentence.
   std::string opening() const {
-    const std::string job = "Job " + d_.title;
+    std::string job = "Job " + d_.title;
     if (!has_two_endings() || d_.by_slurm_alone) return job;
     if (d_.verdict == Verdict::running) return fmt::format("{} is running, but {}", job, part());
     const char* link = d_.verdict == Verdict::completed ? ", but"

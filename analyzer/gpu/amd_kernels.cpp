@@ -24,8 +24,14 @@ class KernelMetadata final : public nlohmann::json::json_sax_t {
     return ++depth_ < max_depth;
   }
   bool start_array(size_t /*size*/) override { return ++depth_ < max_depth; }
-  bool end_object() override { return --depth_, true; }
-  bool end_array() override { return --depth_, true; }
+  bool end_object() override {
+    --depth_;
+    return true;
+  }
+  bool end_array() override {
+    --depth_;
+    return true;
+  }
 
   bool string(std::string& text) override {
     if (in_kernel() && key_ == ".name") kernels.back().symbol = text;

@@ -36,7 +36,10 @@ struct JobSet {
   std::vector<const JobSummary*> jobs;
   std::set<uid_t> users;
 
-  void add(const JobSummary& job) { jobs.push_back(&job), users.insert(job.run.owner); }
+  void add(const JobSummary& job) {
+    jobs.push_back(&job);
+    users.insert(job.run.owner);
+  }
   std::vector<std::string> user_names() const;
   /// The costliest first.
   std::vector<std::string> job_ids() const;

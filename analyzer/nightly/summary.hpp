@@ -60,7 +60,10 @@ struct CensusMark {
   std::string name;
 
   auto operator<=>(const CensusMark&) const = default;
-  static void fields(auto& self, auto&& field) { field(1, self.kind), field(2, self.name); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.kind);
+    field(2, self.name);
+  }
 };
 
 /// Why some of a job is not recorded.
@@ -68,7 +71,10 @@ struct LossMark {
   std::string reason;
   std::string nodes;
 
-  static void fields(auto& self, auto&& field) { field(1, self.reason), field(2, self.nodes); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.reason);
+    field(2, self.nodes);
+  }
 };
 
 struct JobSummary {

@@ -84,7 +84,7 @@ std::vector<size_t> best_fits(const Commands& commands, const auto& claim_of) {
 /// Of several, only what they agree on.
 ScriptLine line_among(const Commands& commands, const std::vector<size_t>& fits) {
   if (fits.empty()) return {};
-  const ScriptLine first = line_of(commands, fits.front());
+  ScriptLine first = line_of(commands, fits.front());
   if (fits.size() == 1) return first;
   const bool agree = std::ranges::all_of(
       fits, [&](size_t each) { return expectation_of(commands, each) == first.expectation; });

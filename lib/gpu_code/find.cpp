@@ -50,7 +50,10 @@ size_t next_candidate(std::string_view bytes, size_t at, GpuScan& scan) {
 }
 
 size_t read_bare_cubin(std::string_view bytes, uint64_t size, GpuScan& scan) {
-  if (elf_extent(bytes) > bytes.size()) return scan.complain("the cubin", bytes.data(), "is truncated"), 0;
+  if (elf_extent(bytes) > bytes.size()) {
+    scan.complain("the cubin", bytes.data(), "is truncated");
+    return 0;
+  }
   scan.add({.arch = arch_of_cubin(bytes), .size_bytes = size, .payload = bytes.substr(0, size)});
   return size;
 }
@@ -142,16 +145,29 @@ void read_object(Elf* elf, std::string_view image, GpuScan& scan) {
 
 /// False if the image has no form that can hold GPU code.
 bool read_image(std::string_view image, GpuScan& scan, int depth) {
-  if (!arch_of_cubin(image).empty()) return read_bare_cubin(image, image.size(), scan), true;
-  if (load<Word>(image, 0) == fatbin_magic) return read_fatbins(image, scan), true;
-  if (image.starts_with(hip_bundle_magic) || image.starts_with(packed_bundle_magic))
-    return read_hip_bundles(image, scan), true;
+  if (!arch_of_cubin(image).empty()) {
+    read_bare_cubin(image, image.size(), scan);
+    return true;
+  }
+  if (load<Word>(image, 0) == fatbin_magic) {
+    read_fatbins(image, scan);
+    return true;
+  }
+  if (image.starts_with(hip_bundle_magic) || image.starts_with(packed_bundle_magic)) {
+    read_hip_bundles(image, scan);
+    return true;
+  }
   // libelf writes only to what it is asked to change.
   const Owned<Elf, elf_end> elf(elf_memory(const_cast<char*>(image.data()), image.size()));
-  if (image.starts_with(ELFMAG)) return read_object(elf.get(), image, scan), true;
+  if (image.starts_with(ELFMAG)) {
+    read_object(elf.get(), image, scan);
+    return true;
+  }
   if (elf_kind(elf.get()) != ELF_K_AR) return false;
-  if (depth == max_archive_depth)
-    return scan.complain("the archive", image.data(), "is nested too deeply"), true;
+  if (depth == max_archive_depth) {
+    scan.complain("the archive", image.data(), "is nested too deeply");
+    return true;
+  }
 
   size_t end = SARMAG;
   for (Elf_Cmd next = ELF_C_READ_MMAP; next != ELF_C_NULL;) {

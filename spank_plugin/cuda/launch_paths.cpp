@@ -25,9 +25,13 @@ uint32_t LaunchPaths::recognise(uintptr_t stack_pointer) const {
 }
 
 void LaunchPaths::remember(uintptr_t stack_pointer, const std::vector<Return>& frames, uint32_t path) {
-  if (nodes_.size() > max_nodes) roots_.clear(), nodes_.resize(1);
+  if (nodes_.size() > max_nodes) {
+    roots_.clear();
+    nodes_.resize(1);
+  }
   const auto add = [&](Node node) {
-    return nodes_.push_back(node), static_cast<uint32_t>(nodes_.size() - 1);
+    nodes_.push_back(node);
+    return static_cast<uint32_t>(nodes_.size() - 1);
   };
   uint32_t& root = roots_[stack_pointer];
   if (root == 0) root = add({});

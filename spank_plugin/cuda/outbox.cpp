@@ -47,7 +47,10 @@ bool Outbox::send() {
     last_place_ = place;
     last_progress_ = Clock::now();
   }
-  if (sent_bytes_ == unsent_.size()) std::string().swap(unsent_), sent_bytes_ = 0;
+  if (sent_bytes_ == unsent_.size()) {
+    std::string().swap(unsent_);
+    sent_bytes_ = 0;
+  }
   if (last_place_ &&
       (places.fills[*last_place_] != board::Fill::full || shared_.parcel(*last_place_).pid != ::getpid()))
     last_place_.reset();

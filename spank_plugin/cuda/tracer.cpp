@@ -115,7 +115,8 @@ class Tracer {
     ::pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread{};
     const auto run = [](void* /*unused*/) -> void* {
-      return quietly([] { tracer->keep_reporting(); }), nullptr;
+      quietly([] { tracer->keep_reporting(); });
+      return nullptr;
     };
     const int error = ::pthread_create(&thread, nullptr, run, nullptr);
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
@@ -163,8 +164,10 @@ class Tracer {
     for (Instant due = Clock::now() + report_interval;;) {
       std::unique_lock lock(mutex_);
       if (!subscribed_) return;
-      if (!outbox_.is_heard())
-        return lock.unlock(), stop("the GPU trace ends early: the collector did not keep up");
+      if (!outbox_.is_heard()) {
+        lock.unlock();
+        return stop("the GPU trace ends early: the collector did not keep up");
+      }
       if (Clock::now() >= due) {
         cupti_->ActivityFlushAll(0);
         report();

@@ -53,7 +53,8 @@ constexpr mqd::BasicCallbacks basic_callbacks{allocate_ones,
 
 constexpr mqd::ImageCallbacks image_callbacks{
     [](Host*, mqd::TypeSizes* sizes) {
-      sizes->of_short = sizeof(short), sizes->of_int = sizeof(int);
+      sizes->of_short = sizeof(short);
+      sizes->of_int = sizeof(int);
       sizes->of_long = sizes->of_long_long = sizes->of_pointer = sizeof(uint64_t);
     },
     [](Host* host, const char* name, int, uint64_t* address) { return find_symbol(host, name, address); },

@@ -132,7 +132,10 @@ class ThreadReader {
     const auto [entry, is_new] = places_.try_emplace(
         {group.state, stack.addresses, group.running ? thread.address : 0}, groups.size());
     if (entry->second >= max_groups) fail("they are in more than {} places", max_groups);
-    if (is_new) groups.push_back(std::move(group)), result_.stacks.push_back(std::move(stack));
+    if (is_new) {
+      groups.push_back(std::move(group));
+      result_.stacks.push_back(std::move(stack));
+    }
     UserThreadGroup& joined = groups[entry->second];
     ++joined.count;
     if (++count_ <= max_listed_user_threads || joined.names.size() < names_of_a_crowd)

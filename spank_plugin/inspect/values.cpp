@@ -57,7 +57,10 @@ std::optional<Value> find_nested(Dwarf_Die structure, std::string_view name, con
     const bool is_base = own_name.empty() || matches_any(spelling.base_members, spelling.plain(own_name));
     auto found =
         is_base && depth < max_nesting ? find_nested(member.type, name, spelling, depth + 1) : std::nullopt;
-    if (found) return found->address += member.address, found;
+    if (found) {
+      found->address += member.address;
+      return found;
+    }
   }
   return std::nullopt;
 }

@@ -20,13 +20,21 @@ void add_rank(Recording& node, const Recording& real, uint32_t rank) {
   const auto ids = static_cast<uint32_t>(node.threads.size());
   node.tasks.push_back({rank, 1000 + rank, {rank % 128}});
   node.exits.push_back({rank, 0, real.progress->recorded_until_us});
-  copy(node.processes, real.processes, [&](Process& each) { each.id += ids, each.task = each.rank = rank; });
-  copy(node.threads, real.threads, [&](Thread& each) { each.id += ids, each.process += ids; });
+  copy(node.processes, real.processes, [&](Process& each) {
+    each.id += ids;
+    each.task = each.rank = rank;
+  });
+  copy(node.threads, real.threads, [&](Thread& each) {
+    each.id += ids;
+    each.process += ids;
+  });
   copy(node.weights, real.weights, [&](ThreadWeights& each) {
     each = {each.thread + ids, varied(each.samples), varied(each.blocked_us)};
   });
-  copy(node.sightings, real.sightings,
-       [&](Sighting& each) { each.thread += ids, each.seen_us += random_numbers() % 10000; });
+  copy(node.sightings, real.sightings, [&](Sighting& each) {
+    each.thread += ids;
+    each.seen_us += random_numbers() % 10000;
+  });
   copy(node.timelines, real.timelines, [&](Timeline& each) {
     each.rank = rank;
     for (TimelineBucket& bucket : each.buckets) {
@@ -40,8 +48,13 @@ void synthesize(const Recording& real, const fs::path& store, uint32_t job, uint
   for (uint32_t index = 0; index < nodes; ++index) {
     Recording node = real;
     move_some_leaves(node);
-    node.tasks = {}, node.exits = {}, node.processes = {}, node.threads = {};
-    node.weights = {}, node.sightings = {}, node.timelines = {};
+    node.tasks = {};
+    node.exits = {};
+    node.processes = {};
+    node.threads = {};
+    node.weights = {};
+    node.sightings = {};
+    node.timelines = {};
     Step& step = *node.step;
     step.job = std::to_string(step.job_id = job);
     step.job_name = "synthetic";

@@ -98,7 +98,8 @@ TEST_F(DamagedCode, InAHipBundle) {
       for (const uint64_t word : {offset, size, target.size()}) bytes = with(bytes, bytes.size(), word);
       bytes += target;
     }
-    return bytes.resize(1200), bytes;
+    bytes.resize(1200);
+    return bytes;
   };
   const std::string bytes = bundle({{900, 100}, {906, UINT64_MAX}, {1000, 50}, {1030, 70}});
   const FoundGpuCode found = find_gpu_code(bytes, Origin::memory);

@@ -64,7 +64,11 @@ void add_record(Record record, const mock::Work& work) {
   record.correlationId = work.correlation;
   record.graphId = work.graph;
   const std::lock_guard lock(buffer_mutex);
-  if (to_drop > 0) return --to_drop, void(++dropped);
+  if (to_drop > 0) {
+    --to_drop;
+    ++dropped;
+    return;
+  }
   if (buffers.empty() || buffers.back().filled + sizeof record > buffers.back().size) {
     size_t most_records = 0;
     Buffer& fresh = buffers.emplace_back();
@@ -90,9 +94,13 @@ const bool listening = (mock::listen(&listener), true);
 
 }  // namespace
 
-CUptiResult cuptiGetVersion(uint32_t* version) { return *version = CUPTI_API_VERSION, CUPTI_SUCCESS; }
+CUptiResult cuptiGetVersion(uint32_t* version) {
+  *version = CUPTI_API_VERSION;
+  return CUPTI_SUCCESS;
+}
 CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** text) {
-  return *text = "an error of the mock", CUPTI_SUCCESS;
+  *text = "an error of the mock";
+  return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback, void* /*data*/) {
@@ -111,11 +119,11 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char** name) {
   if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return CUPTI_ERROR_INVALID_PARAMETER;
   switch (id) {
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch: return *name = "cuGraphLaunch", CUPTI_SUCCESS;
-    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel: return *name = "cuLaunchKernel", CUPTI_SUCCESS;
-    case CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2: return *name = "cuMemcpyDtoH_v2", CUPTI_SUCCESS;
-    case CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2: return *name = "cuMemcpyHtoD_v2", CUPTI_SUCCESS;
-    case CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize: return *name = "cuStreamSynchronize", CUPTI_SUCCESS;
+    case CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch: *name = "cuGraphLaunch"; return CUPTI_SUCCESS;
+    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel: *name = "cuLaunchKernel"; return CUPTI_SUCCESS;
+    case CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2: *name = "cuMemcpyDtoH_v2"; return CUPTI_SUCCESS;
+    case CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2: *name = "cuMemcpyHtoD_v2"; return CUPTI_SUCCESS;
+    case CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize: *name = "cuStreamSynchronize"; return CUPTI_SUCCESS;
     default: return CUPTI_ERROR_INVALID_PARAMETER;
   }
 }
@@ -136,9 +144,13 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { return wants_kind.at(kind) = true, CUPTI_SUCCESS; }
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  wants_kind.at(kind) = true;
+  return CUPTI_SUCCESS;
+}
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
-  return wants_kind.at(kind) = false, CUPTI_SUCCESS;
+  wants_kind.at(kind) = false;
+  return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
@@ -159,9 +171,11 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t filled, CUpti_Act
            ((*record)->kind == CUPTI_ACTIVITY_KIND_MEMCPY ? sizeof(CopyRecord) : sizeof(KernelRecord));
   }
   if (next >= buffer + filled) return CUPTI_ERROR_MAX_LIMIT_REACHED;
-  return *record = reinterpret_cast<CUpti_Activity*>(next), CUPTI_SUCCESS;
+  *record = reinterpret_cast<CUpti_Activity*>(next);
+  return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*stream*/, size_t* count) {
-  return *count = dropped.exchange(0), CUPTI_SUCCESS;
+  *count = dropped.exchange(0);
+  return CUPTI_SUCCESS;
 }

@@ -25,7 +25,10 @@ void mqs_setup_basic_callbacks(void) {
   int open_files = 0;
   for (int fd = 0; fd < 4096; fd++) open_files += fcntl(fd, F_GETFD) == 0;
   FILE* seen = fopen(path, "w");
-  if (seen) fprintf(seen, "user %u, %d inherited files", geteuid(), open_files), fclose(seen);
+  if (seen) {
+    fprintf(seen, "user %u, %d inherited files", geteuid(), open_files);
+    fclose(seen);
+  }
   if (strstr(MPIR_dll_name, "crash")) abort();
   for (;;) pause();
 }

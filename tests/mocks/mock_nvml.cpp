@@ -42,26 +42,35 @@ Gpu gpu_of(nvmlDevice_t device) { return all_gpus().at(reinterpret_cast<uintptr_
 nvmlReturn_t nvmlInit_v2() { return all_gpus().empty() ? NVML_ERROR_DRIVER_NOT_LOADED : NVML_SUCCESS; }
 const char* nvmlErrorString(nvmlReturn_t /*result*/) { return "Driver Not Loaded"; }
 
-nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) { return *count = all_gpus().size(), NVML_SUCCESS; }
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = all_gpus().size();
+  return NVML_SUCCESS;
+}
 
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
-  return *device = reinterpret_cast<nvmlDevice_t>(uintptr_t{index} + 1), NVML_SUCCESS;
+  *device = reinterpret_cast<nvmlDevice_t>(uintptr_t{index} + 1);
+  return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* text, unsigned size) {
-  return std::snprintf(text, size, "GPU-mock-%u", gpu_of(device).minor_number), NVML_SUCCESS;
+  std::snprintf(text, size, "GPU-mock-%u", gpu_of(device).minor_number);
+  return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t /*device*/, char* text, unsigned size) {
-  return std::snprintf(text, size, "Mock GPU"), NVML_SUCCESS;
+  std::snprintf(text, size, "Mock GPU");
+  return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t device, unsigned* number) {
-  return *number = gpu_of(device).minor_number, NVML_SUCCESS;
+  *number = gpu_of(device).minor_number;
+  return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int* major, int* minor) {
-  return *major = gpu_of(device).sm / 10, *minor = gpu_of(device).sm % 10, NVML_SUCCESS;
+  *major = gpu_of(device).sm / 10;
+  *minor = gpu_of(device).sm % 10;
+  return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
@@ -74,14 +83,19 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* use) {
   const int percent = gpu_of(device).busy_percent;
   if (percent < 0) return NVML_ERROR_NOT_SUPPORTED;
-  return *use = {.gpu = static_cast<unsigned>(percent), .memory = 1}, NVML_SUCCESS;
+  *use = {.gpu = static_cast<unsigned>(percent), .memory = 1};
+  return NVML_SUCCESS;
 }
 
 /// Another user's process comes first.
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned* count,
                                                      nvmlProcessInfo_v2_t* processes) {
-  if (*count < 2) return *count = 2, NVML_ERROR_INSUFFICIENT_SIZE;
+  if (*count < 2) {
+    *count = 2;
+    return NVML_ERROR_INSUFFICIENT_SIZE;
+  }
   processes[0] = {.pid = 1};
   processes[1] = {.pid = gpu_of(device).pid};
-  return *count = processes[1].pid == 0 ? 1 : 2, NVML_SUCCESS;
+  *count = processes[1].pid == 0 ? 1 : 2;
+  return NVML_SUCCESS;
 }

@@ -21,9 +21,19 @@ static void in_threads(int count, void* (*work)(void*)) {
 
 static void exec_self(const char* name) { execl("/proc/self/exe", "behaviours", name, (char*)NULL); }
 
-KEEP static void* thread_work(void* unused) { return burn(0.4), sink += 1, unused; }
-KEEP static void fork_work(void) { burn(0.4), sink += 2; }
-KEEP static void exec_work(void) { burn(0.4), sink += 3; }
+KEEP static void* thread_work(void* unused) {
+  burn(0.4);
+  sink += 1;
+  return unused;
+}
+KEEP static void fork_work(void) {
+  burn(0.4);
+  sink += 2;
+}
+KEEP static void exec_work(void) {
+  burn(0.4);
+  sink += 3;
+}
 
 /* 0.4 s of CPU time each in a thread, a fork and a program that a grandchild execs. */
 static void family(void) {
@@ -37,18 +47,30 @@ static void family(void) {
   wait(NULL);
 }
 
-static void* exec_from_thread(void* unused) { return exec_self("exec_work"), unused; }
+static void* exec_from_thread(void* unused) {
+  exec_self("exec_work");
+  return unused;
+}
 static void thread_exec(void) { in_threads(1, exec_from_thread); }
 
 /* Two threads with 0.4 s of CPU time each. */
 static void two_threads(void) { in_threads(2, thread_work); }
 
-KEEP static void wait_briefly(void) { poll(NULL, 0, 10), sink += 1; }
-KEEP static void wait_longer(void) { usleep(30000), sink += 2; }
+KEEP static void wait_briefly(void) {
+  poll(NULL, 0, 10);
+  sink += 1;
+}
+KEEP static void wait_longer(void) {
+  usleep(30000);
+  sink += 2;
+}
 
 /* Blocks a quarter of the time under wait_briefly, and the rest under wait_longer. */
 static void alternate(void) {
-  for (int round = 0; round < 75; round++) wait_briefly(), wait_longer();
+  for (int round = 0; round < 75; round++) {
+    wait_briefly();
+    wait_longer();
+  }
 }
 
 KEEP static void sleep_above_alloca(int bytes, int microseconds) {
@@ -57,7 +79,10 @@ KEEP static void sleep_above_alloca(int bytes, int microseconds) {
   usleep(microseconds);
   sink += unset[0];
 }
-KEEP static void decoy_inner(void) { sleep_above_alloca(16, 0), sink += 1; }
+KEEP static void decoy_inner(void) {
+  sleep_above_alloca(16, 0);
+  sink += 1;
+}
 KEEP static void decoy_outer(void) {
   volatile char room[512];
   room[0] = 1;
@@ -84,8 +109,15 @@ KEEP static void stale_pointers(void) {
   sink += 1;
 }
 
-KEEP static void on_signal(int number) { burn(0.4), sink += number; }
-KEEP static void in_handler(void) { signal(SIGUSR1, on_signal), raise(SIGUSR1), sink += 1; }
+KEEP static void on_signal(int number) {
+  burn(0.4);
+  sink += number;
+}
+KEEP static void in_handler(void) {
+  signal(SIGUSR1, on_signal);
+  raise(SIGUSR1);
+  sink += 1;
+}
 
 KEEP static void read_slow_pipe(int fd) {
   char byte = 0;
@@ -103,7 +135,10 @@ static void input_output(void) {
   read_slow_pipe(fileno(popen("exec sleep 0.6", "r")));
 }
 
-static void* brief_work(void* unused) { return burn(0.001), unused; }
+static void* brief_work(void* unused) {
+  burn(0.001);
+  return unused;
+}
 
 /* 500 threads and 1,000 processes, one after the other. */
 static void crowd(void) {
@@ -137,9 +172,15 @@ int main(int argc, char** argv) {
                     BEHAVIOUR(input_output),  BEHAVIOUR(crowd),     BEHAVIOUR(forever),
                     BEHAVIOUR(stale_pointers)};
   /* Not through the table, since every call above it must be one that can be checked. */
-  if (argc > 1 && strcmp(argv[1], "stale_frames") == 0) return stale_frames(), 0;
+  if (argc > 1 && strcmp(argv[1], "stale_frames") == 0) {
+    stale_frames();
+    return 0;
+  }
   for (size_t i = 0; argc > 1 && i < sizeof behaviours / sizeof *behaviours; i++) {
-    if (strcmp(argv[1], behaviours[i].name) == 0) return behaviours[i].run(), 0;
+    if (strcmp(argv[1], behaviours[i].name) == 0) {
+      behaviours[i].run();
+      return 0;
+    }
   }
   return 2;
 }

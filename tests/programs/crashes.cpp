@@ -45,45 +45,68 @@ WAY fpe() { sink = sink / zero; }                          // fpe
 WAY ill() { __builtin_trap(); }                            // ill
 WAY aborts() { std::abort(); }                             // aborts
 WAY throws() { throw std::out_of_range("no such cell"); }  // throws
-WAY bad_pointer() { no_function(), go_on(); }              // bad_pointer
+WAY bad_pointer() {
+  no_function();  // bad_pointer
+  go_on();
+}
 WAY descend(int level) {
   if (level != zero) descend(level + 1);
   sink = level;
 }
-WAY overflow() { descend(1), go_on(); }  // overflow
-WAY exits() { std::exit(4); }            // exits
-WAY exits_at_once() { _exit(5); }        // exits_at_once
+WAY overflow() {
+  descend(1);  // overflow
+  go_on();
+}
+WAY exits() { std::exit(4); }      // exits
+WAY exits_at_once() { _exit(5); }  // exits_at_once
 
 WAY handler_raises() {
-  handle(SIGSEGV, [](int number) { say("own handler\n"), signal(number, SIG_DFL), raise(number); });
-  segv(), go_on();
+  handle(SIGSEGV, [](int number) {
+    say("own handler\n");
+    signal(number, SIG_DFL);
+    raise(number);
+  });
+  segv();
+  go_on();
 }
 WAY handler_returns() {
   handle(
       SIGSEGV, [](int) { say("own handler\n"); }, SA_RESETHAND);
-  segv(), go_on();
+  segv();
+  go_on();
 }
 WAY handler_exits() {
-  handle(SIGSEGV, [](int) { say("own handler\n"), _exit(174); });
-  segv(), go_on();
+  handle(SIGSEGV, [](int) {
+    say("own handler\n");
+    _exit(174);
+  });
+  segv();
+  go_on();
 }
 WAY handler_aborts() {
-  handle(SIGSEGV, [](int) { say("own handler\n"), std::abort(); });
-  segv(), go_on();
+  handle(SIGSEGV, [](int) {
+    say("own handler\n");
+    std::abort();
+  });
+  segv();
+  go_on();
 }
 WAY abort_handler_returns() {
   handle(SIGABRT, [](int) { say("own handler\n"); });
-  aborts(), go_on();
+  aborts();
+  go_on();
 }
 /// The kernel cannot start this handler.
 WAY handler_without_stack() {
   handle(SIGSEGV, [](int) { say("own handler\n"); });
-  overflow(), go_on();
+  overflow();
+  go_on();
 }
 WAY recovers_then_exits() {
   handle(SIGSEGV, [](int) { siglongjmp(recovery, 1); });
   if (sigsetjmp(recovery, 1) == 0) segv();
-  exits(), go_on();
+  exits();
+  go_on();
 }
 
 /// Prints what a program can see of its own handler, which makes a page writable and goes on.
@@ -108,7 +131,10 @@ WAY inspects() {
   };
   sigaction(SIGSEGV, &action, &before);
   std::printf("was default %d, flags %x\n", before.sa_handler == SIG_DFL, before.sa_flags);
-  if (vfork() == 0) signal(SIGSEGV, SIG_DFL), _exit(1);  // NOLINT: as Python's subprocess does
+  if (vfork() == 0) {  // NOLINT: as Python's subprocess does
+    signal(SIGSEGV, SIG_DFL);
+    _exit(1);
+  }
   wait(nullptr);
   sigaction(SIGSEGV, nullptr, &before);
   std::printf("is own %d, flags %x\n", before.sa_sigaction == action.sa_sigaction, before.sa_flags);
@@ -124,14 +150,21 @@ WAY inspects() {
 
 WAY all_threads_crash() {
   std::vector<std::thread> threads(8);
-  for (std::thread& thread : threads) thread = std::thread([] { usleep(50000), segv(); });
+  for (std::thread& thread : threads)
+    thread = std::thread([] {
+      usleep(50000);
+      segv();
+    });
   for (std::thread& thread : threads) thread.join();
 }
 
 WAY deadlocks() {
   static std::mutex mutex;
   mutex.lock();
-  std::thread([] { mutex.lock(), go_on(); }).join();  // deadlocks
+  std::thread([] {
+    mutex.lock();
+    go_on();
+  }).join();  // deadlocks
   sink = 1;
 }
 
@@ -139,7 +172,8 @@ WAY works_then_crashes() {
   while (clock() < CLOCKS_PER_SEC / 2) {
     for (int i = 0; i < 1000000; i++) sink = i;
   }
-  segv(), go_on();
+  segv();
+  go_on();
 }
 
 int main(int argc, char** argv) {

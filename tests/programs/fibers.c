@@ -93,7 +93,8 @@ KEEP static void wait_for_work(void) {
 
 KEEP static void crunch(void) {
   park();
-  puts("started"), fflush(stdout);
+  puts("started");
+  fflush(stdout);
   if (strcmp(mode, "crash") == 0) abort(); /* crash */
   for (;;) sink = sink * 1.0000000001;     /* running */
 }

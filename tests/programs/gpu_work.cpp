@@ -28,7 +28,10 @@ CUstream stream;
 CUmodule own_module;
 
 void check(int result, int line = __builtin_LINE()) {
-  if (result != 0) std::fprintf(stderr, "gpu_work: error %d at line %d\n", result, line), std::exit(1);
+  if (result != 0) {
+    std::fprintf(stderr, "gpu_work: error %d at line %d\n", result, line);
+    std::exit(1);
+  }
 }
 
 CUfunction kernel(CUmodule module, const char* name) {
@@ -107,7 +110,10 @@ KEEP void run_compiled() {
 }
 
 KEEP void known_work(CUfunction spin) {
-  for (int i = 0; i < 10; ++i) first_path(spin), second_path(spin);
+  for (int i = 0; i < 10; ++i) {
+    first_path(spin);
+    second_path(spin);
+  }
   copy_fields();
   // A child that ends by exit must not tell the parent's work again.
   if (::fork() == 0) std::exit(0);
@@ -174,7 +180,10 @@ int main(int argc, char** argv) try {
   check(cuModuleLoadData(&own_module, spin_cubin));
   CUfunction spin = kernel(own_module, "spin");
 
-  if (mode == "many") return time_launches(spin, std::stoi(words.at(1))), 0;
+  if (mode == "many") {
+    time_launches(spin, std::stoi(words.at(1)));
+    return 0;
+  }
   if (mode == "known") known_work(spin);
   if (mode == "threads") in_threads(spin);
   if (mode == "endless") endless(spin);
@@ -187,5 +196,6 @@ int main(int argc, char** argv) try {
   check(cuStreamSynchronize(stream));
   std::puts(has_cupti() ? "with CUPTI" : "without CUPTI");
 } catch (const std::logic_error&) {
-  return std::fputs("gpu_work: bad arguments\n", stderr), 2;
+  std::fputs("gpu_work: bad arguments\n", stderr);
+  return 2;
 }

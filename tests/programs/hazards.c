@@ -53,11 +53,20 @@ KEEP static void use_library(const char* path, const char* name, double seconds)
   dlclose(library);
 #endif
 }
-KEEP static void use_a(double seconds) { use_library("./liba.so", "a_work", seconds), sink += 1; }
-KEEP static void use_b(double seconds) { use_library("./libb.so", "b_work", seconds), sink += 2; }
+KEEP static void use_a(double seconds) {
+  use_library("./liba.so", "a_work", seconds);
+  sink += 1;
+}
+KEEP static void use_b(double seconds) {
+  use_library("./libb.so", "b_work", seconds);
+  sink += 2;
+}
 static void reuse_address(void) {
   const double turn = atof(argument);
-  for (double used = 0; used < 0.199; used += turn) use_a(3 * turn), use_b(turn);
+  for (double used = 0; used < 0.199; used += turn) {
+    use_a(3 * turn);
+    use_b(turn);
+  }
 }
 
 KEEP static int in_poll(void) { return poll(NULL, 0, 300) + 1; }
@@ -73,7 +82,10 @@ KEEP static int in_semaphore(void) {
   return sem_timedwait(&never, &(struct timespec){(time_t)end, (long)((end - (double)(time_t)end) * 1e9)}) +
          1;
 }
-static void* keep_busy(void* unused) { return burn(1), unused; }
+static void* keep_busy(void* unused) {
+  burn(1);
+  return unused;
+}
 
 /* Each call is made once, with no retry, while another thread is being sampled. */
 static void block_once(void) {
@@ -122,19 +134,25 @@ KEEP static void while_static(void) {
   execl("/usr/bin/env", "env", "-i", "./hazards", "without_variables", (char*)NULL);
 }
 KEEP static void without_variables(void) {
-  burn(0.4), printf("%s\n", environ[0] ? environ[0] : "no variables");
+  burn(0.4);
+  printf("%s\n", environ[0] ? environ[0] : "no variables");
 }
 
-KEEP static void afterwards(void) { burn(0.4), puts("survived"); }
+KEEP static void afterwards(void) {
+  burn(0.4);
+  puts("survived");
+}
 
 static void reset_signals(void) {
   for (int number = 1; number < NSIG; number++) printf("%d", signal(number, SIG_DFL) == SIG_DFL);
-  afterwards(), sink += 1;
+  afterwards();
+  sink += 1;
 }
 static void reset_signals_raw(void) {
   const long defaults[4] = {0};
   for (int number = 1; number < NSIG; number++) syscall(SYS_rt_sigaction, number, defaults, NULL, 8);
-  afterwards(), sink += 1;
+  afterwards();
+  sink += 1;
 }
 static void block_signals(void) {
   sigset_t all;
@@ -148,7 +166,8 @@ static void exit_with_signal(int number) { _exit(number); }
 static void catch_signals(void) {
   for (int number = 1; number < NSIG; number++)
     sigaction(number, &(struct sigaction){.sa_handler = exit_with_signal}, NULL);
-  afterwards(), sink += 1;
+  afterwards();
+  sink += 1;
 }
 
 /* Leaves less of its stack than the kernel needs for a signal frame. */
@@ -192,15 +211,24 @@ static void last_words(int number) {
   signal(number, SIG_DFL);
 }
 static int* volatile nowhere;
-KEEP static void crash(void) { burn(0.1), *nowhere = 1; }
+KEEP static void crash(void) {
+  burn(0.1);
+  *nowhere = 1;
+}
 static void recover_from_faults(void) {
   signal(SIGSEGV, recover);
   for (volatile int i = 0; i < 1000; i = i + 1) {
-    if (sigsetjmp(recovery, 1) == 0) burn(0.0002), *nowhere = 1;
+    if (sigsetjmp(recovery, 1) == 0) {
+      burn(0.0002);
+      *nowhere = 1;
+    }
   }
   puts("recovered");
 }
-static void crash_with_handler(void) { signal(SIGSEGV, last_words), crash(); }
+static void crash_with_handler(void) {
+  signal(SIGSEGV, last_words);
+  crash();
+}
 
 static void overflow_heap(void) {
   volatile char* block = malloc(8);
@@ -209,19 +237,29 @@ static void overflow_heap(void) {
   free((void*)block);
 }
 
-static void* thread_body(void* unused) { return burn(0.3), unused; }
+static void* thread_body(void* unused) {
+  burn(0.3);
+  return unused;
+}
 /* For containers: a thread, a fork and the main thread each use 0.3 s. */
 static void contained(void) {
   pthread_t thread;
   pthread_create(&thread, NULL, thread_body, NULL);
   pthread_join(thread, NULL);
-  if (fork() == 0) burn(0.3), _exit(0);
+  if (fork() == 0) {
+    burn(0.3);
+    _exit(0);
+  }
   wait(NULL);
   signal(SIGUSR1, SIG_IGN);
-  afterwards(), sink += 1;
+  afterwards();
+  sink += 1;
 }
 
-static void show_user(void) { burn(0.3), printf("%d\n", getuid() == geteuid()); }
+static void show_user(void) {
+  burn(0.3);
+  printf("%d\n", getuid() == geteuid());
+}
 
 /* As under Yama, no other process may read it. */
 static void deny_reading(void) {
@@ -239,7 +277,8 @@ static void grow(void) {
     memset(mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, 1 << 20);
     burn(0.01);
   }
-  afterwards(), sink += 1;
+  afterwards();
+  sink += 1;
 }
 
 int main(int argc, char** argv) {
@@ -257,7 +296,10 @@ int main(int argc, char** argv) {
                  HAZARD(show_user),          HAZARD(deny_reading),  HAZARD(grow)};
   argument = argc > 2 ? argv[2] : "0";
   for (size_t i = 0; argc > 1 && i < sizeof hazards / sizeof *hazards; i++) {
-    if (strcmp(argv[1], hazards[i].name) == 0) return hazards[i].run(), 0;
+    if (strcmp(argv[1], hazards[i].name) == 0) {
+      hazards[i].run();
+      return 0;
+    }
   }
   return 2;
 }

@@ -51,12 +51,14 @@ KEEP static void work(long mib) {
   for (;;) burn(1);
 }
 
+/* NOLINTBEGIN(bugprone-signal-handler): real programs write their checkpoints so. */
 static void save_and_leave(int number) {
   usleep(1500000);
   burn(0.3);
   usleep(1500000);
   _exit(128 + number);
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 static void hang_with_handler(long mib) {
   signal(SIGTERM, save_and_leave);

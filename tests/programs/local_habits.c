@@ -22,11 +22,25 @@ KEEP static void take_memory(size_t mib) { memset(kept = malloc(mib << 20), 1, m
 
 int main(int argc, char** argv) {
   const char* habit = argc > 1 ? argv[1] : "";
-  if (strcmp(habit, "serial") == 0) return in_parallel(0.3, 0.3), alone(), 0;
-  if (strcmp(habit, "uneven") == 0) return in_parallel(1.2, 0.2), 0;
-  if (strcmp(habit, "large") == 0) return take_memory(440), burn(1.5), 0;
+  if (strcmp(habit, "serial") == 0) {
+    in_parallel(0.3, 0.3);
+    alone();
+    return 0;
+  }
+  if (strcmp(habit, "uneven") == 0) {
+    in_parallel(1.2, 0.2);
+    return 0;
+  }
+  if (strcmp(habit, "large") == 0) {
+    take_memory(440);
+    burn(1.5);
+    return 0;
+  }
   if (strcmp(habit, "leak") == 0) {
-    for (int i = 0; i < 60; ++i) take_memory(4), burn(0.05);
+    for (int i = 0; i < 60; ++i) {
+      take_memory(4);
+      burn(0.05);
+    }
     return 0;
   }
   in_parallel(1.2, 1.2);

@@ -102,7 +102,10 @@ KEEP static void tidy_up(void) {
 static void leave_note(void) { close(creat("gone", 0600)); }
 /* The others notice the loss of the odd rank, and crash before Slurm has. */
 KEEP static void domino(void) {
-  if (rank == odd_rank) atexit(leave_note), error_exit();
+  if (rank == odd_rank) {
+    atexit(leave_note);
+    error_exit();
+  }
   while (access("gone", F_OK) != 0) usleep(1000);
   segv();
 }
@@ -137,10 +140,16 @@ int main(int argc, char** argv) {
 
   if (getenv("MISHAP_MIB")) hold_memory(strtol(getenv("MISHAP_MIB"), NULL, 10));
   agree();
-  if (rank == 0) puts("started"), fflush(stdout);
+  if (rank == 0) {
+    puts("started");
+    fflush(stdout);
+  }
   for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
     if (strcmp(argv[1], modes[i].name) != 0) continue;
-    if (rank == odd_rank || modes[i].by_all) usleep(700000), modes[i].run();
+    if (rank == odd_rank || modes[i].by_all) {
+      usleep(700000);
+      modes[i].run();
+    }
     if (rank == next_rank && modes[i].run == cycle) receive_from(odd_rank);
   }
   agree();

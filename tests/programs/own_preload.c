@@ -8,7 +8,10 @@ void* __libc_malloc(size_t size);
 
 static int allocated;
 
-void* malloc(size_t size) { return allocated = 1, __libc_malloc(size); }
+void* malloc(size_t size) {
+  allocated = 1;
+  return __libc_malloc(size);
+}
 
 static void on_fault(int number) {
   if (write(2, "early handler\n", 14) > 0) signal(number, SIG_DFL);

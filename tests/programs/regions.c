@@ -5,23 +5,40 @@
 
 #include "burn.h"
 
-KEEP static void stencil(double seconds) { burn(seconds), sink += 1; }
-KEEP static void boundary(double seconds) { burn(seconds), sink += 2; }
+KEEP static void stencil(double seconds) {
+  burn(seconds);
+  sink += 1;
+}
+KEEP static void boundary(double seconds) {
+  burn(seconds);
+  sink += 2;
+}
 
 KEEP static void solve(double scale) {
 #pragma omp parallel num_threads(2)
-  stencil(0.3 * scale), sink += 1;
+  stencil(0.3 * scale);
+  sink += 1;
 #pragma omp parallel num_threads(2)
-  boundary(0.1 * scale), sink += 2;
+  boundary(0.1 * scale);
+  sink += 2;
   sink += 1;
 }
 
-KEEP static void first(void) { solve(1), sink += 1; }
-KEEP static void second(void) { solve(0.5), sink += 2; }
+KEEP static void first(void) {
+  solve(1);
+  sink += 1;
+}
+KEEP static void second(void) {
+  solve(0.5);
+  sink += 2;
+}
 
 KEEP static void lopsided(void) {
 #pragma omp parallel num_threads(2)
-  if (omp_get_thread_num() == 1) stencil(0.4), sink += 1;
+  if (omp_get_thread_num() == 1) {
+    stencil(0.4);
+    sink += 1;
+  }
   sink += 1;
 }
 

@@ -28,24 +28,42 @@ KEEP static void large_frame(void (*leaf)(void)) {
   leaf();
   sink += room[0];
 }
-KEEP static void left(void) { large_frame(left_leaf), sink += 1; }
-KEEP static void right(void) { large_frame(right_leaf), sink += 2; }
+KEEP static void left(void) {
+  large_frame(left_leaf);
+  sink += 1;
+}
+KEEP static void right(void) {
+  large_frame(right_leaf);
+  sink += 2;
+}
 KEEP static void changing(void) {
   const double start = thread_cpu_seconds();
   for (int i = 0; i < 1000; i++) left_leaf();
   rounds_per_turn = (int)(100e-6 / (thread_cpu_seconds() - start) * 1000 * rounds_per_turn);
-  while (thread_cpu_seconds() < 1.5) left(), right();
+  while (thread_cpu_seconds() < 1.5) {
+    left();
+    right();
+  }
 }
 
 KEEP static void descend(int depth) {
   volatile char room[64];
   room[0] = 1;
   if (depth > 0) descend(depth - 1);
-  if (depth == 0) burn(0.6), usleep(400000);
+  if (depth == 0) {
+    burn(0.6);
+    usleep(400000);
+  }
   sink += room[0];
 }
-KEEP static void deep(void) { descend(900), sink += 1; }
-KEEP static void deeper(void) { descend(5000), sink += 1; }
+KEEP static void deep(void) {
+  descend(900);
+  sink += 1;
+}
+KEEP static void deeper(void) {
+  descend(5000);
+  sink += 1;
+}
 
 void count_down(long count);
 __asm__(
@@ -64,7 +82,10 @@ KEEP static void in_vdso(void) {
   }
 }
 
-static void* brief_work(void* unused) { return burn(0.002), unused; }
+static void* brief_work(void* unused) {
+  burn(0.002);
+  return unused;
+}
 /* Prints the CPU time that the kernel has counted. */
 KEEP static void short_threads(void) {
   for (int i = 0; i < 1000; i++) {

@@ -45,7 +45,10 @@ class QueuesOf : public Queues, public testing::WithParamInterface<const char*> 
   void SetUp() override {
     if (GetParam() == std::string("openmpi4") && own_open_mpi_lacks_queues())
       GTEST_SKIP() << "this machine's Open MPI has no types for its queues";
-    if (GetParam() == std::string("openmpi4")) return program("messages_openmpi"), Queues::SetUp();
+    if (GetParam() == std::string("openmpi4")) {
+      program("messages_openmpi");
+      return Queues::SetUp();
+    }
     const fs::path home = built("../openmpi-5");
     if (!fs::exists(home))
       GTEST_SKIP() << "needs conda-forge's Open MPI 5, which ./dev test installs with micromamba";

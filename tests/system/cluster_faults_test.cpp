@@ -67,8 +67,10 @@ class PlaceFaults : public Faults, public testing::WithParamInterface<const char
   /// Once the fault is mended, later steps empty the spool, each for half a second, and nothing is lost.
   void expect_recovery() {
     unmount();
-    EXPECT_TRUE(
-        eventually([&] { return output("srun -N2 --profile-calls true"), files_under(spool()).empty(); }));
+    EXPECT_TRUE(eventually([&] {
+      output("srun -N2 --profile-calls true");
+      return files_under(spool()).empty();
+    }));
     if (place() != store()) return;
     EXPECT_EQ(report("1")["coverage"]["ranks_recorded"], 2);
     EXPECT_EQ(report("2.batch")["job"]["exit_code"], 3);

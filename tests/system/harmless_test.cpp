@@ -20,7 +20,8 @@ TEST_P(Harmless, ToLoopsOnTheLoadersLocks) {
 }
 
 TEST_P(Harmless, ToAnAddressThatAnotherLibraryReuses) {
-  program("liba.so"), program("libb.so");
+  program("liba.so");
+  program("libb.so");
   for (const char* turn : {"0.1", "0.002"}) {
     output(jobwake_run() + program("hazards") + " reuse_address " + turn);
     const Folded cpu = folded("last --metric cpu");

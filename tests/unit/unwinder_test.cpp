@@ -79,7 +79,12 @@ void wander() {
   if (steps_left-- == 0) return compare_here();
   int pair[2] = {};
   switch (choices() % 4) {
-    case 0: ::qsort(pair, 2, sizeof(int), [](const void*, const void*) { return wander(), 0; }); break;
+    case 0:
+      ::qsort(pair, 2, sizeof(int), [](const void*, const void*) {
+        wander();
+        return 0;
+      });
+      break;
     case 1: ::raise(SIGUSR2); break;
     default: descend(static_cast<int>(choices() % 8), wander);
   }

@@ -166,6 +166,7 @@ class TextReport {
 
   std::string array_tasks() const {
     std::vector<const JobOutline*> tasks;
+    tasks.reserve(profile_.array_tasks.size());
     for (const JobOutline& task : profile_.array_tasks) tasks.push_back(&task);
     if (tasks.empty()) return "";
     std::ranges::sort(tasks, [](auto* a, auto* b) { return a->elapsed_us < b->elapsed_us; });

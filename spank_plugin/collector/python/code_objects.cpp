@@ -87,7 +87,10 @@ std::optional<Code> CodeObjects::at(uint64_t address, const Layout& layout, Remo
                        decode_lines(layout.code.line_format, *table, static_cast<uint32_t>(first_line))}),
                   {start, start + size},
                   address};
-  if (known_.size() >= most_codes_per_thread) known_.clear(), by_bytecode_.clear();
+  if (known_.size() >= most_codes_per_thread) {
+    known_.clear();
+    by_bytecode_.clear();
+  }
   by_bytecode_.emplace(start, address);
   known_[address] = {identity, code};
   return code;

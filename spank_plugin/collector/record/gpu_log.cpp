@@ -20,7 +20,9 @@ bool GpuLog::add_work(const GpuWork& work) {
     total = work;
     total.id = static_cast<uint32_t>(work_.records.size());
   } else {
-    total.count += work.count, total.time_ns += work.time_ns, total.bytes += work.bytes;
+    total.count += work.count;
+    total.time_ns += work.time_ns;
+    total.bytes += work.bytes;
   }
   return true;
 }

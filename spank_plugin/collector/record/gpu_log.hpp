@@ -24,7 +24,10 @@ class GpuLog {
     std::map<Key, Record> records;
     std::set<Key> changed;
 
-    Record& change(const Key& key) { return changed.insert(key), records[key]; }
+    Record& change(const Key& key) {
+      changed.insert(key);
+      return records[key];
+    }
     void write(std::vector<Record>& out, Extent extent) {
       if (extent == Extent::everything) {
         for (const auto& [key, record] : records) out.push_back(record);

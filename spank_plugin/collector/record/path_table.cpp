@@ -155,7 +155,8 @@ uint32_t PathTable::shared_depth(uint32_t a, uint32_t b) const {
   while (depths_[a] > depths_[b]) a = paths_.parent(a);
   while (depths_[b] > depths_[a]) b = paths_.parent(b);
   while (a != b && depths_[a] > 0 && !(paths_.parent(a) == paths_.parent(b) && same_function(a, b))) {
-    a = paths_.parent(a), b = paths_.parent(b);
+    a = paths_.parent(a);
+    b = paths_.parent(b);
   }
   return depths_[a];
 }

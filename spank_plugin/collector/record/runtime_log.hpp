@@ -9,7 +9,10 @@ class RuntimeLog {
  public:
   void set(const MessageQueues& queues) { queues_[queues.process] = {queues, true}; }
   void set(const UserThreads& threads) { threads_[threads.process] = {threads, true}; }
-  void forget(uint32_t process) { queues_.erase(process), threads_.erase(process); }
+  void forget(uint32_t process) {
+    queues_.erase(process);
+    threads_.erase(process);
+  }
 
   void write(Recording& recording, Extent extent) {
     write(queues_, recording.message_queues, extent);

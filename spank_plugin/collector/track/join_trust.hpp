@@ -23,7 +23,10 @@ class JoinTrust {
     } else {
       changes_ += changes;
     }
-    if (watched_ > 200ms) watched_ /= 2, changes_ /= 2;
+    if (watched_ > 200ms) {
+      watched_ /= 2;
+      changes_ /= 2;
+    }
   }
 
   static constexpr Duration usual_delay = 200us;

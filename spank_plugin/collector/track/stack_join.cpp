@@ -30,7 +30,10 @@ struct Join {
       return;
     changes += first && path.frames != latest;
     latest = path.frames;
-    if (!first) first = std::move(path), delay = Clock::now() - sample->time;
+    if (!first) {
+      first = std::move(path);
+      delay = Clock::now() - sample->time;
+    }
   }
 };
 

@@ -39,7 +39,8 @@ class StackMemory {
   virtual void move_window(uint64_t address) = 0;
 
   void set_window(uint64_t start, std::span<const std::byte> bytes) {
-    window_start_ = start, window_ = bytes;
+    window_start_ = start;
+    window_ = bytes;
   }
 
  private:

@@ -17,7 +17,7 @@ std::string from_whole_line(std::string text) {
   return text.erase(0, std::min(text.size() - 1, text.find('\n')) + 1);
 }
 
-std::string ending_of(std::string text, size_t most_bytes) {
+std::string ending_of(const std::string& text, size_t most_bytes) {
   return text.size() <= most_bytes ? text : from_whole_line(text.substr(text.size() - most_bytes));
 }
 

@@ -25,7 +25,10 @@ DeviceWatch::DeviceWatch(std::string library, Recorder& recorder)
 
 void DeviceWatch::start() {
   try {
-    if (!started_ && !library_.empty()) std::thread([this] { watch(); }).detach(), started_ = true;
+    if (!started_ && !library_.empty()) {
+      std::thread([this] { watch(); }).detach();
+      started_ = true;
+    }
   } catch (const std::system_error&) {
     recorder_.add_problem("the use of the GPUs is unknown: no thread could be started");
   }
@@ -50,8 +53,10 @@ void DeviceWatch::Watched::add(const Nvml::Reading& reading, uint64_t from_us, u
     const uint64_t time_us =
         std::min(until_us, (i + 1) * record.bucket_us) - std::max(from_us, i * record.bucket_us);
     const uint64_t busy_us = time_us * *reading.busy_percent / 100;
-    buckets[i].observed_us += time_us, record.observed_us += time_us;
-    buckets[i].busy_us += busy_us, record.busy_us += busy_us;
+    buckets[i].observed_us += time_us;
+    record.observed_us += time_us;
+    buckets[i].busy_us += busy_us;
+    record.busy_us += busy_us;
   }
   pids = reading.pids;
 }
