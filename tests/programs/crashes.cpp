@@ -162,9 +162,9 @@ WAY deadlocks() {
   static std::mutex mutex;
   mutex.lock();
   std::thread([] {
-    mutex.lock();
+    mutex.lock();  // deadlocks
     go_on();
-  }).join();  // deadlocks
+  }).join();
   sink = 1;
 }
 
