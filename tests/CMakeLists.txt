@@ -24,7 +24,7 @@ target_link_libraries(test_headers PRIVATE GTest::gmock)
 # The folders below add their system tests to these two: in more programs, the same templates would be compiled and
 # linted again for each.
 jobwake_tests(system_tests
-  USES jobwake_admin jobwake_config jobwake_gpu_code jobwake_jobs jobwake_nightly jobwake_recording
+  USES jobwake_account jobwake_admin jobwake_config jobwake_gpu_code jobwake_jobs jobwake_nightly jobwake_recording
        jobwake_slurm_account jobwake_sys)
 jobwake_tests(timed_tests TIMED
   USES jobwake_arch jobwake_board jobwake_frames jobwake_recording jobwake_sys)

@@ -10,6 +10,7 @@
 #include "analyzer/account/coverage.hpp"
 #include "analyzer/account/gpu_ledger.hpp"
 #include "analyzer/account/members.hpp"
+#include "analyzer/account/programs.hpp"
 #include "analyzer/account/rankings.hpp"
 #include "analyzer/account/thread_time.hpp"
 #include "lib/sys/ahead.hpp"
@@ -38,8 +39,8 @@ void spread_rank_measures(Profile& profile) {
     for (size_t activity = 0; activity < activity_count; ++activity)
       table.add(activity, rank.rank, rank.activity_us[activity]);
     table.add(peak_rss, rank.rank, rank.peak_rss_bytes);
-    table.add(read, rank.rank, rank.read_bytes);
-    table.add(written, rank.rank, rank.written_bytes);
+    table.add(read, rank.rank, rank.read_bytes());
+    table.add(written, rank.rank, rank.written_bytes());
     profile.cpu_us += rank.times.running_us;
     profile.idle_us += rank.idle_us;
   };
@@ -88,10 +89,10 @@ class ProfileBuilder {
     });
     for (const NodeRecording& file : run.files) {
       if (options_.on_progress) options_.on_progress(files_done_++, file_count_);
-      cores.add_node(file.step);
+      cores.add_node(file);
       ranks_by_step[file.step.id] += add_file(file, reads, steps_of_ranks.contains(file.step.id), cores);
     }
-    cores.finish(job.elapsed_us, profile_.allocation);
+    cores.finish(job, profile_.allocation);
     for (const std::string& message : run.unreadable) ledger_.add_gap(message);
     ledger_.end_run(job, ranks_by_step, profile_.coverage);
     return job;
@@ -116,6 +117,7 @@ class ProfileBuilder {
     ledger_.add_file(file, read, profile_.coverage, profile_.cost);
     symbolizer_.set_origin(file.path, file.owner);
     ThreadTimeDealer dealer(read.recording, tree_, sums_, profile_.coverage);
+    cores.count_sruns(read.recording);
     gpu_.add_file(file, read.recording);
     for (const GpuWork& work : read.recording.gpu_work) {
       if (is_wanted(work.rank)) gpu_.add_work(read.recording, work, dealer.node_of(work.path));
@@ -135,9 +137,7 @@ class ProfileBuilder {
               ? profile_.launchers
               : profile_.ranks.emplace_back(RankProfile{file.step.job, file.step.id, number, file.step.node});
       describe_rank(members, read.recording, rank);
-      for (const Thread* thread : members.threads)
-        dealer.deal(*thread, launching.contains(thread->process), rank);
-      dealer.deal_rest(members, rank);
+      programs_.add(members, read.recording, dealer.deal_rank(members, launching, rank));
       sums_.end_rank(rank);
       if (number == no_rank) continue;
       if (const auto alone = std::ranges::find(file.singletons, rank.rank, &Singleton::rank);
@@ -145,6 +145,7 @@ class ProfileBuilder {
         rank.singleton = *alone;
       rank.node_cpus = file.step.allocated_cpus;
       rank.node_memory_bytes = file.step.allocated_memory_mib << 20;
+      rank.node_peak_bytes = file.progress.peak_memory_bytes;
       if (options_.courses) rank.course = course_of(read.recording, number, dealer.spots());
       if (!largest_file_ || rank.peak_rss_bytes > profile_.ranks[largest_rank_].peak_rss_bytes) {
         largest_file_ = &file;
@@ -179,6 +180,8 @@ class ProfileBuilder {
     profile_.names = symbolizer_.take_names();
     spread_rank_measures(profile_);
     profile_.functions = rank_functions(profile_, tree_, sums_);
+    profile_.hottest = find_hottest(profile_);
+    profile_.programs = programs_.take();
     profile_.blocking_places = rank_blocking_places(profile_, &CallNode::self_other_us);
     profile_.idle_places = rank_blocking_places(profile_, &CallNode::self_idle_us);
     gpu_.finish(profile_, options_.read_dwarf, ledger_);
@@ -194,6 +197,7 @@ class ProfileBuilder {
   TreeSums sums_{tree_, options_.spot_times};
   CoverageLedger ledger_;
   GpuLedger gpu_;
+  ProgramLedger programs_;
   size_t file_count_ = 0;
   size_t files_done_ = 0;
   const NodeRecording* largest_file_ = nullptr;  ///< That of the rank with the most memory.

@@ -34,10 +34,42 @@ std::set<uint32_t> launching_processes(const Recording& recording) {
   return launching;
 }
 
-void describe_rank(const RankMembers& members, const Recording& recording, RankProfile& rank) {
+std::vector<std::pair<const Process*, ProcessUse>> use_by_process(const RankMembers& members,
+                                                                  const Recording& recording) {
+  const bool has_traffic = recording.progress && recording.progress->has_traffic;
+  std::vector<std::pair<const Process*, ProcessUse>> all;
+  all.reserve(members.processes.size());
+  // At its exit the kernel has counted what a process stored after the last look at its threads.
+  std::vector<std::pair<uint64_t, uint64_t>> last_bytes;
+  last_bytes.reserve(members.processes.size());
   for (const Process* process : members.processes) {
+    all.emplace_back(process, ProcessUse());
+    last_bytes.emplace_back(process->stored_read_bytes, process->stored_written_bytes);
+  }
+  for (const Thread* thread : members.threads) {
+    const auto index = std::ranges::lower_bound(members.processes, thread->process, {}, &Process::id) -
+                       members.processes.begin();
+    ProcessUse& use = all.at(index).second;
+    use.cpu_us += thread->times.running_us;
+    use.moved += moved_by(*thread, has_traffic);
+    auto& [read, written] = last_bytes[index];
+    read -= std::min(read, thread->reads.stored_bytes);
+    written -= std::min(written, thread->writes.stored_bytes);
+  }
+  for (size_t i = 0; i < all.size(); ++i) {
+    auto& [process, use] = all[i];
+    use.cpu_us = process->has_final_usage ? process->cpu_us : std::max(use.cpu_us, process->cpu_us);
+    use.moved.read[Channel::file] += last_bytes[i].first;
+    use.moved.written[Channel::file] += last_bytes[i].second;
+  }
+  return all;
+}
+
+void describe_rank(const RankMembers& members, const Recording& recording, RankProfile& rank) {
+  for (const auto& [process, use] : use_by_process(members, recording)) {
     rank.process_count += uint64_t{1} + process->folded;
-    rank.peak_rss_bytes = std::max(rank.peak_rss_bytes, process->peak_rss_bytes);
+    rank.peak_rss_bytes = std::max({rank.peak_rss_bytes, process->peak_rss_bytes, process->rank_peak_bytes});
+    rank.moved += use.moved;
   }
   uint64_t start_us = UINT64_MAX;
   uint64_t end_us = 0;
@@ -46,8 +78,6 @@ void describe_rank(const RankMembers& members, const Recording& recording, RankP
     // One that stands for many has their times added together.
     if (thread->folded == 0) end_us = std::max(end_us, thread->started_us + thread->times.wall_us());
     rank.thread_count += uint64_t{1} + thread->folded;
-    rank.read_bytes += thread->read_bytes;
-    rank.written_bytes += thread->written_bytes;
     rank.times += thread->times;
     rank.cpus.insert(rank.cpus.end(), thread->cpus.begin(), thread->cpus.end());
   }

@@ -18,6 +18,14 @@ std::map<uint32_t, RankMembers> members_by_rank(const Recording& recording, bool
 /// The processes that only start others and wait for them: srun, mpirun and whatever else has started a rank.
 std::set<uint32_t> launching_processes(const Recording& recording);
 
+struct ProcessUse {
+  uint64_t cpu_us = 0;
+  Moved moved;
+};
+/// In the order of `members.processes`.
+std::vector<std::pair<const Process*, ProcessUse>> use_by_process(const RankMembers& members,
+                                                                  const Recording& recording);
+
 /// Adds all but the times by activity.
 void describe_rank(const RankMembers& members, const Recording& recording, RankProfile& rank);
 

@@ -1,14 +1,16 @@
-// Where a job's time went: the account of its core time, which every command reads.
+// Where a job's time went, by rank, function and program.
 //
 // "Rank time" is the wall time of the ranks' threads, less their idle time: the sleep of helper threads,
-// and a process's wait for its children. Those would otherwise outweigh all that a program does.
+// and a process's wait for others of its rank. Those would otherwise outweigh all that a program does.
 #pragma once
 
 #include <array>
 
 #include <algorithm>
 #include <numeric>
+#include "analyzer/account/demise.hpp"
 #include "analyzer/account/gpu_profile.hpp"
+#include "analyzer/account/traffic.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/jobs/outline.hpp"
 #include "analyzer/symbols/symbolizer.hpp"
@@ -89,8 +91,26 @@ struct HotFunction {
 /// The line of the program from which threads blocked in one system call.
 struct BlockingPlace {
   uint32_t location = 0;
-  std::string wait;
+  Wait wait;
   uint64_t time_us = 0;
+};
+
+struct ProgramUse {
+  std::string name;
+  uint64_t runs = 0;
+  uint64_t failures = 0;
+  uint64_t cpu_us = 0;
+  uint64_t peak_rss_bytes = 0;  ///< Of its largest process.
+  uint64_t read_bytes = 0;      ///< Of files, as are the next.
+  uint64_t written_bytes = 0;
+  uint64_t pipe_wait_us = 0;  ///< For another process of the job.
+};
+
+/// The function of the program, or the MPI or CUDA call, with the most CPU time. It has that of the functions
+/// which are inlined into it and of the system's libraries, so it is the same with and without DWARF.
+struct Hottest {
+  uint32_t location = no_location;
+  uint64_t cpu_us = 0;
 };
 
 struct RankProfile {
@@ -103,19 +123,21 @@ struct RankProfile {
   std::optional<Singleton> singleton;  ///< If it was alone in MPI.
   uint64_t process_count = 0;
   uint64_t thread_count = 0;
-  uint64_t peak_rss_bytes = 0;  ///< Of its largest process.
-  uint64_t read_bytes = 0;
-  uint64_t written_bytes = 0;
+  uint64_t peak_rss_bytes = 0;  ///< Of all its processes at one time.
+  Moved moved;
   ThreadTimes times;  ///< Of all its threads, idle time included.
   std::array<uint64_t, activity_count> activity_us{};
   uint64_t idle_us = 0;
   uint64_t wall_us = 0;    ///< From the start of its first thread to the end of its last.
   uint32_t node_cpus = 0;  ///< Those of its step on its node, as is the memory.
   uint64_t node_memory_bytes = 0;
+  uint64_t node_peak_bytes = 0;          ///< Of that memory, without cached files; 0 in older recordings.
   std::vector<NodeTime> heaviest_nodes;  ///< At most `most_heavy_nodes`, in no order.
   std::vector<SpotTime> spot_times;      ///< Only on request.
   Course course;                         ///< Only on request, and for the rank with the most memory.
 
+  uint64_t read_bytes() const { return moved.read[Channel::file]; }
+  uint64_t written_bytes() const { return moved.written[Channel::file]; }
   uint64_t time_us() const { return std::accumulate(activity_us.begin(), activity_us.end(), uint64_t{0}); }
   /// The threads that it had, on average, without the idle ones.
   double width() const { return std::max(1.0, ratio(time_us(), wall_us)); }
@@ -158,6 +180,10 @@ struct Allocation {
   uint64_t unused_cpus = 0;
   std::string unused_nodes;  ///< Where none was.
   uint64_t core_us = 0;      ///< Its CPUs times the time for which it was recorded.
+  uint32_t threads_per_core = 1;
+  bool is_wholly_seen = true;   ///< No step or node of it can lack a recording.
+  uint64_t unseen_core_us = 0;  ///< Otherwise, what none of the recorded steps had.
+  uint64_t paused_core_us = 0;
 };
 
 struct Profile {
@@ -173,9 +199,12 @@ struct Profile {
   std::vector<HotFunction> functions;  ///< The hottest first, as are the next two.
   std::vector<BlockingPlace> blocking_places;
   std::vector<BlockingPlace> idle_places;
+  Hottest hottest;
+  std::vector<ProgramUse> programs;  ///< The one with the most CPU time first.
   std::vector<RankProfile> ranks;
   RankProfile launchers;  ///< All that is no rank, added together.
   Allocation allocation;
+  Demise demise;
   Spread peak_rss_bytes;
   Spread read_bytes;
   Spread written_bytes;
@@ -184,6 +213,10 @@ struct Profile {
   Cost cost;
 
   uint64_t rank_time_us() const { return nodes[root_node].total_us.total; }
+  /// Without Slurm nothing was allocated but what the threads took.
+  uint64_t core_us() const {
+    return job.job_id == 0 || allocation.core_us == 0 ? rank_time_us() : allocation.core_us;
+  }
   double share(uint64_t time_us) const { return ratio(time_us, rank_time_us()); }
   const Spread& time_in(Activity activity) const { return activity_us[static_cast<size_t>(activity)]; }
   const Function& function_at(uint32_t location) const { return names.function_at(location); }

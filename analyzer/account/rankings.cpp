@@ -24,7 +24,43 @@ std::vector<uint32_t> hottest_lines(const Profile& profile, const CallTree& tree
   return hottest;
 }
 
+/// The line that a spot's CPU time counts for; see `Hottest`.
+uint32_t credited_line(const Profile& profile, const Spot& spot) {
+  uint32_t own = no_location;
+  uint32_t any = no_location;
+  uint32_t location = spot.location;
+  for (uint32_t id = spot.node; id != root_node; id = profile.nodes[id].parent) {
+    const CallNode& node = profile.nodes[id];
+    const bool is_whole =
+        !profile.names.locations[location].inlined && !profile.function_at(location).module.empty();
+    if (is_opaque(node.activity) && !is_opaque(profile.nodes[node.parent].activity)) return location;
+    if (is_whole && any == no_location) any = location;
+    if (is_whole && own == no_location && profile.names.is_of_program(location) && !is_startup(profile, node))
+      own = location;
+    if (own != no_location && !is_opaque(node.activity)) break;
+    location = node.call_site;
+  }
+  return own != no_location ? own : any;
+}
+
 }  // namespace
+
+Hottest find_hottest(const Profile& profile) {
+  std::map<uint32_t, std::map<uint32_t, uint64_t>> lines_by_function;
+  for (const Spot& spot : profile.spots) {
+    const uint32_t line = spot.cpu_us == 0 ? no_location : credited_line(profile, spot);
+    if (line != no_location) lines_by_function[profile.names.locations[line].function][line] += spot.cpu_us;
+  }
+  Hottest hottest;
+  for (const auto& [function, lines] : lines_by_function) {
+    uint64_t sum_us = 0;
+    for (const auto& [line, time_us] : lines) sum_us += time_us;
+    if (sum_us > hottest.cpu_us)
+      hottest = {std::ranges::max_element(lines, {}, [](const auto& each) { return each.second; })->first,
+                 sum_us};
+  }
+  return hottest;
+}
 
 std::vector<HotFunction> rank_functions(const Profile& profile, const CallTree& tree, const TreeSums& sums) {
   const size_t count = profile.names.functions.size();
@@ -43,14 +79,16 @@ std::vector<HotFunction> rank_functions(const Profile& profile, const CallTree& 
 }
 
 std::vector<BlockingPlace> rank_blocking_places(const Profile& profile, uint64_t CallNode::*time_us) {
-  std::map<std::pair<uint32_t, std::string>, uint64_t> sums;
+  std::map<std::tuple<uint32_t, std::string, Channel>, BlockingPlace> sums;
   for (const CallNode& node : profile.nodes) {
     if (node.*time_us == 0 || !profile.function_at(node.location).wait) continue;
-    sums[{program_line_above(profile, node), profile.function_at(node.location).wait.name}] += node.*time_us;
+    const BlockingPlace place{program_line_above(profile, node), profile.function_at(node.location).wait};
+    sums.try_emplace({place.location, place.wait.name, place.wait.channel}, place).first->second.time_us +=
+        node.*time_us;
   }
   std::vector<BlockingPlace> places;
   places.reserve(sums.size());
-  for (const auto& [place, sum_us] : sums) places.push_back({place.first, place.second, sum_us});
+  for (const auto& [key, place] : sums) places.push_back(place);
   std::ranges::stable_sort(places, [](const auto& a, const auto& b) { return a.time_us > b.time_us; });
   return places;
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "analyzer/account/core_account.hpp"
+#include "analyzer/account/programs.hpp"
 #include "analyzer/account/wording.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/symbols/names.hpp"
@@ -22,8 +24,23 @@ std::vector<Activity> longest_activities(const Profile& profile) {
   return activities;
 }
 
-bool has_hot_function(const Profile& profile) {
-  return !profile.functions.empty() && profile.share(profile.functions.front().self_us.total) >= 0.01;
+bool has_hot_function(const Profile& profile) { return profile.share(profile.hottest.cpu_us) >= 0.01; }
+
+const ProgramUse* unsampled_program(const Profile& profile) {
+  constexpr uint64_t least_us = 500'000;
+  const bool is_missed = 2 * profile.time_in(Activity::unsampled).total > profile.cpu_us;
+  return is_missed && profile.cpu_us >= least_us && profile.programs.size() > 1 ? &profile.programs.front()
+                                                                                : nullptr;
+}
+
+std::string account_sentence(const Profile& profile) {
+  const CoreAccount account = account_of(profile);
+  std::vector<std::string> parts;
+  for (const CorePart part : core_parts) {
+    const double share = ratio(account[part], account.total());
+    if (share >= 0.005) parts.push_back(fmt::format("{} {}", percent_text(share, 0), words_for(part).label));
+  }
+  return fmt::format("{}: {}.", core_time_text(static_cast<double>(account.total())), join(parts, ", "));
 }
 
 std::string job_title(const JobOutline& job) {
@@ -72,11 +89,16 @@ std::string time_sentence(const Profile& profile) {
     parts.push_back(fmt::format("{} {}", percent_text(share, 0), words_for(activity).phrase));
   }
   std::string sentence = "Time: " + join(parts, ", ") + ".";
-  if (has_hot_function(profile)) {
-    const HotFunction& hottest = profile.functions.front();
-    sentence += fmt::format(" Hottest: {}, {}.", function_and_line(profile.names, hottest.location),
-                            percent_text(profile.share(hottest.self_us.total), 0));
+  if (const ProgramUse* program = unsampled_program(profile)) {
+    sentence += fmt::format(" {} has {} of the CPU time, in {}.", program->name,
+                            percent_text(std::min(1.0, ratio(program->cpu_us, profile.cpu_us)), 0),
+                            count_of(program->runs, "run"));
+  } else if (has_hot_function(profile)) {
+    sentence += fmt::format(" Hottest: {}, {}.", function_and_line(profile.names, profile.hottest.location),
+                            percent_text(profile.share(profile.hottest.cpu_us), 0));
   }
+  if (const ProgramUse* stage = slowest_stage(profile.programs))
+    sentence += fmt::format(" The pipeline waits for {}.", stage->name);
   return printable(sentence);
 }
 

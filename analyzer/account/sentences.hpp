@@ -21,6 +21,12 @@ std::vector<Activity> longest_activities(const Profile& profile);
 /// Some function has enough of the time to be named.
 bool has_hot_function(const Profile& profile);
 
+/// The program with the most CPU time, if the samples have missed most of that; as with many short commands.
+const ProgramUse* unsampled_program(const Profile& profile);
+
+/// Where the core time went, by the account.
+std::string account_sentence(const Profile& profile);
+
 /// Where the time went.
 std::string time_sentence(const Profile& profile);
 

@@ -14,12 +14,29 @@ bool is_helper(const Thread& thread) {
   return !thread.main && thread.times.running_us * 20 < thread.times.wall_us();
 }
 
-bool is_idle(WaitKind wait, Activity activity, bool in_helper, bool has_children) {
+bool is_idle(const Wait& wait, Activity activity, bool in_helper, bool has_children) {
   // The children are recorded themselves. timeout, csh and zsh wait for theirs by a signal.
-  if (wait == WaitKind::child || (has_children && wait == WaitKind::signal)) return true;
-  // An OpenMP worker without work and a thread that writes files are of interest; one that reads a pipe is
-  // not.
-  return in_helper && activity != Activity::openmp_wait && (!is_io(wait) || wait == WaitKind::read);
+  if (wait.kind == WaitKind::child || (has_children && wait.kind == WaitKind::signal)) return true;
+  // An OpenMP worker without work and a thread that writes files are of interest. Older recordings do not
+  // tell the read of a file from that of a pipe.
+  return in_helper && activity != Activity::openmp_wait &&
+         (activity != Activity::io || wait.kind == WaitKind::read);
+}
+
+/// Those whose descendants have several times their CPU time, as a pool's parent and a workflow's driver do.
+std::set<uint32_t> supervising_processes(const RankMembers& members) {
+  if (members.processes.size() < 2) return {};
+  std::map<uint32_t, uint64_t> own_us;
+  std::map<uint32_t, uint64_t> descendants_us;
+  for (const Thread* thread : members.threads) own_us[thread->process] += thread->times.running_us;
+  std::set<uint32_t> supervising;
+  // Children come after their parents.
+  for (auto each = members.processes.rbegin(); each != members.processes.rend(); ++each) {
+    const uint32_t id = (*each)->id;
+    descendants_us[(*each)->parent] += own_us[id] + descendants_us[id];
+    if (descendants_us[id] > 3 * own_us[id]) supervising.insert(id);
+  }
+  return supervising;
 }
 
 }  // namespace
@@ -64,8 +81,8 @@ uint64_t ThreadTimeDealer::deal_samples(const PathAmounts& samples, uint64_t run
   return dealt_us;
 }
 
-uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, const Thread& thread, bool launches,
-                                        RankProfile& rank) {
+uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, const Thread& thread, Part part,
+                                        RankProfile& rank, uint64_t& pipe_wait_us) {
   const bool helper = is_helper(thread);
   const bool has_children = parents_.contains(thread.process);
   uint64_t dealt_us = 0;
@@ -74,8 +91,13 @@ uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, const Thr
     // Damage may have taken the path.
     if (!tree_.function_of(tree_.spot(spot).node).wait) spot = tree_.pathless_spot(Activity::other_blocking);
     const uint32_t node = tree_.spot(spot).node;
-    const bool idle = launches || is_idle(tree_.function_of(node).wait.kind, tree_.traits(node).activity,
-                                          helper, has_children);
+    const Activity activity = tree_.traits(node).activity;
+    const bool is_on_inner_pipe = activity == Activity::pipe && part.has_company;
+    const bool is_for_children =
+        part.supervises && (activity == Activity::other_blocking || activity == Activity::socket);
+    const bool idle = part.launches || is_on_inner_pipe || is_for_children ||
+                      is_idle(tree_.function_of(node).wait, activity, helper, has_children);
+    if (is_on_inner_pipe && !part.launches && thread.main) pipe_wait_us += blocked_us.amounts[i];
     add(spot, blocked_us.amounts[i], idle ? TimeKind::idle : TimeKind::off_cpu, rank);
     dealt_us += blocked_us.amounts[i];
   }
@@ -97,20 +119,39 @@ void ThreadTimeDealer::deal_rest(const RankMembers& members, RankProfile& rank) 
   }
 }
 
-void ThreadTimeDealer::deal(const Thread& thread, bool launches, RankProfile& rank) {
+uint64_t ThreadTimeDealer::deal(const Thread& thread, Part part, RankProfile& rank) {
+  uint64_t pipe_wait_us = 0;
   const auto& all = recording_.weights;
   const auto weights =
       std::ranges::partition_point(all, [&](const ThreadWeights& each) { return each.thread < thread.id; });
   ThreadTimes left = thread.times;
   if (weights != all.end() && weights->thread == thread.id) {
     left.running_us -= std::min(left.running_us, deal_samples(weights->samples, left.running_us, rank));
-    left.blocked_us -= std::min(left.blocked_us, deal_blocked(weights->blocked_us, thread, launches, rank));
+    left.blocked_us -=
+        std::min(left.blocked_us, deal_blocked(weights->blocked_us, thread, part, rank, pipe_wait_us));
   }
-  const TimeKind asleep = is_helper(thread) || launches ? TimeKind::idle : TimeKind::off_cpu;
+  const TimeKind asleep =
+      is_helper(thread) || part.launches || part.supervises ? TimeKind::idle : TimeKind::off_cpu;
   add(tree_.pathless_spot(Activity::unsampled), left.running_us, TimeKind::cpu, rank);
   add(tree_.pathless_spot(Activity::cpu_wait), left.waiting_us, TimeKind::off_cpu, rank);
   add(tree_.pathless_spot(Activity::other_blocking), left.blocked_us, asleep, rank);
   add(tree_.pathless_spot(Activity::unobserved), left.unobserved_us, asleep, rank);
+  return pipe_wait_us;
+}
+
+std::map<uint32_t, uint64_t> ThreadTimeDealer::deal_rank(const RankMembers& members,
+                                                         const std::set<uint32_t>& launching,
+                                                         RankProfile& rank) {
+  const std::set<uint32_t> supervising = supervising_processes(members);
+  std::map<uint32_t, uint64_t> pipe_wait_us;
+  for (const Thread* thread : members.threads) {
+    const Part part{launching.contains(thread->process), members.processes.size() > 1,
+                    supervising.contains(thread->process)};
+    if (const uint64_t wait_us = deal(*thread, part, rank); wait_us > 0)
+      pipe_wait_us[thread->process] += wait_us;
+  }
+  deal_rest(members, rank);
+  return pipe_wait_us;
 }
 
 }  // namespace jobwake

@@ -11,19 +11,29 @@ class ThreadTimeDealer {
   /// For the threads of one recording.
   ThreadTimeDealer(const Recording& recording, CallTree& tree, TreeSums& sums, Coverage& coverage);
 
-  /// `launches`: its process only starts others and waits for them, so all its sleep is idle time.
-  void deal(const Thread& thread, bool launches, RankProfile& rank);
-
-  /// Adds the CPU time that the processes' clocks have, and their threads lack.
-  void deal_rest(const RankMembers& members, RankProfile& rank);
+  /// `launching` has the processes that only start others and wait for them. Gives each process's wait on
+  /// pipes for others of the rank.
+  std::map<uint32_t, uint64_t> deal_rank(const RankMembers& members, const std::set<uint32_t>& launching,
+                                         RankProfile& rank);
 
   const std::vector<uint32_t>& spots() const { return spots_; }
   uint32_t node_of(uint32_t path) const { return tree_.spot(spots_[path]).node; }
 
  private:
+  /// What a thread's process is to the rest of its rank.
+  struct Part {
+    bool launches = false;
+    bool has_company = false;
+    bool supervises = false;  ///< Its children do nearly all the work.
+  };
+
+  /// Gives its wait on pipes for others of the rank.
+  uint64_t deal(const Thread& thread, Part part, RankProfile& rank);
+  /// Adds the CPU time that the processes' clocks have, and their threads lack.
+  void deal_rest(const RankMembers& members, RankProfile& rank);
   uint64_t deal_samples(const PathAmounts& samples, uint64_t running_us, RankProfile& rank);
-  uint64_t deal_blocked(const PathAmounts& blocked_us, const Thread& thread, bool launches,
-                        RankProfile& rank);
+  uint64_t deal_blocked(const PathAmounts& blocked_us, const Thread& thread, Part part, RankProfile& rank,
+                        uint64_t& pipe_wait_us);
   void add(uint32_t spot_id, uint64_t time_us, TimeKind kind, RankProfile& rank);
 
   const Recording& recording_;

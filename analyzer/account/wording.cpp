@@ -58,6 +58,9 @@ const ActivityWords& words_for(Activity activity) {
       {"unsampled", "unsampled CPU time", "running unsampled"},
       {"unobserved", "not observed", "unobserved"},
       {"cuda", "CUDA calls", "in CUDA calls"},
+      {"pipe", "pipes", "on pipes"},
+      {"socket", "sockets", "on sockets"},
+      {"terminal", "terminal", "on a terminal"},
   }};
   return words[static_cast<size_t>(activity)];
 }

@@ -31,6 +31,7 @@ std::string callee_name(const Diagnosis& diagnosis, const Stack& stack) {
 std::string blocked_phrase(const Wait& wait) {
   switch (wait.kind) {
     case WaitKind::unknown: return "blocked";
+    case WaitKind::page_fault:
     case WaitKind::unnamed: return "blocked in a " + wait.name;
     default: return fmt::format("blocked in {}()", wait.name);
   }

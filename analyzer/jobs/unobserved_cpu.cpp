@@ -29,18 +29,24 @@ void account_for(const Family& family) {
 }  // namespace
 
 void account_for_unobserved_cpu(Recording& recording) {
+  std::map<uint32_t, Family> by_process;
+  for (Thread& thread : recording.threads) {
+    by_process[thread.process].times += thread.times;
+    by_process[thread.process].threads.push_back(&thread);
+  }
   std::map<uint32_t, Family> by_task;
-  std::map<uint32_t, Family*> by_process;
   for (const Process& process : recording.processes) {
+    Family& own = by_process[process.id];
     Family& family = by_task[process.task];
     family.counted_us += process.family_cpu_us;
-    by_process[process.id] = &family;
-  }
-  for (Thread& thread : recording.threads) {
-    const auto family = by_process.find(thread.process);
-    if (family == by_process.end()) continue;
-    family->second->times += thread.times;
-    family->second->threads.push_back(&thread);
+    if (process.has_final_usage) {
+      own.counted_us = process.cpu_us;
+      account_for(own);
+      family.times.running_us += process.cpu_us;
+    } else {
+      family.times += own.times;
+      family.threads.insert(family.threads.end(), own.threads.begin(), own.threads.end());
+    }
   }
   for (const auto& [task, family] : by_task) account_for(family);
 }

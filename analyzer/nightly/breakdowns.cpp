@@ -53,6 +53,8 @@ std::vector<Breakdown> break_down(const std::vector<JobSummary>& jobs) {
       UsageRow& row = code.function.empty() ? libraries.add(code.module, "", job)
                                             : functions.add(code.function, code.module, job);
       row.usage.cores += to_hours(code.cpu_us);
+      row.usage.account[CorePart::communication] += to_hours(code.mpi_us);
+      row.usage.account[CorePart::work] += to_hours(code.cpu_us - std::min(code.cpu_us, code.mpi_us));
     }
   }
   all.push_back({.by = "library", .has_waste = false, .rows = libraries.largest_first(most_code_rows)});

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analyzer/account/core_account.hpp"
 #include "analyzer/nightly/gather.hpp"
 #include "lib/slurm/ledger.hpp"
 
@@ -13,22 +14,21 @@ inline double to_hours(uint64_t microseconds) { return static_cast<double>(micro
 
 /// In core-hours, and the last two in GPU-hours.
 struct Usage {
-  double cores = 0;  ///< The next three are separate parts of it.
-  double mpi = 0;
-  double idle = 0;
-  double hang = 0;
+  double cores = 0;
+  ByCorePart<double> account;  ///< Its parts.
   double gpus = 0;
   double idle_gpus = 0;
 
   void add(const JobSummary& job) {
     cores += to_hours(job.core_us);
-    mpi += to_hours(job.mpi_us);
-    idle += to_hours(job.idle_us);
-    hang += to_hours(job.hang_us);
+    for (size_t part = 0; part < std::min(job.account_us.size(), core_part_count); ++part)
+      account.amounts[part] += to_hours(job.account_us[part]);
     gpus += to_hours(job.gpu_us);
     idle_gpus += to_hours(job.idle_gpu_us);
   }
-  double waste() const { return mpi + idle + hang; }
+  double mpi() const { return account[CorePart::waiting] + account[CorePart::communication]; }
+  double idle() const { return account[CorePart::idle]; }
+  double hang() const { return account[CorePart::hung]; }
 };
 
 /// The jobs that have something in common.
@@ -49,7 +49,7 @@ struct UsageRow {
   std::string name;
   std::string detail;  ///< A function's module, or what a census entry is.
   JobSet of;
-  Usage usage;  ///< Of a library or function, only `cores`: the CPU time in it.
+  Usage usage;  ///< Of a library or function, the CPU time in it, as work or communication.
 };
 
 struct Breakdown {

@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "analyzer/account/build_profile.hpp"
+#include "analyzer/account/core_account.hpp"
 #include "analyzer/account/ending/job_ending.hpp"
 #include "analyzer/account/members.hpp"
+#include "analyzer/diagnose/demise_of.hpp"
 #include "analyzer/diagnose/diagnose.hpp"
 #include "analyzer/diagnose/signature.hpp"
 #include "analyzer/format/amounts.hpp"
@@ -59,12 +61,10 @@ struct SideFacts {
   std::set<CensusMark> census;
   std::map<std::string, std::vector<std::string>> nodes_by_loss;
   std::set<const NodeRecording*> sound;
-  uint64_t threads_per_core = 1;
 
   void add(const NodeRecording& file, const ReadRecording& read) {
     if (!read.cut_off && read.damaged_bytes == 0) sound.insert(&file);
     const Recording& recording = read.recording;
-    threads_per_core = std::clamp<uint64_t>(file.step.threads_per_core, threads_per_core, 8);
     const std::set<uint32_t> launching = launching_processes(recording);
     std::map<uint32_t, uint64_t> cpu_us;
     for (const Thread& thread : recording.threads) cpu_us[thread.process] += thread.times.running_us;
@@ -115,27 +115,14 @@ void add_nodes(const Run& run, const JobOutline& job, SideFacts& facts, JobSumma
   }
 }
 
-void add_core_time(const Profile& profile, uint64_t threads_per_core, uint64_t hung_us, JobSummary& summary) {
-  // Without Slurm nothing was allocated, so nothing was idle but the ranks' own threads.
-  const bool local = summary.run.local;
-  const double cpus = static_cast<double>(profile.allocation.cpus);
-  const uint64_t core_us = local ? profile.rank_time_us() : profile.allocation.core_us;
-  if (core_us > most_core_us ||
-      cpus * static_cast<double>(profile.job.elapsed_us) > static_cast<double>(most_core_us))
+void add_core_time(const Profile& profile, JobSummary& summary) {
+  const double claimed_us =
+      static_cast<double>(profile.allocation.cpus) * static_cast<double>(profile.job.elapsed_us);
+  if (profile.core_us() > most_core_us || claimed_us > static_cast<double>(most_core_us))
     fail("it claims more than a billion core-hours");
-  uint64_t mpi_us = 0;
-  for (const CallNode& node : profile.nodes) mpi_us += node.activity == Activity::mpi ? node.self_cpu_us : 0;
-  const uint64_t busy_us = std::min(core_us, profile.cpu_us + profile.time_in(Activity::cpu_wait).total);
-  const uint64_t idle_us = core_us - std::min(core_us, busy_us * (local ? 1 : threads_per_core));
-  mpi_us = std::min(mpi_us, core_us - idle_us);
-
-  // A hung job spins or idles, and that time counts as the hang alone.
-  summary.core_us = core_us;
-  summary.hang_us = static_cast<uint64_t>(static_cast<double>(core_us) *
-                                          std::min(1.0, ratio(hung_us, profile.job.elapsed_us)));
-  const double rest = 1 - std::min(1.0, ratio(summary.hang_us, mpi_us + idle_us));
-  summary.mpi_us = static_cast<uint64_t>(static_cast<double>(mpi_us) * rest);
-  summary.idle_us = static_cast<uint64_t>(static_cast<double>(idle_us) * rest);
+  const CoreAccount account = account_of(profile);
+  summary.core_us = account.total();
+  summary.account_us.assign(account.amounts.begin(), account.amounts.end());
 }
 
 void add_gpus(const Profile& profile, std::set<CensusMark>& census, JobSummary& summary) {
@@ -159,7 +146,7 @@ void add_code(const Profile& profile, JobSummary& summary) {
   constexpr size_t most_functions = 12;
   // Ranks that are not bound can use more CPUs than they were given.
   const double scale = std::min(1.0, ratio(summary.core_us, profile.cpu_us));
-  std::map<std::string, uint64_t> by_module;
+  std::map<std::string, CodeTime> by_module;
   for (const HotFunction& hot : profile.functions) {
     const Function& function = profile.function_at(hot.location);
     const auto cpu_us =
@@ -167,21 +154,26 @@ void add_code(const Profile& profile, JobSummary& summary) {
     if (cpu_us == 0) break;
     const std::string module =
         function.interpreted ? "Python" : clipped(base_name(function.module), most_name_bytes);
-    if (by_module.size() < most_entries || by_module.contains(module)) by_module[module] += cpu_us;
+    const uint64_t mpi_us = function.role == FrameRole::mpi ? cpu_us : 0;
+    if (by_module.size() < most_entries || by_module.contains(module)) {
+      by_module[module].cpu_us += cpu_us;
+      by_module[module].mpi_us += mpi_us;
+    }
     if (summary.code.size() < most_functions)
-      summary.code.push_back({module, clipped(short_function_name(function.name), most_name_bytes), cpu_us});
+      summary.code.push_back(
+          {module, clipped(short_function_name(function.name), most_name_bytes), cpu_us, mpi_us});
   }
-  for (const auto& [module, cpu_us] : by_module)
-    summary.code.push_back({module, "", std::min(cpu_us, summary.core_us)});
+  for (const auto& [module, time] : by_module)
+    summary.code.push_back(
+        {module, "", std::min(time.cpu_us, summary.core_us), std::min(time.mpi_us, summary.core_us)});
 }
 
 void add_findings(const Profile& profile, const Thresholds& thresholds, JobSummary& summary) {
   for (const Finding& finding : find_findings(profile, thresholds)) {
-    if (finding.stake == Stake::risk || !(finding.stake_us >= 1)) continue;
-    summary.findings.push_back(
-        {std::string(finding.id), clipped(finding.summary, 400), clipped(finding.next_step, 400),
-         clipped(finding.node, most_name_bytes),
-         static_cast<uint64_t>(std::min(finding.stake_us, static_cast<double>(summary.core_us)))});
+    if (finding.stake != Stake::loss || !(finding.stake_us >= 1)) continue;
+    summary.findings.push_back({std::string(finding.id), clipped(finding.summary, 400),
+                                clipped(finding.next_step, 400), clipped(finding.node, most_name_bytes),
+                                static_cast<uint64_t>(finding.stake_us)});
   }
 }
 
@@ -198,7 +190,9 @@ std::optional<FailureSummary> summarize_failure(const Diagnosis& diagnosis, cons
       .nodes = clipped(has_lost_node ? diagnosis.silent_nodes : format_node_list(nodes), 1000),
       .of_first_rank = !diagnosis.culprits.empty() && diagnosis.culprits.front().rank == 0,
       .wording = clipped(signature->wording, 400),
-      .cause_kind = diagnosis.cause ? clipped(diagnosis.cause->kind, most_name_bytes) : ""};
+      .cause_kind = diagnosis.cause ? clipped(diagnosis.cause->kind, most_name_bytes) : "",
+      .has_place = !diagnosis.culprits.empty() && (diagnosis.hang || diagnosis.culprits.front().exact) &&
+                   diagnosis.stacks[diagnosis.culprits.front().stack()].own_frame};
 }
 
 /// A file that turns out to be damaged leaves the run and gets a line in `skipped`.
@@ -206,7 +200,7 @@ std::optional<JobSummary> summarize_run(Run run, const Settings& settings,
                                         std::vector<std::string>& skipped) {
   FoundJob job{std::move(run)};
   SideFacts facts;
-  const Profile profile = build_profile(
+  Profile profile = build_profile(
       job,
       {.read_dwarf = false, .largest_course = false, .on_read = std::bind_front(&SideFacts::add, &facts)});
   if (facts.sound.size() < job.run.files.size()) {
@@ -231,14 +225,13 @@ std::optional<JobSummary> summarize_run(Run run, const Settings& settings,
   const Fate fate = decide_ending(evidence).job.fate;
   summary.verdict = fate.verdict;
   summary.has_script = std::ranges::any_of(profile.job.steps, &StepOutline::is_script);
-  uint64_t hung_us = 0;
   if (!fate.is_untroubled()) {
     const Diagnosis diagnosis =
         diagnose(evidence, {.hang_time = std::chrono::seconds(settings.hang_seconds), .read_dwarf = false});
     summary.failure = summarize_failure(diagnosis, summary.application);
-    if (diagnosis.hang) hung_us = diagnosis.hang->duration_us;
+    profile.demise = demise_of(diagnosis);
   }
-  add_core_time(profile, facts.threads_per_core, hung_us, summary);
+  add_core_time(profile, summary);
   add_gpus(profile, facts.census, summary);
   add_code(profile, summary);
   if (!summary.failure || summary.failure->verdict == Verdict::timeout || !summary.has_failed())

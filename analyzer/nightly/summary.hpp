@@ -13,11 +13,13 @@ struct CodeTime {
   std::string module;    ///< Its file's name.
   std::string function;  ///< Empty for all of the module.
   uint64_t cpu_us = 0;
+  uint64_t mpi_us = 0;  ///< The part of that in MPI.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.module);
     field(2, self.function);
     field(3, self.cpu_us);
+    field(4, self.mpi_us);
   }
 };
 
@@ -44,6 +46,7 @@ struct FailureSummary {
   bool of_first_rank = false;  ///< Rank 0 does what no other does, so its node may be the odd one by chance.
   std::string wording;         ///< See `Signature`.
   std::string cause_kind;
+  bool has_place = false;  ///< Its signature names a function.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.verdict);
@@ -52,6 +55,7 @@ struct FailureSummary {
     field(4, self.of_first_rank);
     field(5, self.wording);
     field(6, self.cause_kind);
+    field(7, self.has_place);
   }
 };
 
@@ -83,10 +87,8 @@ struct JobSummary {
   std::string partition;
   std::string application;
   std::vector<std::string> nodes;
-  uint64_t core_us = 0;  ///< The next three are separate parts of it.
-  uint64_t mpi_us = 0;
-  uint64_t idle_us = 0;
-  uint64_t hang_us = 0;
+  uint64_t core_us = 0;
+  std::vector<uint64_t> account_us;  ///< Its parts, by `CorePart`.
   uint64_t gpu_us = 0;
   uint64_t idle_gpu_us = 0;
   std::vector<CodeTime> code;
@@ -111,9 +113,7 @@ struct JobSummary {
     field(4, self.application);
     field(5, self.nodes);
     field(6, self.core_us);
-    field(7, self.mpi_us);
-    field(8, self.idle_us);
-    field(9, self.hang_us);
+    field(7, self.account_us);
     field(10, self.gpu_us);
     field(11, self.idle_gpu_us);
     field(12, self.code);

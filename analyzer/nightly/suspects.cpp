@@ -10,11 +10,30 @@ namespace {
 
 using UsersProgram = std::pair<uid_t, std::string>;
 
+/// Any other cause is the program's own word on what is wrong with it or with its input.
+bool may_be_a_nodes_fault(std::string_view cause_kind) {
+  constexpr std::string_view kinds[] = {"",
+                                        "segmentation_fault",
+                                        "bus_error",
+                                        "illegal_instruction",
+                                        "arithmetic_error",
+                                        "heap_corruption",
+                                        "jvm_crash",
+                                        "disk_full",
+                                        "no_gpu",
+                                        "gpu_driver",
+                                        "gpu_fault"};
+  return std::ranges::find(kinds, cause_kind) != std::end(kinds);
+}
+
 /// What all jobs say about whether a failure goes with its code or with its node.
 class Controls {
  public:
   void add(const JobSummary& job) {
-    if (job.failure) ++failures_[{job.run.owner, job.failure->signature}][job.failure->nodes];
+    if (job.failure) {
+      ++failures_[{job.run.owner, job.failure->signature}][job.failure->nodes];
+      users_by_signature_[job.failure->signature].insert(job.run.owner);
+    }
     if (job.verdict == Verdict::completed && !job.failure)
       sound_nodes_[{job.run.owner, job.application}].insert(job.nodes.begin(), job.nodes.end());
   }
@@ -23,7 +42,10 @@ class Controls {
     const FailureSummary& failure = *job.failure;
     if (failure.nodes.empty() || failure.nodes.find_first_of("[,") != std::string::npos) return false;
     if (failure.verdict == Verdict::node_failure) return true;
-    if (failure.verdict == Verdict::out_of_memory) return false;
+    if (failure.verdict == Verdict::out_of_memory || !may_be_a_nodes_fault(failure.cause_kind)) return false;
+    // A node's fault strikes anywhere in a program. One that fails in one place for several users has a bug
+    // there.
+    if (failure.has_place && users_by_signature_[failure.signature].size() > 1) return false;
     // A bug follows its user from node to node.
     std::map<std::string, size_t>& places = failures_[{job.run.owner, failure.signature}];
     size_t all = 0;
@@ -38,6 +60,7 @@ class Controls {
  private:
   std::map<UsersProgram, std::map<std::string, size_t>> failures_;
   std::map<UsersProgram, std::set<std::string>> sound_nodes_;
+  std::map<std::string, std::set<uid_t>> users_by_signature_;
 };
 
 /// Of a Poisson variable with that mean.

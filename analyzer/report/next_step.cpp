@@ -27,22 +27,24 @@ std::string gpu_next_step(const GpuProfile& gpu) {
 std::string next_step_for(const Profile& profile, const std::vector<Finding>& findings) {
   if (profile.ranks.empty()) return "See under Coverage why no rank was recorded.";
   if (!findings.empty()) return printable(findings.front().next_step);
+  if (const ProgramUse* program = unsampled_program(profile))
+    return printable(fmt::format("To speed it up, start with {}.", program->name));
   if (longest_activities(profile).front() == Activity::cuda) return gpu_next_step(profile.gpu);
-  const bool blocks_most = !profile.blocking_places.empty() &&
-                           (!has_hot_function(profile) || profile.blocking_places.front().time_us >
-                                                              profile.functions.front().self_us.total);
+  const bool blocks_most =
+      !profile.blocking_places.empty() &&
+      (!has_hot_function(profile) || profile.blocking_places.front().time_us > profile.hottest.cpu_us);
   if (blocks_most) {
     const BlockingPlace& place = profile.blocking_places.front();
     return printable(fmt::format("Look at what {} waits for in {}.",
-                                 function_and_line(profile.names, place.location), place.wait));
+                                 function_and_line(profile.names, place.location), place.wait.words()));
   }
-  const bool hottest_is_mpi = has_hot_function(profile) &&
-                              profile.function_at(profile.functions.front().location).role == FrameRole::mpi;
+  const bool hottest_is_mpi =
+      has_hot_function(profile) && profile.function_at(profile.hottest.location).role == FrameRole::mpi;
   if (hottest_is_mpi || longest_activities(profile).front() == Activity::mpi) {
     return "Compare min and max in the call tree: ranks wait in MPI for those that compute longest.";
   }
   if (!has_hot_function(profile)) return "Follow the call tree to where the time spreads out.";
-  const uint32_t hottest = profile.functions.front().location;
+  const uint32_t hottest = profile.hottest.location;
   return printable(
       fmt::format("To speed it up, start with {}{}.", function_and_line(profile.names, hottest),
                   line_text(profile.names, hottest).empty() ? "; build with -g to see its lines" : ""));

@@ -7,6 +7,7 @@
 #include "analyzer/account/ending/inquiry.hpp"
 #include "analyzer/account/read_job.hpp"
 #include "analyzer/account/sentences.hpp"
+#include "analyzer/diagnose/demise_of.hpp"
 #include "analyzer/diagnose/diagnose_job.hpp"
 #include "analyzer/diagnose/task_groups.hpp"
 #include "analyzer/report/findings/findings.hpp"
@@ -28,12 +29,6 @@ Settings settings_or_defaults(const StoreChoice& choice) {
   }
 }
 
-bool is_mostly_a_hang(const Finding& finding, const Profile& profile,
-                      const std::optional<Diagnosis>& diagnosis) {
-  return finding.stake == Stake::loss_unless_hung && diagnosis && diagnosis->hang &&
-         static_cast<double>(diagnosis->hang->duration_us * profile.ranks.size()) > finding.stake_us / 2;
-}
-
 void lead_with_diagnosis(Report& report, const Diagnosis& diagnosis) {
   const bool is_of_array = !report.task_groups.empty();
   if (!diagnosis.failure && diagnosis.why.empty() && !is_failure(diagnosis.verdict)) return;
@@ -41,8 +36,8 @@ void lead_with_diagnosis(Report& report, const Diagnosis& diagnosis) {
   report.pointer_to_diagnose =
       "For the stacks, run: jobwake diagnose " +
       printable(shell_word(is_of_array ? diagnosis.job.job : job_title(diagnosis.job)));
-  const bool has_failed = is_failure(diagnosis.verdict) && diagnosis.verdict != Verdict::timeout;
-  if (has_failed && !is_of_array) report.next_step = diagnosis.next_step;
+  if ((demise_of(diagnosis).has_died || diagnosis.hang) && !is_of_array)
+    report.next_step = diagnosis.next_step;
 }
 
 }  // namespace
@@ -50,6 +45,8 @@ void lead_with_diagnosis(Report& report, const Diagnosis& diagnosis) {
 Report report_on(Profile profile, std::vector<Finding> findings) {
   Report report{.job_sentence = job_sentence(profile),
                 .time_sentence = time_sentence(profile),
+                .account = account_of(profile),
+                .account_sentence = account_sentence(profile),
                 .next_step = next_step_for(profile, findings),
                 .coverage_sentences = coverage_sentences(profile)};
   report.profile = std::move(profile);
@@ -77,9 +74,8 @@ Report make_report(const ReportRequest& request, const FoundJob& job, const Prof
     diagnosis = diagnose(evidence[groups.empty() ? 0 : task_to_show(evidence, groups)],
                          {hang_time, options.read_dwarf});
 
+  if (diagnosis && groups.empty()) profile.demise = demise_of(*diagnosis);
   std::vector<Finding> findings = find_findings(profile, settings.findings);
-  std::erase_if(findings,
-                [&](const Finding& finding) { return is_mostly_a_hang(finding, profile, diagnosis); });
   Report report = report_on(std::move(profile), std::move(findings));
   report.task_groups = std::move(groups);
   if (diagnosis) lead_with_diagnosis(report, *diagnosis);

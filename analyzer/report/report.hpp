@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/account/build_profile.hpp"
+#include "analyzer/account/core_account.hpp"
 #include "analyzer/diagnose/diagnosis.hpp"
 #include "analyzer/report/findings/finding.hpp"
 
@@ -17,6 +18,8 @@ struct Report {
   std::vector<Finding> findings;  ///< The greatest stake first.
   std::string job_sentence;
   std::string time_sentence;
+  CoreAccount account;
+  std::string account_sentence;
   std::string why;  ///< With the next, empty unless something in the job went wrong.
   std::string pointer_to_diagnose;
   std::string next_step;

@@ -14,8 +14,7 @@ bool is_any(std::string_view text, Texts words) { return std::ranges::find(words
 bool is_io_function(std::string_view symbol) {
   return is_io(wait_kind_of(symbol)) ||
          is_any(symbol, {"pread", "pwrite", "fopen", "fclose", "fread", "fwrite", "fflush", "fgets", "fputs",
-                         "puts", "getline", "printf", "fprintf", "vfprintf", "__printf_chk", "__fprintf_chk",
-                         "__isoc99_fscanf", "fstatat"}) ||
+                         "getline", "fprintf", "__fprintf_chk", "__isoc99_fscanf", "fstatat"}) ||
          starts_with_any(symbol, {"MPI_File_", "PMPI_File_", "mpi_file_", "_gfortran_st_",
                                   "_gfortran_transfer_", "for_write_", "for_read_", "_ZNSt13basic_filebuf",
                                   "_ZNSo5write", "_ZNSi4read", "_ZNSo9_M_insert", "_ZNSi10_M_extract"});
@@ -39,6 +38,9 @@ FrameRole role_of_function(std::string_view symbol, std::string_view module_path
   if (is_io_function(symbol) || starts_with_any(file, {"libhdf5", "libnetcdf", "libpnetcdf", "libadios2"})) {
     return FrameRole::io;
   }
+  if (starts_with_any(
+          file, {"libz.", "libz-", "libzstd", "liblz4", "libbz2", "liblzma", "libsz", "libaec", "libblosc"}))
+    return FrameRole::compression;
   if (is_mpi_function(symbol) ||
       starts_with_any(file, {"libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "libopen-pal",
                              "libopen-rte", "libpmix"})) {
@@ -60,14 +62,28 @@ FrameRole role_of_function(std::string_view symbol, std::string_view module_path
   return FrameRole::program;
 }
 
-FrameRole role_of_wait(std::string_view system_call) {
-  return is_io(wait_kind_of(system_call)) ? FrameRole::io_wait : FrameRole::wait;
+FrameRole role_of_wait(std::string_view wait_name) {
+  const Wait wait = wait_named(wait_name);
+  switch (wait.channel) {
+    case Channel::pipe: return FrameRole::pipe;
+    case Channel::socket: return FrameRole::socket;
+    case Channel::terminal: return FrameRole::terminal;
+    case Channel::file: break;
+  }
+  return is_io(wait.kind) || wait.kind == WaitKind::page_fault ? FrameRole::io_wait : FrameRole::wait;
 }
 
 Activity activity_within(Activity callers, FrameRole frame) {
   // The outermost of these decides: MPI's writes to sockets are MPI, and HDF5's use of MPI is I/O.
-  if (is_opaque(callers) || callers == Activity::io) return callers;
+  if (is_opaque(callers)) return callers;
+  const bool refines_io = frame == FrameRole::compression || frame == FrameRole::pipe ||
+                          frame == FrameRole::socket || frame == FrameRole::terminal;
+  if (callers == Activity::io && !refines_io) return callers;
   switch (frame) {
+    case FrameRole::pipe: return Activity::pipe;
+    case FrameRole::socket: return Activity::socket;
+    case FrameRole::terminal: return Activity::terminal;
+    case FrameRole::compression:
     case FrameRole::program: return Activity::compute;
     case FrameRole::system: return callers;
     case FrameRole::mpi: return Activity::mpi;

@@ -17,18 +17,34 @@ enum class Activity : uint8_t {
   cpu_wait,
   unsampled,
   unobserved,
-  cuda
+  cuda,
+  pipe,
+  socket,
+  terminal
 };
-constexpr size_t activity_count = 9;
+constexpr size_t activity_count = 12;
 
 /// What a call of such a library does inside is of no concern to its caller.
 inline bool is_opaque(Activity activity) { return activity == Activity::mpi || activity == Activity::cuda; }
 
 /// What one frame says about the paths through it.
-enum class FrameRole : uint8_t { program, system, mpi, openmp, io, wait, io_wait, cuda };
+enum class FrameRole : uint8_t {
+  program,
+  system,
+  mpi,
+  openmp,
+  io,
+  wait,
+  io_wait,
+  cuda,
+  compression,
+  pipe,
+  socket,
+  terminal
+};
 
 FrameRole role_of_function(std::string_view symbol, std::string_view module_path);
-FrameRole role_of_wait(std::string_view system_call);
+FrameRole role_of_wait(std::string_view wait_name);
 
 /// The activity of a path, from that of its callers and the role of its innermost frame.
 /// A root's is `Activity::compute`.

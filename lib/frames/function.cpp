@@ -47,11 +47,13 @@ Function interpreted_function(std::string name, const std::string& source) {
 
 Function wait_marker(std::string_view wait_name) {
   if (wait_name.empty()) wait_name = "unknown";
-  Function marker{.role = role_of_wait(wait_name), .wait = {std::string(wait_name), wait_kind_of(wait_name)}};
-  switch (marker.wait.kind) {
+  Function marker{.role = role_of_wait(wait_name), .wait = wait_named(wait_name)};
+  const Wait& wait = marker.wait;
+  switch (wait.kind) {
+    case WaitKind::none: marker.name = "[" + wait.words() + "]"; break;
     case WaitKind::unknown: marker.name = "[blocked]"; break;
     case WaitKind::stopped: marker.name = "[stopped]"; break;
-    default: marker.name = "[blocked in " + marker.wait.name + "]";
+    default: marker.name = "[blocked in " + wait.words() + "]";
   }
   return marker;
 }

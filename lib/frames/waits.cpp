@@ -16,6 +16,7 @@ KindsByName list_wait_kinds() {
   };
   add(WaitKind::unknown, "unknown");
   add(WaitKind::stopped, "stopped");
+  kinds.emplace("page fault", WaitKind::page_fault);
   add(WaitKind::sleep, "nanosleep clock_nanosleep restart_syscall");
   add(WaitKind::lock, "futex futex_wait futex_waitv pause");
   add(WaitKind::signal, "rt_sigsuspend");
@@ -40,6 +41,26 @@ WaitKind wait_kind_of(std::string_view name) {
   if (const auto found = kinds.find(name); found != kinds.end()) return found->second;
   const bool is_phrase = name.find(' ') != std::string_view::npos;
   return is_phrase ? WaitKind::unnamed : WaitKind::other;
+}
+
+std::string Wait::words() const {
+  if (channel == Channel::file) return name;
+  return (name.empty() ? "on a " : name + " on a ") + std::string(channel_name(channel));
+}
+
+std::string wait_name_on(std::string_view call, Channel channel) {
+  std::string name(call);
+  return channel == Channel::file ? name : name.append(":").append(channel_name(channel));
+}
+
+Wait wait_named(std::string_view name) {
+  const std::string_view call = name.substr(0, name.find(':'));
+  Wait wait{std::string(call), wait_kind_of(call)};
+  if (wait.kind == WaitKind::message) wait.channel = Channel::socket;
+  for (const Channel channel : {Channel::pipe, Channel::socket, Channel::terminal}) {
+    if (name == wait_name_on(call, channel)) wait.channel = channel;
+  }
+  return wait;
 }
 
 }  // namespace jobwake

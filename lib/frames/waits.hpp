@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include "lib/frames/channels.hpp"
 
 namespace jobwake {
 
@@ -11,7 +12,8 @@ enum class WaitKind : uint8_t {
   none,     ///< It is not blocked.
   unknown,  ///< /proc would not tell.
   stopped,
-  unnamed,  ///< In a page fault, or in a system call that is known by number only.
+  unnamed,  ///< In a system call that is known by number only.
+  page_fault,
   sleep,
   lock,    ///< For another thread, or for ever.
   signal,  ///< As some shells wait for their children.
@@ -33,8 +35,16 @@ inline bool is_io(WaitKind kind) {
 struct Wait {
   std::string name;  ///< Mostly a system call's.
   WaitKind kind = WaitKind::none;
+  Channel channel = Channel::file;
 
+  /// As in "read on a pipe".
+  std::string words() const;
   explicit operator bool() const { return kind != WaitKind::none; }
 };
+
+/// A recording names a call on another channel than a file as in "read:pipe". A thread that runs in such a
+/// call has ":pipe", which gives no wait but the channel.
+std::string wait_name_on(std::string_view call, Channel channel);
+Wait wait_named(std::string_view name);
 
 }  // namespace jobwake

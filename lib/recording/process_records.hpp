@@ -25,6 +25,12 @@ struct Process {
   /// Of a task: its CPU time with that of all its descendants, also those that ended unseen; 0 if unknown.
   uint64_t family_cpu_us = 0;
   uint64_t reserved_bytes = 0;  ///< Its private, writable address space when it was last seen.
+  /// The most that all processes of its rank held together, at a moment when it was the largest of them.
+  uint64_t rank_peak_bytes = 0;
+  bool has_final_usage = false;    ///< `cpu_us` and the next two are the kernel's, from its exit.
+  uint64_t stored_read_bytes = 0;  ///< See `Traffic`.
+  uint64_t stored_written_bytes = 0;
+  uint32_t failures = 0;  ///< Of those that it stands for, the ones whose parent saw them end badly.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id);
@@ -40,6 +46,11 @@ struct Process {
     field(11, self.cpu_us);
     field(12, self.family_cpu_us);
     field(13, self.reserved_bytes);
+    field(14, self.rank_peak_bytes);
+    field(15, self.has_final_usage);
+    field(16, self.stored_read_bytes);
+    field(17, self.stored_written_bytes);
+    field(18, self.failures);
   }
 };
 
@@ -66,6 +77,32 @@ struct ThreadTimes {
   }
 };
 
+/// What tells the channels of a thread's reads, or of its writes. The kernel counts the bytes of all
+/// together.
+struct Traffic {
+  uint64_t stored_bytes =
+      0;  ///< What went to a disk or a file server, or came from one and not from the cache.
+  std::vector<uint64_t> samples;  ///< In such a call, by `Channel`.
+  uint32_t blocked_on = 0;        ///< A bit for each `Channel`.
+
+  void add_samples(size_t channel, uint64_t count) {
+    if (samples.size() <= channel) samples.resize(channel + 1);
+    samples[channel] += count;
+  }
+  void operator+=(const Traffic& more) {
+    stored_bytes += more.stored_bytes;
+    for (size_t channel = 0; channel < more.samples.size(); ++channel)
+      add_samples(channel, more.samples[channel]);
+    blocked_on |= more.blocked_on;
+  }
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.stored_bytes);
+    field(2, self.samples);
+    field(3, self.blocked_on);
+  }
+};
+
 struct Thread {
   uint32_t id = 0;
   uint32_t process = 0;
@@ -82,6 +119,8 @@ struct Thread {
   /// The latest comes last. Before it may come the one at SIGTERM or at its failure, and the last that was
   /// long.
   std::vector<Standing> standings;
+  Traffic reads;
+  Traffic writes;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id);
@@ -97,6 +136,8 @@ struct Thread {
     field(11, self.written_bytes);
     field(12, self.folded);
     field(13, self.standings);
+    field(14, self.reads);
+    field(15, self.writes);
   }
 };
 

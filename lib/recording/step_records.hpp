@@ -97,6 +97,9 @@ struct Progress {
   bool traces_gpu = false;           ///< The tracer was offered to the step's processes.
   uint32_t tracer_starts = 0;        ///< The processes that took it up, also if it then gave way.
   uint64_t lost_gpu_records = 0;
+  bool has_traffic = false;        ///< Its threads have their `Traffic`; in older recordings they lack it.
+  uint64_t peak_memory_bytes = 0;  ///< Of all processes at one time, without the pages of files.
+  uint64_t paused_us = 0;          ///< For so long the step was suspended, or had a rank held.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.recorded_until_us);
@@ -115,6 +118,9 @@ struct Progress {
     field(14, self.traces_gpu);
     field(15, self.tracer_starts);
     field(16, self.lost_gpu_records);
+    field(17, self.has_traffic);
+    field(18, self.peak_memory_bytes);
+    field(19, self.paused_us);
   }
 };
 
@@ -141,6 +147,21 @@ struct Task {
 /// Puts a lone kill so far ahead of those that it causes that no node's clock can turn the order around.
 constexpr uint64_t exit_head_start_us = 300'000;
 
+/// The kernel's figures for a process that has ended, with the descendants that it had waited for.
+struct FinalUsage {
+  uint64_t cpu_us = 0;
+  uint64_t peak_rss_bytes = 0;  ///< Of the largest of them; 0 if unknown.
+  uint64_t stored_read_bytes = 0;
+  uint64_t stored_written_bytes = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.cpu_us);
+    field(2, self.peak_rss_bytes);
+    field(3, self.stored_read_bytes);
+    field(4, self.stored_written_bytes);
+  }
+};
+
 struct TaskExit {
   uint32_t task = 0;
   uint32_t wait_status = 0;
@@ -150,6 +171,7 @@ struct TaskExit {
   /// the step's first node can tell.
   std::string slurm_state;
   bool held_back = false;  ///< Slurm learned of it only after `exit_head_start_us`.
+  FinalUsage usage;        ///< Without its CPU time.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.task);
@@ -158,6 +180,7 @@ struct TaskExit {
     field(4, self.oom_kills);
     field(5, self.slurm_state);
     field(6, self.held_back);
+    field(7, self.usage);
   }
 };
 

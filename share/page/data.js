@@ -25,6 +25,9 @@
  * @property {{key: string, label: string}[]} activities
  * @property {{name: string, full: string, module: string}[]} functions `full` is empty if `name` is whole.
  * @property {[number, number, number, string, string][]} nodes Parent, function, activity, call site, hottest line.
+ * @property {{key: string, label: string, colour: string, seconds: number}[]} account
+ * @property {{name: string, runs: number, failures: number, cpu_seconds: number, peak_rss_bytes: number | null,
+ *   read_bytes: number, written_bytes: number}[]} programs
  * @property {Group[]} groups
  * @property {Times} launchers
  * @property {number} columnSeconds

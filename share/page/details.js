@@ -1,4 +1,4 @@
-// The end of the page: source lines, GPUs and coverage.
+// The end of the page: source lines, GPUs, programs and coverage.
 
 /** @param {SourceFile} file */
 function sourcePanel(file) {
@@ -69,6 +69,26 @@ function showGpus() {
     work.flatMap((each) => gpuWorkRows(each, allSeconds)),
   );
   if (leftOut > 0) part("gpu-tables").append(element("p", "hint", `${leftOut} more are in the JSON report.`));
+}
+
+function showPrograms() {
+  const allSeconds = sum(report.programs.map((program) => program.cpu_seconds));
+  const rows = report.programs.map((program) =>
+    element(
+      "tr",
+      "",
+      shareCell(program.cpu_seconds / allSeconds),
+      numberCell(duration(program.cpu_seconds)),
+      ...[program.runs, program.failures].map((count) => numberCell(count.toLocaleString("en"))),
+      ...[program.peak_rss_bytes, program.read_bytes, program.written_bytes].map((bytes) => numberCell(bytes === null ? "" : size(bytes))),
+      element("td", "", program.name),
+    ),
+  );
+  part("programs").hidden = rows.length < 2;
+  part("program-table").append(
+    tableHead(["#share", "#CPU time", "#runs", "#failed", "#peak memory", "#read", "#written", "program"]),
+    element("tbody", "", ...rows),
+  );
 }
 
 function showCoverage() {

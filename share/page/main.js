@@ -29,6 +29,8 @@ followTheme();
 showVerdict();
 showFindings();
 showMergedTree();
+showAccount();
+showPrograms();
 showGpus();
 showCoverage();
 part("source").hidden = report.sources.length === 0;

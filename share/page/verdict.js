@@ -19,7 +19,7 @@ function showVerdict() {
 function showFindings() {
   for (const { summary, evidence, next, stake, name } of report.findings) {
     const item = element("li", "panel finding", element("h3", "", summary), element("p", "", evidence), nextStep(next));
-    if (stake) item.prepend(element("span", "stake", `${stake} at stake`));
+    if (stake) item.prepend(element("span", "stake", stake));
     const show = () => {
       searchFor((field("search").value = name));
       part("flame").scrollIntoView();
@@ -49,6 +49,18 @@ function showMergedTree() {
     containers.push(container);
   }
   if (leftOut > 0) containers[0].append(`${leftOut} more frames are in jobwake diagnose.`);
+}
+
+function showAccount() {
+  const all = sum(report.account.map(({ seconds }) => seconds));
+  part("account").hidden = all === 0;
+  for (const { label, colour, seconds } of report.account.filter((each) => each.seconds >= all * 0.0005)) {
+    const piece = part("account-bar").appendChild(element("div"));
+    piece.style.cssText = `flex: ${(seconds / all) * 100}; background: var(--${colour})`;
+    piece.title = label;
+    const time = element("span", "hint", `${duration(seconds)} of a core`);
+    part("account-legend").append(element("li", "", swatch(`var(--${colour})`), element("b", "", percent(seconds / all)), ` ${label} `, time));
+  }
 }
 
 function paintTime() {

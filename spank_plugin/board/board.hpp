@@ -145,6 +145,16 @@ struct Aside {
   char program[64];
 };
 
+/// What the kernel has told a parent of a child that has ended, with that child's own children.
+struct Reaped {
+  int32_t pid;
+  int32_t wait_status;
+  uint64_t cpu_us;
+  uint64_t peak_rss_kib;
+  uint64_t read_blocks;  ///< Of 512 bytes, as are the next.
+  uint64_t written_blocks;
+};
+
 struct Hold {
   std::atomic<uint32_t> rank_plus_one;  ///< Set once, by the process that is held for the rank.
   std::atomic<int32_t> pid;
@@ -160,6 +170,7 @@ constexpr uint32_t max_events = 4096;
 constexpr uint32_t max_slots = 4096;
 constexpr uint32_t max_notices = 64;
 constexpr uint32_t max_asides = 32;
+constexpr uint32_t max_reaped = 1024;
 constexpr uint32_t max_filtered = 256;
 constexpr uint32_t max_parcels = 64;
 constexpr uint32_t max_holds = 2048;
@@ -236,6 +247,8 @@ struct Board {
   Places<max_asides> aside_places;
   Aside asides[max_asides];
   Places<max_parcels> parcel_places;
+  Places<max_reaped> reaped_places;
+  Reaped reaped[max_reaped];
 
   bool chosen_for_hold(uint32_t rank) const {
     for (uint32_t i = 0; i < hold_range_count && i < max_hold_ranges; ++i) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spank_plugin/collector/track/stack_join.hpp"
+#include "spank_plugin/collector/track/transfers.hpp"
 
 namespace jobwake {
 
@@ -21,20 +22,24 @@ void unwind_samples(std::span<Sample> samples, const WorkerPool& pool, size_t wo
     if (pool.worker_of(sample.cpu) != worker || !sample.registers.has(Registers::pc)) continue;
     CopiedStack stack(sample.registers[Registers::sp], sample.stack);
     unwinder.unwind(*sample.space, sample.thread->tid, sample.registers, stack, sample.path);
+    if (!sample.path.frames.empty()) sample.innermost = sample.path.frames.front();
     sample.cut_off = !sample.path.complete && stack.left_copy();
     sample.in_python = python_in(sample.path) != nullptr;
   }
 }
 
-void complete_samples(std::span<Sample> samples, WorkerPool& pool, std::span<Unwinder> unwinders) {
+void complete_samples(std::span<Sample> samples, Cadence cadence, WorkerPool& pool,
+                      std::span<Unwinder> unwinders) {
   if (std::ranges::none_of(samples, [](const Sample& sample) { return sample.cut_off || sample.in_python; }))
     return;
   pool.run([&](size_t worker) {
     const auto add_python = [&](Sample& sample) {
       CopiedStack stack(sample.registers[Registers::sp], sample.stack);
+      const bool runs_steadily =
+          sample.time - sample.thread->last_sample < cadence.period * sample.periods * 9 / 8 + cadence.tick;
       sample.in_python = sample.thread->watch.python().complete_sampled(
           *sample.space, sample.thread->tid, sample.path,
-          {sample.time, sample.registers, stack, unwinders[worker]});
+          {sample.time, runs_steadily, sample.registers, stack, unwinders[worker]});
     };
     std::vector<Sample*> cut;
     for (Sample& sample : samples) {
@@ -51,7 +56,14 @@ void complete_samples(std::span<Sample> samples, WorkerPool& pool, std::span<Unw
 }
 
 void add_samples(std::span<const Sample> samples, Recorder& recorder, Unwinder& unwinder) {
+  Transfers transfers;
   for (const Sample& sample : samples) {
+    const std::optional<Transfer> transfer = transfers.of(sample);
+    if (transfer) {
+      Thread& thread = sample.thread->log.change();
+      (transfer->direction == Direction::in ? thread.reads : thread.writes)
+          .add_samples(static_cast<size_t>(transfer->channel), sample.periods);
+    }
     expect_next_sample(sample, Duration(recorder.progress().sample_period_ns));
     const MarkOfCallers mark_of = [&](size_t frames) {
       CopiedStack stack(sample.registers[Registers::sp], sample.stack);
@@ -61,7 +73,8 @@ void add_samples(std::span<const Sample> samples, Recorder& recorder, Unwinder& 
       if (sample.lacks_stack()) {
         recorder.add_bare_sample(sample.thread->log, sample.path, sample.time);
       } else {
-        recorder.add_sample(sample.thread->log, sample.path, sample.time, mark_of);
+        recorder.add_sample(sample.thread->log, sample.path, sample.time, mark_of,
+                            transfer ? transfer->channel : Channel::file);
       }
     }
     const bool in_unknown_code = !sample.path.frames.empty() && !sample.path.frames.front().module;

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "spank_plugin/collector/track/cadence.hpp"
 #include "spank_plugin/collector/track/sample.hpp"
 #include "spank_plugin/collector/worker_pool.hpp"
 
@@ -15,7 +16,8 @@ void note_samples(std::vector<Sample>& samples, const ProcessTable& table, Durat
 void unwind_samples(std::span<Sample> samples, const WorkerPool& pool, size_t worker, Unwinder& unwinder);
 
 /// Adds what only the live process has: the callers beyond the copy, and Python's frames.
-void complete_samples(std::span<Sample> samples, WorkerPool& pool, std::span<Unwinder> unwinders);
+void complete_samples(std::span<Sample> samples, Cadence cadence, WorkerPool& pool,
+                      std::span<Unwinder> unwinders);
 
 void add_samples(std::span<const Sample> samples, Recorder& recorder, Unwinder& unwinder);
 

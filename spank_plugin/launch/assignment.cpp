@@ -15,6 +15,7 @@ constexpr size_t max_search_path_bytes = 16384;
 constexpr size_t max_command_bytes = 4096;
 
 constexpr std::string_view allowed_names[] = {"OMP_NUM_THREADS",
+                                              "ENVIRONMENT",
                                               "OMP_PROC_BIND",
                                               "OMP_PLACES",
                                               "OMP_WAIT_POLICY",

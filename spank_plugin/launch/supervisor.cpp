@@ -133,6 +133,7 @@ void Supervisor::start() {
 void Supervisor::add_exit(TaskExit exit) {
   exit.time_us = to_us(Clock::now() - Instant(Duration(assignment_.origin_ns)));
   exit.oom_kills = oom_count_.since_start();
+  exit.usage = task_usage_.take();
   exits_.push_back(std::move(exit));
   // Only for checkpoints: the publisher is told of all exits.
   if (collector_) collector_->channel().send({.exits = {exits_.back()}}, Clock::now());

@@ -7,6 +7,7 @@
 #include "spank_plugin/launch/helper.hpp"
 #include "spank_plugin/launch/injection.hpp"
 #include "spank_plugin/launch/oom_count.hpp"
+#include "spank_plugin/launch/task_usage.hpp"
 
 namespace jobwake {
 
@@ -49,6 +50,7 @@ class Supervisor {
   std::vector<Task> tasks_;
   std::vector<TaskExit> exits_;
   OomCount oom_count_;
+  TaskUsage task_usage_;
   std::optional<Injection> injection_;
   std::string start_failure_;
   std::string injection_failure_;

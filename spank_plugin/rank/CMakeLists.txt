@@ -13,7 +13,8 @@ target_compile_options(jobwake_rank_code PUBLIC
   -O2 -g -fvisibility=hidden -fno-builtin -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
   -fno-sanitize=all -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
 
-add_library(jobwake_rank MODULE exports.cpp harmless_exports.cpp signal_exports.cpp word_exports.cpp
+add_library(jobwake_rank MODULE exports.cpp harmless_exports.cpp signal_exports.cpp wait_exports.cpp
+  word_exports.cpp
   ${JOBWAKE_ARCH_DIR}/variadic_entry.cpp)
 target_link_libraries(jobwake_rank PRIVATE jobwake_rank_code c)
 jobwake_install(jobwake_rank ${JOBWAKE_PRIVATE_DIR})

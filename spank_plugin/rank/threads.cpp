@@ -76,6 +76,8 @@ ThreadStart watched_start(ThreadStart start) {
   return {run_watched, &later_starts[index]};
 }
 
+bool has_started_threads() { return exit_key_plus_one != 0; }
+
 void abandon(ThreadStart start) {
   if (start.routine == run_watched) release_place(*static_cast<ThreadStart*>(start.argument));
 }

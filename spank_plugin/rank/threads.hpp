@@ -22,4 +22,6 @@ ThreadStart watched_start(ThreadStart start);
 /// For a thread that could not be created after all.
 void abandon(ThreadStart start);
 
+bool has_started_threads();
+
 }  // namespace jobwake::rank

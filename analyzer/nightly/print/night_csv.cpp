@@ -15,7 +15,7 @@ std::string night_csv(const Night& night) {
                        const JobSet& set, const Usage& usage, bool has_waste = false) {
     text += fmt::format("{},{},{},{},{},{:.6f}", section, csv_cell(name), csv_cell(detail), set.jobs.size(),
                         set.users.size(), usage.cores);
-    for (const double hours : {usage.mpi, usage.idle, usage.hang, usage.gpus, usage.idle_gpus})
+    for (const double hours : {usage.mpi(), usage.idle(), usage.hang(), usage.gpus, usage.idle_gpus})
       text += has_waste ? fmt::format(",{:.6f}", hours) : ",";
     text += '\n';
   };

@@ -10,9 +10,13 @@ namespace {
 Json with_usage(Json object, const Usage& usage, bool has_waste = true) {
   object["core_hours"] = usage.cores;
   if (!has_waste) return object;
-  object["mpi_core_hours"] = usage.mpi;
-  object["idle_core_hours"] = usage.idle;
-  object["hung_core_hours"] = usage.hang;
+  object["mpi_core_hours"] = usage.mpi();
+  object["idle_core_hours"] = usage.idle();
+  object["hung_core_hours"] = usage.hang();
+  for (const CorePart part : core_parts)
+    object["account"][std::string(words_for(part).key)] = usage.account[part];
+  const std::optional<double> efficiency = usage.account.efficiency();
+  object["efficiency"] = efficiency ? Json(*efficiency) : Json();
   object["gpu_hours"] = usage.gpus;
   object["idle_gpu_hours"] = usage.idle_gpus;
   return object;

@@ -1,7 +1,6 @@
 #include "analyzer/nightly/print/night_page.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/html/page_parts.hpp"
@@ -14,23 +13,25 @@ namespace {
 constexpr size_t most_on_page = 15;
 
 struct BarPart {
-  const char* colour;
-  const char* label;
+  std::string_view colour;
+  std::string_view label;
   double hours;
 };
 
-std::array<BarPart, 4> parts_of(const Usage& usage) {
-  return {{{"compute", "at work", std::max(0.0, usage.cores - usage.waste())},
-           {"mpi", "spinning in MPI", usage.mpi},
-           {"other_blocking", "idle", usage.idle},
-           {"cpu_wait", "hung", usage.hang}}};
+std::vector<BarPart> parts_of(const Usage& usage) {
+  std::vector<BarPart> parts;
+  for (const CorePart part : core_parts) {
+    if (usage.account[part] > 0)
+      parts.push_back({words_for(part).colour, words_for(part).label, usage.account[part]});
+  }
+  return parts;
 }
 
 /// `side` is width or height.
 Html bar_html(const Usage& usage, double longest, const char* side) {
   Html parts;
   for (const BarPart& part : parts_of(usage)) {
-    if (part.hours <= 0 || usage.cores <= 0) continue;
+    if (usage.cores <= 0) continue;
     parts += html(R"html(<i style="flex:{:.2f};background:var(--{})" title="{} core-hours {}"></i>)html",
                   1000 * part.hours / usage.cores, part.colour, hours_text(part.hours), part.label);
   }

@@ -26,9 +26,13 @@ std::string night_prometheus(const Night& night) {
   add("users", "Users of those jobs.", night.totals.of.users.size());
   add("core_seconds", "Core time of those jobs.", usage.cores * 3600);
   add_series("wasted_core_seconds", "Core time that did no work.",
-             {{R"({cause="mpi"})", usage.mpi * 3600},
-              {R"({cause="idle"})", usage.idle * 3600},
-              {R"({cause="hang"})", usage.hang * 3600}});
+             {{R"({cause="mpi"})", usage.mpi() * 3600},
+              {R"({cause="idle"})", usage.idle() * 3600},
+              {R"({cause="hang"})", usage.hang() * 3600}});
+  Series parts;
+  for (const CorePart part : core_parts)
+    parts.emplace_back(fmt::format("{{part=\"{}\"}}", words_for(part).key), usage.account[part] * 3600);
+  add_series("account_core_seconds", "All core time, by what it went to.", parts);
   add("gpu_seconds", "Allocated GPU time of those jobs.", usage.gpus * 3600);
   add("idle_gpu_seconds", "Allocated GPU time without a kernel.", usage.idle_gpus * 3600);
   Series failed;

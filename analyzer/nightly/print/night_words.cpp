@@ -39,8 +39,8 @@ NightTable breakdown_table(const Night& night, const Breakdown& breakdown, size_
     std::vector<std::string> cells{row.name.empty() ? "(none)" : row.name, count_text(row.of.jobs.size()),
                                    hours_text(usage.cores), part_text(usage.cores, night.totals.usage.cores)};
     if (breakdown.has_waste) {
-      cells.insert(cells.end(), {part_text(usage.mpi, usage.cores), part_text(usage.idle, usage.cores),
-                                 part_text(usage.hang, usage.cores), hours_text(usage.gpus),
+      cells.insert(cells.end(), {part_text(usage.mpi(), usage.cores), part_text(usage.idle(), usage.cores),
+                                 part_text(usage.hang(), usage.cores), hours_text(usage.gpus),
                                  part_text(usage.idle_gpus, usage.gpus)});
     } else {
       cells.push_back(row.detail);
@@ -72,6 +72,17 @@ void drop_empty(std::vector<NightTable>& tables) {
   });
 }
 
+std::string account_words(const Usage& usage) {
+  std::vector<std::string> parts;
+  for (const CorePart part : core_parts) {
+    const bool is_notable = usage.account[part] >= usage.cores * 0.005;
+    if (is_notable || part == CorePart::work)
+      parts.push_back(
+          fmt::format("{} {}", part_text(usage.account[part], usage.cores), words_for(part).label));
+  }
+  return fmt::format("The core-hours were {}.", join(parts, ", "));
+}
+
 std::string as_sentence(std::string text) {
   if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
   return text + ".";
@@ -97,6 +108,9 @@ std::string night_title(const Night& night) {
 }
 
 std::vector<std::string> night_headline(const Night& night) {
+  if (night.jobs.empty() && !night.coverage.skipped.empty())
+    return {fmt::format("No job of that time could be read: {} skipped, as listed under Coverage.",
+                        count_of(night.coverage.skipped.size(), "file"))};
   if (night.jobs.empty()) return {"No profiled job ended in that time."};
   const Usage& all = night.totals.usage;
   const std::optional<double> explained = night.explained_share();
@@ -106,9 +120,7 @@ std::vector<std::string> night_headline(const Night& night) {
           count_of(night.totals.of.users.size(), "user"), hours_text(all.cores),
           night.failed_jobs() == 0 ? "none" : count_text(night.failed_jobs()),
           explained ? fmt::format(", {} of them for a known cause", percent_text(*explained, 0)) : ""),
-      fmt::format("Waste was {} of the core-hours: {} spinning in MPI, {} idle and {} hung.",
-                  part_text(all.waste(), all.cores), part_text(all.mpi, all.cores),
-                  part_text(all.idle, all.cores), part_text(all.hang, all.cores))};
+      account_words(all)};
   if (all.gpus > 0)
     lines.push_back(fmt::format("Of {} GPU-hours, {} was idle.", hours_text(all.gpus),
                                 part_text(all.idle_gpus, all.gpus)));

@@ -29,6 +29,21 @@ double mean_of(const Ranks& ranks, const auto& measure) {
 
 bool has_less_work(const RankView* a, const RankView* b) { return a->work_us < b->work_us; }
 
+/// Of a rank's wall time, over the mean of all.
+double excess_in(const StepView& step, const RankView& rank, Activity activity) {
+  const auto wall_us = [&](const RankView& each) { return each.time_in(activity) / each.width; };
+  return wall_us(rank) - mean_of(step.all(), wall_us);
+}
+
+/// A manager that waits for its workers, or a rank that sleeps, has no work to divide.
+bool mostly_sleeps(const StepView& step, const RankView& rank, double excess_us) {
+  double asleep_us = 0;
+  for (const Activity activity :
+       {Activity::other_blocking, Activity::pipe, Activity::socket, Activity::terminal})
+    asleep_us += excess_in(step, rank, activity);
+  return 2 * asleep_us > excess_us;
+}
+
 /// The deepest node that holds a third of what `late` ran more than the others.
 uint32_t node_with_the_excess(const StepView& step, const Ranks& late) {
   Times excess_us = step.node_times(late, is_work);
@@ -155,8 +170,8 @@ std::optional<Observation> io_on_one_rank(const StepView& step) {
                      "Let all ranks read and write, as with MPI-IO or parallel HDF5, or do it less often.",
                      fmt::format("It has {} of the step's I/O time, {}; it read {} and wrote {}.",
                                  share_text(io_us, step.time_in(Activity::io)), duration_text(io_us),
-                                 bytes_text(static_cast<double>(writer.profile->read_bytes)),
-                                 bytes_text(static_cast<double>(writer.profile->written_bytes))),
+                                 bytes_text(static_cast<double>(writer.profile->read_bytes())),
+                                 bytes_text(static_cast<double>(writer.profile->written_bytes()))),
                      line, delay_us * (step.width - writer.width)};
 }
 
@@ -168,13 +183,14 @@ std::optional<Observation> load_imbalance(const StepView& step) {
   const double run_us = step.wall_us - step.time_in(Activity::cpu_wait) / step.width;
   if (!reaches(saving_us, run_us, step.thresholds.imbalance_percent) || saving_us < step.noise_us())
     return std::nullopt;
-  if (slow_node(step)) return std::nullopt;
+  if (slow_node(step) || mostly_sleeps(step, latest, saving_us)) return std::nullopt;
   const uint32_t id = node_with_the_excess(step, late);
   const CallNode& blamed = step.profile.nodes[id];
   const uint32_t line = program_line_at(step.profile, blamed, blamed.location);
   if (blamed.activity == Activity::io && io_on_one_rank(step)) return std::nullopt;
 
-  const bool has_place = line != no_location && !is_startup(step.profile, blamed) &&
+  const bool is_seen = 2 * excess_in(step, latest, Activity::unsampled) < saving_us;
+  const bool has_place = is_seen && line != no_location && !is_startup(step.profile, blamed) &&
                          !step.profile.function_at(line).module.empty();
   std::string evidence =
       fmt::format("Rank {} on {} worked for {}, and the mean rank for {}.", latest.profile->rank,

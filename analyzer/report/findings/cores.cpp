@@ -22,23 +22,28 @@ struct Crowd {
   double cpus() const { return static_cast<double>(first().cpus.size()); }
 };
 
-std::optional<Crowd> worst_crowd(const StepView& step) {
+/// Those with more threads than CPUs.
+std::vector<Crowd> crowds_of(const StepView& step) {
   constexpr double least_threads_per_cpu = 1.2;
-  std::map<std::pair<std::string, std::vector<uint32_t>>, Crowd> crowds;
+  std::map<std::pair<std::string, std::vector<uint32_t>>, Crowd> by_binding;
   for (const RankView& rank : step.ranks) {
     const RankProfile& each = *rank.profile;
-    Crowd& crowd = crowds[{each.node, each.cpus}];
+    Crowd& crowd = by_binding[{each.node, each.cpus}];
     crowd.ranks.push_back(&rank);
     crowd.threads += static_cast<double>(each.times.running_us + each.times.waiting_us) / step.wall_us;
     crowd.wait_us += rank.time_in(Activity::cpu_wait);
   }
-  std::optional<Crowd> worst;
-  for (const auto& [binding, crowd] : crowds) {
-    if (crowd.cpus() > 0 && crowd.threads >= crowd.cpus() * least_threads_per_cpu &&
-        (!worst || crowd.wait_us > worst->wait_us))
-      worst = crowd;
+  std::vector<Crowd> crowds;
+  for (const auto& [binding, crowd] : by_binding) {
+    if (crowd.cpus() > 0 && crowd.threads >= crowd.cpus() * least_threads_per_cpu) crowds.push_back(crowd);
   }
-  return worst;
+  return crowds;
+}
+
+std::optional<Crowd> worst_crowd(const StepView& step) {
+  const std::vector<Crowd> crowds = crowds_of(step);
+  return crowds.empty() ? std::nullopt
+                        : std::optional(*std::ranges::max_element(crowds, {}, &Crowd::wait_us));
 }
 
 /// One crowded core holds up a whole job that keeps in step.
@@ -53,6 +58,13 @@ std::optional<Crowd> notable_crowd(const StepView& step) {
 bool is_badly_bound(const Crowd& crowd) {
   const RankProfile& first = crowd.first();
   return crowd.ranks.size() > first.cpus.size() && first.cpus.size() < first.node_cpus;
+}
+
+double wait_of_crowds(const StepView& step, bool badly_bound) {
+  double wait_us = 0;
+  for (const Crowd& crowd : crowds_of(step))
+    wait_us += is_badly_bound(crowd) == badly_bound ? crowd.wait_us : 0;
+  return wait_us;
 }
 
 std::string cpu_words(const RankProfile& rank) {
@@ -90,7 +102,7 @@ std::optional<Observation> ranks_share_cores(const StepView& step) {
           "or OMP_PLACES that overrides it.",
       .evidence =
           fmt::format("{} The step has {} there.", cpu_wait_sentence(step), count_of(first.node_cpus, "CPU")),
-      .stake_us = step.time_in(Activity::cpu_wait)};
+      .stake_us = wait_of_crowds(step, true)};
 }
 
 std::optional<Observation> too_many_threads(const StepView& step) {
@@ -111,14 +123,15 @@ std::optional<Observation> too_many_threads(const StepView& step) {
                     "Set OMP_NUM_THREADS={}, or give each rank more CPUs with srun --cpus-per-task={}.",
                     cpus / ranks, (threads + ranks - 1) / ranks),
       .evidence = cpu_wait_sentence(step),
-      .stake_us = step.time_in(Activity::cpu_wait)};
+      .stake_us = wait_of_crowds(step, false)};
 }
 
 std::optional<Observation> unused_cpus(const Profile& profile, const Thresholds& thresholds) {
   const Allocation& given = profile.allocation;
   const auto unused = static_cast<double>(given.unused_cpus);
-  // Ranks that were not recorded may have used them.
-  if (profile.job.job_id == 0 || profile.coverage.ranks_recorded < profile.coverage.ranks_expected ||
+  // Steps and ranks that were not recorded may have used them.
+  if (profile.job.job_id == 0 || !given.is_wholly_seen ||
+      profile.coverage.ranks_recorded < profile.coverage.ranks_expected ||
       !reaches(unused, static_cast<double>(given.cpus), thresholds.unused_cpus_percent))
     return std::nullopt;
   return Observation{

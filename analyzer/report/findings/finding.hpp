@@ -15,16 +15,16 @@ struct Observation {
   std::string next_step;
   std::string evidence;
   uint32_t location = no_location;
-  double stake_us = 0;  ///< The core time that it has cost, or puts at risk.
-  std::string node;     ///< If it blames one.
+  double stake_us =
+      0;  ///< The core time that it has cost; of a risk, until the findings are in order, what it could cost.
+  std::string node;  ///< If it blames one.
 };
 
 /// What a finding's core time means.
 enum class Stake : uint8_t {
   loss,
-  loss_unless_hung,  ///< Ranks that wait for ever look the same, and its advice would not help them.
-  risk,              ///< It is lost only if the job fails by this.
-  none               ///< The finding is about the profile, and no fault of the job.
+  risk,  ///< The job may fail by this. It has cost nothing so far.
+  none   ///< The finding is about the profile, and no fault of the job.
 };
 
 struct Finding : Observation {

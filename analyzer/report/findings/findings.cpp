@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
+#include <span>
 #include <variant>
 
+#include "analyzer/account/core_account.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/report/findings/checks.hpp"
 
@@ -18,35 +21,46 @@ using StepCheck = std::optional<Observation> (*)(const StepView&);
 /// What a check must have to go by. Both kinds of profile have enough samples.
 enum class Basis : uint8_t { nothing, brief_profile, full_profile };
 
+/// The parts of the account that a stake is taken from, in this order.
+constexpr CorePart of_work[] = {CorePart::work};
+constexpr CorePart of_waiting[] = {CorePart::waiting, CorePart::idle};
+constexpr CorePart of_slowness[] = {CorePart::waiting, CorePart::cpu_wait, CorePart::idle};
+constexpr CorePart of_communication[] = {CorePart::communication, CorePart::idle};
+constexpr CorePart of_io[] = {CorePart::io};
+constexpr CorePart of_cpu_wait[] = {CorePart::cpu_wait};
+constexpr CorePart of_idleness[] = {CorePart::idle};
+constexpr CorePart of_gpus[] = {CorePart::idle, CorePart::work};
+
 struct FindingKind {
   std::string_view id;
   Stake stake;
+  std::span<const CorePart> parts;
   Basis basis;
   std::variant<JobCheck, StepCheck> check;
 };
 
 /// All findings. Those with equal stakes are reported in this order.
 constexpr FindingKind finding_kinds[] = {
-    {"no_gpu_machine_code", Stake::loss, Basis::nothing, no_gpu_machine_code},
-    {"gpus_unused", Stake::loss, Basis::nothing, gpus_unused},
-    {"gpu_debug_build", Stake::loss, Basis::nothing, gpu_debug_build},
-    {"gpus_idle", Stake::loss, Basis::nothing, gpus_idle},
-    {"gpu_spills", Stake::loss, Basis::nothing, gpu_spills},
-    {"communication_bound", Stake::loss_unless_hung, Basis::full_profile, communication_bound},
-    {"idle_threads", Stake::loss, Basis::full_profile, idle_threads},
-    {"io_bound", Stake::loss, Basis::full_profile, io_bound},
-    {"io_on_one_rank", Stake::loss, Basis::full_profile, io_on_one_rank},
-    {"load_imbalance", Stake::loss, Basis::full_profile, load_imbalance},
-    {"memory_growing", Stake::risk, Basis::full_profile, memory_growing},
-    {"memory_near_limit", Stake::risk, Basis::nothing, memory_near_limit},
-    {"ranks_share_cores", Stake::loss, Basis::brief_profile, ranks_share_cores},
-    {"serial_section", Stake::loss, Basis::full_profile, serial_section},
-    {"singleton_ranks", Stake::loss, Basis::nothing, singleton_ranks},
-    {"slow_node", Stake::loss, Basis::full_profile, slow_node},
-    {"too_many_threads", Stake::loss, Basis::brief_profile, too_many_threads},
-    {"waiting_for_cpu", Stake::loss, Basis::brief_profile, waiting_for_cpu},
-    {"too_short", Stake::none, Basis::nothing, too_short},
-    {"unused_cpus", Stake::loss, Basis::full_profile, unused_cpus},
+    {"no_gpu_machine_code", Stake::loss, of_gpus, Basis::nothing, no_gpu_machine_code},
+    {"gpus_unused", Stake::loss, of_gpus, Basis::nothing, gpus_unused},
+    {"gpu_debug_build", Stake::loss, of_work, Basis::nothing, gpu_debug_build},
+    {"gpus_idle", Stake::loss, of_gpus, Basis::nothing, gpus_idle},
+    {"gpu_spills", Stake::loss, of_work, Basis::nothing, gpu_spills},
+    {"communication_bound", Stake::loss, of_communication, Basis::full_profile, communication_bound},
+    {"idle_threads", Stake::loss, of_idleness, Basis::full_profile, idle_threads},
+    {"io_bound", Stake::loss, of_io, Basis::full_profile, io_bound},
+    {"io_on_one_rank", Stake::loss, of_waiting, Basis::full_profile, io_on_one_rank},
+    {"load_imbalance", Stake::loss, of_waiting, Basis::full_profile, load_imbalance},
+    {"memory_growing", Stake::risk, {}, Basis::full_profile, memory_growing},
+    {"memory_near_limit", Stake::risk, {}, Basis::nothing, memory_near_limit},
+    {"ranks_share_cores", Stake::loss, of_cpu_wait, Basis::brief_profile, ranks_share_cores},
+    {"serial_section", Stake::loss, of_idleness, Basis::full_profile, serial_section},
+    {"singleton_ranks", Stake::loss, of_work, Basis::nothing, singleton_ranks},
+    {"slow_node", Stake::loss, of_slowness, Basis::full_profile, slow_node},
+    {"too_many_threads", Stake::loss, of_cpu_wait, Basis::brief_profile, too_many_threads},
+    {"waiting_for_cpu", Stake::loss, of_cpu_wait, Basis::brief_profile, waiting_for_cpu},
+    {"too_short", Stake::none, {}, Basis::nothing, too_short},
+    {"unused_cpus", Stake::loss, of_idleness, Basis::full_profile, unused_cpus},
 };
 
 struct JobView {
@@ -96,17 +110,46 @@ std::optional<Observation> observe(const JobView& job, const FindingKind& kind, 
   return worst;
 }
 
+/// The ranks of a job that dies or hangs wait for its culprit, and that is no fault of their work.
+bool is_spoilt_by_its_end(const Profile& profile, const FindingKind& kind) {
+  constexpr uint32_t notable_percent = 5;
+  const bool is_about_time = kind.stake == Stake::loss && kind.basis != Basis::nothing;
+  const auto still_us = static_cast<double>(profile.demise.hung_us);
+  const bool stood_still = reaches(still_us, static_cast<double>(profile.job.elapsed_us), notable_percent) ||
+                           reaches(static_cast<double>(profile.allocation.paused_core_us),
+                                   static_cast<double>(profile.allocation.core_us), notable_percent);
+  return is_about_time && (profile.demise.has_died || stood_still);
+}
+
+/// No core-second is at stake twice: each finding gets what the greater ones have left of its parts.
+void take_stakes_from(CoreAccount left_us, std::vector<Finding>& findings) {
+  for (Finding& finding : findings) {
+    const double wanted_us = std::exchange(finding.stake_us, 0);
+    for (const CorePart part : std::ranges::find(finding_kinds, finding.id, &FindingKind::id)->parts) {
+      const double taken_us =
+          std::clamp(wanted_us - finding.stake_us, 0.0, static_cast<double>(left_us[part]));
+      left_us[part] -= std::min(left_us[part], static_cast<uint64_t>(taken_us));
+      finding.stake_us += std::floor(taken_us);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Finding> find_findings(const Profile& profile, const Thresholds& thresholds) {
   const JobView job{profile, thresholds, view_steps(profile, thresholds), !too_short(profile, thresholds)};
   std::vector<Finding> findings;
   for (const FindingKind& kind : finding_kinds) {
+    if (is_spoilt_by_its_end(profile, kind)) continue;
     std::optional<Observation> seen =
         std::visit([&](auto check) { return observe(job, kind, check); }, kind.check);
     if (seen) findings.push_back({std::move(*seen), kind.id, kind.stake});
   }
   std::ranges::stable_sort(findings, std::greater(), &Finding::stake_us);
+  take_stakes_from(account_of(profile), findings);
+  // A risk that could cost more than any loss stays first.
+  const auto losses = std::ranges::find(findings, Stake::loss, &Finding::stake);
+  std::ranges::stable_sort(losses, findings.end(), std::greater(), &Finding::stake_us);
   return findings;
 }
 

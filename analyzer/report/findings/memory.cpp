@@ -1,4 +1,4 @@
-// Memory that is about to run out. What is at stake is the whole step.
+// Memory that is about to run out, which could cost the whole step.
 
 #include <fmt/format.h>
 
@@ -11,7 +11,10 @@
 namespace jobwake {
 namespace {
 
+/// Of the ranks of one node. Older recordings have only the peak of each.
 double peak_bytes_of(const Ranks& ranks) {
+  if (const uint64_t bytes = ranks.front()->profile->node_peak_bytes; bytes > 0)
+    return static_cast<double>(bytes);
   double sum = 0;
   for (const RankView* rank : ranks) sum += static_cast<double>(rank->profile->peak_rss_bytes);
   return sum;
@@ -87,9 +90,8 @@ std::optional<Observation> memory_near_limit(const StepView& step) {
                   bytes_text(static_cast<double>(largest.node_memory_bytes))),
       fmt::format("Ask for more, as with --mem={:.0f}M, or spread the ranks over more nodes.",
                   peak_bytes_of(fullest) * margin / (1 << 20)),
-      fmt::format(
-          "That is the sum of their peaks, in which shared pages count for each. Rank {} had the most, {}.{}",
-          largest.rank, bytes_text(static_cast<double>(largest.peak_rss_bytes)), growth_words(step, line)),
+      fmt::format("Rank {} had the most, {}.{}", largest.rank,
+                  bytes_text(static_cast<double>(largest.peak_rss_bytes)), growth_words(step, line)),
       line, step.wall_us * step.width};
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/account/sentences.hpp"
 #include "analyzer/report/findings/checks.hpp"
 
 namespace jobwake {
@@ -12,6 +13,10 @@ std::optional<Observation> too_short(const Profile& profile, const Thresholds& t
   if (profile.ranks.empty() || profile.coverage.samples >= thresholds.min_samples ||
       !(mostly_running || brief))
     return std::nullopt;
+  if (const ProgramUse* program = unsampled_program(profile)) {
+    return Observation{"Its processes are too short to be sampled, so their time is known only by program.",
+                       fmt::format("Start with {}, or give each of its runs more to do.", program->name)};
+  }
   return Observation{fmt::format("Too short to tell where the time goes: {} of the {} samples needed.",
                                  profile.coverage.samples, thresholds.min_samples),
                      "Run for longer, or sample more often with hz=1000."};

@@ -74,10 +74,16 @@ std::optional<Observation> io_bound(const StepView& step) {
     return std::nullopt;
   double read_bytes = 0;
   double written_bytes = 0;
+  double other_bytes = 0;
   for (const RankView& rank : step.ranks) {
-    read_bytes += static_cast<double>(rank.profile->read_bytes);
-    written_bytes += static_cast<double>(rank.profile->written_bytes);
+    const Moved& moved = rank.profile->moved;
+    read_bytes += static_cast<double>(rank.profile->read_bytes());
+    written_bytes += static_cast<double>(rank.profile->written_bytes());
+    for (const Channel channel : {Channel::pipe, Channel::socket, Channel::terminal})
+      other_bytes += static_cast<double>(moved.read[channel] + moved.written[channel]);
   }
+  // stdio's own time looks the same whatever it writes to.
+  if (other_bytes > 4 * (read_bytes + written_bytes)) return std::nullopt;
   return Observation{
       fmt::format("I/O-bound: {} of the time goes to reading and writing, longest in {}.",
                   share_text(io_us, step.time_us), step.words_at(line)),

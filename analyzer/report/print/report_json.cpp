@@ -12,6 +12,18 @@
 namespace jobwake {
 namespace {
 
+/// Only the channels that had any.
+Json other_bytes_json(const Moved& moved) {
+  Json all = Json::object();
+  const auto add = [&](std::string_view name, uint64_t read, uint64_t written) {
+    if (read + written > 0) all[std::string(name)] = {{"read", read}, {"written", written}};
+  };
+  for (const Channel channel : {Channel::pipe, Channel::socket, Channel::terminal})
+    add(channel_name(channel), moved.read[channel], moved.written[channel]);
+  add("unknown", moved.read.unknown, moved.written.unknown);
+  return all;
+}
+
 class JsonReport {
  public:
   JsonReport(const Report& report, double min_share)
@@ -37,6 +49,11 @@ class JsonReport {
                          {"unused_cpus", given.unused_cpus},
                          {"unused_nodes", given.unused_nodes},
                          {"core_seconds", to_seconds(given.core_us)}};
+    for (const CorePart part : core_parts)
+      all["account"][std::string(words_for(part).key)] = to_seconds(report_.account[part]);
+    const std::optional<double> efficiency = report_.account.efficiency();
+    all["efficiency"] = efficiency ? Json(*efficiency) : Json();
+    all["programs"] = programs_json(profile_);
     all["totals"]["script_cpu_seconds"] = to_seconds(profile_.launchers.times.running_us);
     all["task_groups"] = task_groups_json(report_.task_groups);
     Json& tasks = all["array_tasks"] = Json::array();
@@ -90,7 +107,9 @@ class JsonReport {
     for (const BlockingPlace& place : all) {
       if (!shown(place.time_us)) break;
       Json object = frame(place.location);
-      object["blocked_in"] = place.wait;
+      object["blocked_in"] = place.wait.name;
+      object["channel"] =
+          place.wait.channel == Channel::file ? Json() : Json(channel_name(place.wait.channel));
       object["seconds"] = to_seconds(place.time_us);
       list.push_back(std::move(object));
     }
@@ -128,8 +147,10 @@ class JsonReport {
       object["processes"] = rank.process_count;
       object["threads"] = rank.thread_count;
       object["peak_rss_bytes"] = rank.peak_rss_bytes;
-      object["read_bytes"] = rank.read_bytes;
-      object["written_bytes"] = rank.written_bytes;
+      object["node_peak_bytes"] = rank.node_peak_bytes == 0 ? Json() : Json(rank.node_peak_bytes);
+      object["read_bytes"] = rank.read_bytes();
+      object["written_bytes"] = rank.written_bytes();
+      object["other_bytes"] = other_bytes_json(rank.moved);
       object["thread_seconds"] = to_seconds(rank.times.wall_us());
       object["cpu_seconds"] = to_seconds(rank.times.running_us);
       object["idle_seconds"] = to_seconds(rank.idle_us);
@@ -147,6 +168,20 @@ class JsonReport {
 
 }  // namespace
 
+Json programs_json(const Profile& profile) {
+  Json list = Json::array();
+  for (const ProgramUse& program : profile.programs) {
+    list.push_back({{"name", program.name},
+                    {"runs", program.runs},
+                    {"failures", program.failures},
+                    {"cpu_seconds", to_seconds(program.cpu_us)},
+                    {"peak_rss_bytes", program.peak_rss_bytes == 0 ? Json() : Json(program.peak_rss_bytes)},
+                    {"read_bytes", program.read_bytes},
+                    {"written_bytes", program.written_bytes}});
+  }
+  return list;
+}
+
 Json findings_json(const Report& report) {
   constexpr double hour_us = 3600e6;
   Json list = Json::array();
@@ -158,7 +193,8 @@ Json findings_json(const Report& report) {
          {"place",
           finding.location == no_location ? Json() : frame_json(report.profile.names, finding.location)},
          {"next_step", finding.next_step},
-         {"core_hours", finding.stake_us / hour_us}});
+         {"core_hours", finding.stake_us / hour_us},
+         {"risk", finding.stake == Stake::risk}});
   }
   return list;
 }

@@ -12,5 +12,6 @@ namespace jobwake {
 std::string report_json(const Report& report, double min_share);
 
 Json findings_json(const Report& report);
+Json programs_json(const Profile& profile);
 
 }  // namespace jobwake

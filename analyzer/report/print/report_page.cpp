@@ -17,6 +17,7 @@
 #include "analyzer/html/page_parts.hpp"
 #include "analyzer/report/print/gpu_report.hpp"
 #include "analyzer/report/print/heat.hpp"
+#include "analyzer/report/print/report_json.hpp"
 #include "analyzer/report/print/shown_tree.hpp"
 #include "analyzer/report/print/source_lines.hpp"
 #include "analyzer/symbols/names.hpp"
@@ -81,6 +82,16 @@ class PageData {
       const ActivityWords& words = words_for(static_cast<Activity>(i));
       all["activities"].push_back({{"key", words.key}, {"label", words.label}});
     }
+    for (const CorePart part : core_parts) {
+      const CorePartWords& words = words_for(part);
+      all["account"].push_back({{"key", words.key},
+                                {"label", words.label},
+                                {"colour", words.colour},
+                                {"seconds", to_seconds(report_.account[part])}});
+    }
+    constexpr size_t most_programs = 30;
+    all["programs"] = programs_json(profile_);
+    keep_first(all["programs"], most_programs);
     add_tree(all);
     Json& rows = all["groups"] = Json::array();
     for (const RankGroup group : groups) rows.push_back(row(group));
@@ -114,7 +125,9 @@ class PageData {
       list.push_back({{"summary", printable(each.summary)},
                       {"evidence", printable(each.evidence)},
                       {"next", printable(each.next_step)},
-                      {"stake", each.stake_us > 0 ? core_time_text(each.stake_us) : ""},
+                      {"stake", each.stake == Stake::risk ? "A risk"
+                                : each.stake_us > 0       ? core_time_text(each.stake_us) + " at stake"
+                                                          : ""},
                       {"name", each.location == no_location ? "" : short_name(each.location)}});
     }
     return list;

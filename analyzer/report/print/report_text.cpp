@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/account/own_code.hpp"
+#include "analyzer/account/sentences.hpp"
 #include "analyzer/account/wording.hpp"
 #include "analyzer/diagnose/print/task_groups_formats.hpp"
 #include "analyzer/format/amounts.hpp"
@@ -37,8 +38,8 @@ class TextReport {
     const std::string listed = findings();
     page += listed.empty() ? "Next: " + report_.next_step + "\n" : listed;
     if (!profile_.ranks.empty())
-      page += activities() + functions() + blocking() + gpu_sections(profile_, min_share_) + call_tree() +
-              resources();
+      page += activities() + programs() + functions() + blocking() + gpu_sections(profile_, min_share_) +
+              call_tree() + resources();
     return page + allocation() + array_tasks() + steps() + coverage();
   }
 
@@ -72,21 +73,41 @@ class TextReport {
   std::string activities() const {
     Table table = spread_table({""});
     using enum Activity;
-    for (const Activity activity :
-         {compute, mpi, cuda, openmp_wait, io, other_blocking, cpu_wait, unsampled, unobserved}) {
+    for (const Activity activity : {compute, mpi, cuda, openmp_wait, io, pipe, socket, terminal,
+                                    other_blocking, cpu_wait, unsampled, unobserved}) {
       const Spread& time_us = profile_.time_in(activity);
-      const bool always_shown = activity != cuda && activity != unsampled && activity != unobserved;
+      const bool always_shown = activity <= cpu_wait;
       if (always_shown || profile_.share(time_us.total) >= 0.0005)
         table.add(spread_row(time_us, {std::string(words_for(activity).label)}));
     }
     std::string section = "\nTime per rank\n" + table.text();
     if (shown(profile_.idle_us)) {
       section += fmt::format(
-          "  Not counted: {} per rank of helper threads asleep and of processes waiting for their "
-          "children.\n",
+          "  Not counted: {} per rank of helper threads asleep and of processes waiting for each other.\n",
           duration_text(ratio(profile_.idle_us, profile_.ranks.size())));
     }
     return section;
+  }
+
+  std::string programs() const {
+    constexpr size_t most_listed = 12;
+    const std::vector<ProgramUse>& all = profile_.programs;
+    if (all.size() < 2) return "";
+    Table table("rrrrrrrl");
+    table.add({"share", "CPU time", "runs", "failed", "peak memory", "read", "written", "program"});
+    size_t count = 0;
+    for (const ProgramUse& program : all) {
+      const double share = std::min(1.0, ratio(program.cpu_us, profile_.cpu_us));
+      if (count == most_listed || (share < min_share_ && program.failures == 0 && program.pipe_wait_us == 0))
+        continue;
+      table.add({percent_text(share), duration_text(static_cast<double>(program.cpu_us)),
+                 count_text(program.runs), count_text(program.failures),
+                 program.peak_rss_bytes == 0 ? "-" : bytes_text(static_cast<double>(program.peak_rss_bytes)),
+                 bytes_text(static_cast<double>(program.read_bytes)),
+                 bytes_text(static_cast<double>(program.written_bytes)), program.name});
+      ++count;
+    }
+    return count < 2 && !unsampled_program(profile_) ? "" : "\nPrograms, by their CPU time\n" + table.text();
   }
 
   std::string functions() const {
@@ -109,7 +130,7 @@ class TextReport {
     for (const BlockingPlace& place : profile_.blocking_places) {
       if (!shown(place.time_us)) break;
       table.add({percent_text(profile_.share(place.time_us)),
-                 duration_text(ratio(place.time_us, profile_.ranks.size())), place.wait,
+                 duration_text(ratio(place.time_us, profile_.ranks.size())), place.wait.words(),
                  name_at(place.location), place_text(profile_, place.location)});
       ++count;
     }
@@ -148,8 +169,8 @@ class TextReport {
                  bytes_text(static_cast<double>(bytes.max)), rank_text(bytes.max_rank), label});
     };
     add(profile_.peak_rss_bytes, "peak memory");
-    add(profile_.read_bytes, "read");
-    add(profile_.written_bytes, "written");
+    add(profile_.read_bytes, "read from files");
+    add(profile_.written_bytes, "written to files");
     return "\nMemory and I/O per rank\n" + table.text();
   }
 
@@ -157,11 +178,10 @@ class TextReport {
     const Allocation& given = profile_.allocation;
     if (profile_.job.job_id == 0 || given.cpus == 0) return "";
     return fmt::format(
-        "\nAllocation\n  {}, of which nothing that was profiled used {}{}. CPU time is {} of the core "
-        "time.\n",
+        "\nAllocation\n  {}, of which nothing that was profiled used {}{}.\n  {}\n",
         count_of(given.cpus, "CPU"), count_text(given.unused_cpus),
         given.unused_nodes.empty() ? "" : ", among them all on " + printable(given.unused_nodes),
-        percent_text(ratio(profile_.cpu_us, given.core_us), 0));
+        report_.account_sentence);
   }
 
   std::string array_tasks() const {
@@ -206,6 +226,7 @@ class TextReport {
       section += fmt::format("  {}. {}\n", ++number, printable(finding.summary));
       if (!finding.evidence.empty()) section += "     " + printable(finding.evidence) + "\n";
       if (finding.stake_us > 0) section += "     At stake: " + core_time_text(finding.stake_us) + ".\n";
+      if (finding.stake == Stake::risk) section += "     This is a risk, and has cost nothing so far.\n";
       section += "     Next: " + printable(finding.next_step) + "\n";
     }
     return section.empty() ? "" : "\nFindings, by the core time at stake\n" + section;

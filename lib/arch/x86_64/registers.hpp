@@ -10,6 +10,8 @@ class Registers {
  public:
   enum Number : uint8_t { ax, dx, cx, bx, si, di, bp, sp, r8, r9, r10, r11, r12, r13, r14, r15, pc, count };
   static constexpr Number frame_pointer = bp;
+  /// Of a function or a system call, which leaves it as it is.
+  static constexpr Number first_argument = di;
   static constexpr uint32_t callee_saved =
       1U << bx | 1U << bp | 1U << r12 | 1U << r13 | 1U << r14 | 1U << r15;
   /// A call leaves its return address this far below the caller's stack pointer.

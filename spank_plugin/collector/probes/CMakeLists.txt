@@ -2,7 +2,8 @@ add_subdirectory(gpu)
 
 jobwake_folder(jobwake_probes
   SOURCES all_probes.cpp aside_probe.cpp binary_probe.cpp gpu_probe.cpp hold_probe.cpp
-          inspection_probe.cpp inspections.cpp memory_guard.cpp memory_limit.cpp memory_probe.cpp srun_probe.cpp
+          inspection_probe.cpp inspections.cpp memory_guard.cpp memory_limit.cpp memory_probe.cpp pause_probe.cpp
+          srun_probe.cpp usage_probe.cpp
           failures/failure_path.cpp failures/failure_probe.cpp failures/fault_circumstances.cpp failures/last_words.cpp
           failures/loader_probe.cpp failures/shell_state.cpp failures/witness.cpp
   USES jobwake_arch jobwake_binary jobwake_board jobwake_causes jobwake_config jobwake_frames jobwake_gpu_watch

@@ -10,7 +10,9 @@
 #include "spank_plugin/collector/probes/library_probe.hpp"
 #include "spank_plugin/collector/probes/look_probe.hpp"
 #include "spank_plugin/collector/probes/memory_probe.hpp"
+#include "spank_plugin/collector/probes/pause_probe.hpp"
 #include "spank_plugin/collector/probes/srun_probe.hpp"
+#include "spank_plugin/collector/probes/usage_probe.hpp"
 
 namespace jobwake {
 
@@ -30,6 +32,8 @@ Probes make_probes(const ProbeContext& context) {
   probes.push_back(std::make_unique<SrunProbe>(context));
   // At the end it takes what was posted during the wait for srun.
   if (context.board) probes.push_back(std::make_unique<AsideProbe>(context));
+  probes.push_back(std::make_unique<UsageProbe>(context));
+  probes.push_back(std::make_unique<PauseProbe>(context));
   probes.push_back(std::make_unique<LoaderProbe>(context));
   probes.push_back(std::make_unique<LibraryProbe>(context));
   probes.push_back(std::make_unique<BinaryProbe>(context));

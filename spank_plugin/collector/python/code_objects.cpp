@@ -56,10 +56,11 @@ bool CodeObjects::has_twin(const Code& code) const {
                        by_bytecode_.lower_bound({code.bytecode.start + 1, 0})) > 1;
 }
 
-bool CodeObjects::is_bytecode(uint64_t address) const {
+const Code* CodeObjects::holding(uint64_t address) const {
   const auto above = by_bytecode_.lower_bound({address + 1, 0});
-  return above != by_bytecode_.begin() &&
-         known_.at(std::prev(above)->second).second.bytecode.contains(address);
+  if (above == by_bytecode_.begin()) return nullptr;
+  const Code& code = known_.at(std::prev(above)->second).second;
+  return code.bytecode.contains(address) ? &code : nullptr;
 }
 
 std::optional<Code> CodeObjects::at(uint64_t address, const Layout& layout, RemoteMemory& memory) {

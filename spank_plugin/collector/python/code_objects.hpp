@@ -21,8 +21,8 @@ class CodeObjects {
   std::optional<Code> at(uint64_t address, const Layout& layout, RemoteMemory& memory);
   /// Before 3.11, functions that differ only in the names that they use can share their bytecode.
   bool has_twin(const Code& code) const;
-  /// Of any that has been read.
-  bool is_bytecode(uint64_t address) const;
+  /// Of those that have been read, the one with this in its bytecode; or null.
+  const Code* holding(uint64_t address) const;
 
  private:
   /// Tells a code object from a later one in its place.

@@ -60,7 +60,7 @@ bool cut_to_sampled(Calls& calls, const FrameWords& held, std::optional<size_t> 
                     const python::CodeObjects& codes) {
   const auto registers = std::span(held.words).first(held.register_count);
   const bool in_register =
-      std::ranges::any_of(registers, [&](uint64_t word) { return codes.is_bytecode(word - 2); });
+      std::ranges::any_of(registers, [&](uint64_t word) { return codes.holding(word - 2) != nullptr; });
   size_t loops = std::ranges::count_if(calls, [](const Call& call) { return call.from_c; });
   for (size_t end = calls.size(); end > 0 && loops >= loop_count.value_or(0); loops -= calls[--end].from_c) {
     if (loop_count && loops > *loop_count) continue;
@@ -68,15 +68,34 @@ bool cut_to_sampled(Calls& calls, const FrameWords& held, std::optional<size_t> 
     if (codes.has_twin(call.code) && std::ranges::count(held.words, call.code.address) == 0) continue;
     // The stack may still hold a caller's place from before its call, or that of a call that has returned.
     const bool may_be_stale = in_register || (end < calls.size() && !calls[end].from_c);
+    std::optional<uint32_t> line;
     for (const uint64_t word : may_be_stale ? registers : std::span(held.words)) {
-      // It points at the next instruction.
-      if (!call.code.bytecode.contains(word - 2)) continue;
-      call.line = call.code.line_at(word - 2);
-      calls.resize(end);
-      return true;
+      // It points at the next instruction. Of several places, the one that the call is still at is the fresh
+      // one.
+      if (call.code.bytecode.contains(word - 2) && (!line || call.code.line_at(word - 2) == call.line))
+        line = call.code.line_at(word - 2);
     }
+    if (!line) continue;
+    call.line = *line;
+    calls.resize(end);
+    return true;
   }
   return false;
+}
+
+/// The place in a function that has returned since the sample, if the loop pointed into just one.
+std::optional<Call> returned_call(const FrameWords& held, const python::CodeObjects& codes) {
+  for (const size_t count : {held.register_count, held.words.size()}) {
+    std::optional<Call> found;
+    for (const uint64_t word : std::span(held.words).first(count)) {
+      const python::Code* code = codes.holding(word - 2);
+      if (!code || (found && found->code.address == code->address)) continue;
+      if (found || codes.has_twin(*code)) return std::nullopt;
+      found = Call{*code, code->line_at(word - 2)};
+    }
+    if (found) return found;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -145,15 +164,21 @@ bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, Cal
   const python::Interpreter& interpreter = interpreter_.value();
   Calls calls = reader_.read(interpreter, thread);
   const size_t lasting = count_lasting(calls);
+  callers_.learn(calls);
 
   const std::span<const Frame> callees = std::span(path.frames).first(loops.front());
   const auto all_callees = [&](const auto& are) { return std::ranges::all_of(callees, are); };
   const auto is_own = [&](const Frame& frame) { return interpreter.owns(frame); };
-  const bool in_time = !calls.empty() && Clock::now() - sampled.time <= longest_delay;
-  const bool holds =
-      (in_time && all_callees(is_own)) ||
-      cut_to_sampled(calls, words_of(loops.front(), space, thread, sampled),
-                     path.complete ? std::optional(loops.size()) : std::nullopt, reader_.codes());
+  const bool in_time =
+      sampled.runs_steadily && !calls.empty() && Clock::now() - sampled.time <= longest_delay;
+  const FrameWords held = words_of(loops.front(), space, thread, sampled);
+  bool holds = cut_to_sampled(calls, held, path.complete ? std::optional(loops.size()) : std::nullopt,
+                              reader_.codes());
+  if (const std::optional<Call> returned = holds ? std::nullopt : returned_call(held, reader_.codes())) {
+    calls = callers_.calls_to(returned->code, returned->line);
+    holds = true;
+  }
+  holds |= in_time && all_callees(is_own);
   if (!holds && in_time &&
       all_callees([&](const Frame& frame) { return is_own(frame) || serves_interpreter(frame); })) {
     path.frames.erase(path.frames.begin(), path.frames.begin() + std::ssize(callees));

@@ -1,12 +1,13 @@
 // Gives the call paths of one thread their Python functions.
 //
 // Those lie on the heap and not in a sample's copy of the stack, so they are read a moment after the sample.
-// For a sample in the interpreter itself, what is read then is as good a sample. Native callees must not come
-// under a function that never called them, so they need proof: the sampled loop points into the bytecode that
-// it runs.
+// By then the thread may be elsewhere, so a sample needs proof: the sampled loop points into the bytecode
+// that it runs. Without proof, what is read is as good a sample only of a thread that runs all the time, and
+// only for the interpreter itself. Native callees must not come under a function that never called them.
 #pragma once
 
 #include "lib/sys/clock.hpp"
+#include "spank_plugin/collector/python/known_callers.hpp"
 #include "spank_plugin/collector/python/stack_reader.hpp"
 
 namespace jobwake {
@@ -23,6 +24,7 @@ class PythonThread {
 
   struct Sampled {
     Instant time;
+    bool runs_steadily;  ///< It has not left the CPU since its sample before.
     const Registers& registers;
     StackMemory& stack;
     Unwinder& unwinder;
@@ -40,6 +42,7 @@ class PythonThread {
 
   std::optional<python::Interpreter> interpreter_;
   python::StackReader reader_;
+  python::KnownCallers callers_;
   python::Calls last_calls_;
   std::vector<uint64_t> changes_;  ///< For each depth, a bit for each reading that had another call there.
   Instant last_reading_;

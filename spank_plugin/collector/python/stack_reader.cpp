@@ -90,9 +90,12 @@ Calls StackReader::attempt(const Interpreter& interpreter, pid_t thread) {
     const int64_t scale = layout.frame.instruction_scale;
     const uint64_t instruction =
         scale == 0 ? each.instruction : code->bytecode.start + scale * static_cast<int32_t>(each.instruction);
+    // From 3.13 on, a frame of the interpreter's own lies above each constructor.
+    if (code->known.function->file == "__init__") continue;
     calls.push_back({*code, code->line_at(instruction), each.from_c});
     // Callees are read first, so those of a frame that has just been replaced may be its predecessor's.
-    if (calls.size() <= before.size() && before[calls.size() - 1].code != each.code) break;
+    const auto depth = static_cast<size_t>(&each - raw.data());
+    if (depth < before.size() && before[depth].code != each.code) break;
   }
   return calls;
 }

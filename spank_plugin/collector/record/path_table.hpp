@@ -33,6 +33,9 @@ class PathTable {
   /// A full table keeps only the innermost frame of a new path, under the incomplete root.
   uint32_t intern(const CallPath& path, std::string_view wait = {}, Room room = Room::if_left);
 
+  /// With a name such as `intern` takes for a wait.
+  uint32_t ended_by(uint32_t path, std::string_view wait) { return child(path, site_of_wait(wait)); }
+
   /// Lowers the limit to little more than what the table has, or lifts that again.
   void set_memory_short(bool is_short);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include "lib/frames/waits.hpp"
 #include "spank_plugin/collector/record/failure_log.hpp"
 
 namespace jobwake {
@@ -16,10 +17,20 @@ std::string without_digits(std::string name) {
   return name;
 }
 
+void add_process_to(Process& total, const Process& ended) {
+  total.folded += ended.folded + 1;
+  total.failures += ended.failures;
+  total.cpu_us += ended.cpu_us;
+  total.stored_read_bytes += ended.stored_read_bytes;
+  total.stored_written_bytes += ended.stored_written_bytes;
+  total.peak_rss_bytes = std::max(total.peak_rss_bytes, ended.peak_rss_bytes);
+  total.rank_peak_bytes = std::max(total.rank_peak_bytes, ended.rank_peak_bytes);
+}
+
 }  // namespace
 
 Recorder::Recorder(Step step, Instant origin, uint32_t max_paths)
-    : origin_(origin), head_{std::move(step), Progress()}, paths_(max_paths) {}
+    : origin_(origin), head_{std::move(step), Progress{.has_traffic = true}}, paths_(max_paths) {}
 
 Task* Recorder::change_task(uint32_t id) {
   std::vector<Task>& tasks = change_head().tasks;
@@ -37,6 +48,11 @@ void Recorder::add_problem(const std::string& problem, bool printed) {
   if (problems.size() >= max_problems || std::ranges::any_of(problems, same)) return;
   problems.push_back({problem, printed});
   head_changed_ = true;
+}
+
+void Recorder::add_hold(Hold hold) {
+  std::erase_if(change_head().holds, [&](const Hold& each) { return each.rank == hold.rank; });
+  head_.holds.push_back(hold);
 }
 
 void Recorder::add_failure(Failure failure, const CallPath& path) {
@@ -87,22 +103,23 @@ ThreadLog& Recorder::add_thread(Thread thread) {
   return threads_.try_emplace(id, std::move(thread), rank).first->second;
 }
 
-uint32_t Recorder::count_sample(ThreadLog& thread, const CallPath& path, Instant time) {
+uint32_t Recorder::count_sample(ThreadLog& thread, const CallPath& path, Instant time, Channel channel) {
   const uint32_t id = regions_.place(paths_, thread.record().process, path, paths_.intern(path));
-  thread.add_sample(id);
-  add_to_timeline(thread, paths_.activity(id), id, time, progress().sample_period_ns / 1000);
+  const uint32_t counted = channel == Channel::file ? id : paths_.ended_by(id, wait_name_on("", channel));
+  thread.add_sample(counted);
+  add_to_timeline(thread, paths_.activity(counted), counted, time, progress().sample_period_ns / 1000);
   return id;
 }
 
-void Recorder::add_sample(ThreadLog& thread, const CallPath& path, Instant time,
-                          const MarkOfCallers& mark_of) {
-  const uint32_t id = count_sample(thread, path, time);
+void Recorder::add_sample(ThreadLog& thread, const CallPath& path, Instant time, const MarkOfCallers& mark_of,
+                          Channel channel) {
+  const uint32_t id = count_sample(thread, path, time, channel);
   sight(thread, id, time);
   thread.standstill().on_sample(paths_, id, path.complete, offset_us(time), mark_of);
 }
 
 void Recorder::add_bare_sample(ThreadLog& thread, const CallPath& path, Instant time) {
-  count_sample(thread, path, time);
+  count_sample(thread, path, time, Channel::file);
 }
 
 void Recorder::add_blocked(ThreadLog& thread, uint32_t path, Instant end, Duration length) {
@@ -134,19 +151,16 @@ void Recorder::fold_ended_threads() {
     }
   }
 
-  std::map<std::tuple<uint32_t, bool, std::string>, uint32_t> process_sums;
+  std::map<std::tuple<uint32_t, bool, bool, bool, std::string>, uint32_t> process_sums;
   std::map<uint32_t, uint32_t> folded_into;
   std::erase_if(processes_, [&](const auto& entry) {
     const Process& ended = entry.second;
     if (kept_processes.contains(ended.id) || ended.parent == 0) return false;
-    const auto [sum, is_first] =
-        process_sums.try_emplace({ended.rank, ended.launched, ended.program}, ended.id);
+    const auto [sum, is_first] = process_sums.try_emplace(
+        {ended.rank, ended.launched, ended.exec_count > 0, ended.has_final_usage, ended.program}, ended.id);
     if (is_first) return false;
-    Process& total = processes_.at(folded_into[ended.id] = sum->second);
+    add_process_to(processes_.at(folded_into[ended.id] = sum->second), ended);
     runtimes_.forget(ended.id);
-    total.folded += ended.folded + 1;
-    total.cpu_us += ended.cpu_us;
-    total.peak_rss_bytes = std::max(total.peak_rss_bytes, ended.peak_rss_bytes);
     return true;
   });
 

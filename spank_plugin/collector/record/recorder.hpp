@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "lib/frames/channels.hpp"
 #include "lib/sys/clock.hpp"
 #include "spank_plugin/collector/record/gpu_log.hpp"
 #include "spank_plugin/collector/record/parallel_regions.hpp"
@@ -20,6 +21,7 @@ class Recorder {
   const Step& step() const { return *head_.step; }
   const std::vector<Task>& tasks() const { return head_.tasks; }
   const std::vector<TaskExit>& exits() const { return head_.exits; }
+  const std::vector<Hold>& holds() const { return head_.holds; }
   Progress& progress() { return *head_.progress; }
   const Progress& progress() const { return *head_.progress; }
   Instant origin() const { return origin_; }
@@ -33,7 +35,8 @@ class Recorder {
   void add_exit(TaskExit exit) { change_head().exits.push_back(std::move(exit)); }
   /// Repeats are dropped.
   void add_problem(const std::string& problem, bool printed = false);
-  void add_hold(Hold hold) { change_head().holds.push_back(hold); }
+  /// It replaces an earlier one of its rank.
+  void add_hold(Hold hold);
 
   /// Gives it its path. Only a few of each rank are kept.
   void add_failure(Failure failure, const CallPath& path);
@@ -45,6 +48,8 @@ class Recorder {
   uint32_t add_process(Process process);
   /// It has ended, or runs another program.
   void end_program(uint32_t process) { regions_.forget(process); }
+  /// False once it has been added to another of its program.
+  bool has_process(uint32_t id) const { return processes_.contains(id); }
   const Process& process(uint32_t id) const { return processes_.at(id); }
   Process& change_process(uint32_t id);
   void set_launched_rank(uint32_t process, uint32_t rank, uint32_t rank_count);
@@ -55,7 +60,9 @@ class Recorder {
   /// Gives the thread its id. The log stays in place until its record says that it has ended.
   ThreadLog& add_thread(Thread thread);
 
-  void add_sample(ThreadLog& thread, const CallPath& path, Instant time, const MarkOfCallers& mark_of);
+  /// `channel` is that of the call which the thread was in, if it read or wrote.
+  void add_sample(ThreadLog& thread, const CallPath& path, Instant time, const MarkOfCallers& mark_of,
+                  Channel channel = Channel::file);
   /// One that has no stack, and so tells nothing of where the thread stands.
   void add_bare_sample(ThreadLog& thread, const CallPath& path, Instant time);
   void add_glance(ThreadLog& thread, const Glance& glance) {
@@ -93,7 +100,7 @@ class Recorder {
     return head_;
   }
   void fold_ended_threads();
-  uint32_t count_sample(ThreadLog& thread, const CallPath& path, Instant time);
+  uint32_t count_sample(ThreadLog& thread, const CallPath& path, Instant time, Channel channel);
   void add_to_timeline(const ThreadLog& thread, Activity activity, uint32_t path, Instant end,
                        uint64_t length_us);
 

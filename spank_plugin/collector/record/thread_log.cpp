@@ -63,6 +63,8 @@ void ThreadLog::absorb(const ThreadLog& other) {
   sum.times += more.times;
   sum.read_bytes += more.read_bytes;
   sum.written_bytes += more.written_bytes;
+  sum.reads += more.reads;
+  sum.writes += more.writes;
   sum.folded += more.folded + 1;
   samples_.absorb(other.samples_);
   blocked_us_.absorb(other.blocked_us_);

@@ -129,6 +129,7 @@ void ProcessTable::on_exec(pid_t process, std::string name, Instant time) {
   record.program = thread->log.change().name = std::move(name);
   thread->process->space = std::make_shared<AddressSpace>();
   thread->process->program_unnamed = true;
+  thread->process->memory = {};
   recorder_.end_program(record.id);
 }
 
@@ -209,7 +210,7 @@ void ProcessTable::note_cpu_clock(LiveProcess& process, Duration time) {
   const Duration used = std::max(process.cpu_clock, time - process.cpu_before);
   Process& record = recorder_.change_process(process.id);
   family_clocks_.add_clocked_time(record.task, used - std::exchange(process.cpu_clock, used));
-  record.cpu_us = std::max(record.cpu_us, to_us(used));
+  if (!record.has_final_usage) record.cpu_us = std::max(record.cpu_us, to_us(used));
 }
 
 bool ProcessTable::is_left_alone(const LiveProcess& process) const {
@@ -288,7 +289,8 @@ void ProcessTable::retire(LiveThread& thread) {
   const Instant ended = *thread.ended;
   thread.watch.record_end(ended, recorder_, thread.log);
   family_clocks_.note_ended_thread(recorder_.process(process.id).task);
-  if (process.cpu_clock_read && record.started_us > recorder_.offset_us(*process.cpu_clock_read))
+  if (process.cpu_clock_read && !recorder_.process(process.id).has_final_usage &&
+      record.started_us > recorder_.offset_us(*process.cpu_clock_read))
     recorder_.change_process(process.id).cpu_us += record.times.running_us;
 
   const Instant began_to_die = std::min(ended, thread.watch.dying_since().value_or(ended));

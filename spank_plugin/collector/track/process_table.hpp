@@ -7,6 +7,7 @@
 
 #include "spank_plugin/collector/track/deaths.hpp"
 #include "spank_plugin/collector/track/family_clocks.hpp"
+#include "spank_plugin/collector/track/footprint.hpp"
 #include "spank_plugin/collector/track/join_trust.hpp"
 #include "spank_plugin/collector/track/thread_watch.hpp"
 
@@ -33,7 +34,7 @@ struct LiveProcess : std::enable_shared_from_this<LiveProcess> {
   Duration cpu_before{};          ///< What a task had used before its exec.
   Duration cpu_clock{};           ///< Without that.
   std::optional<Instant> cpu_clock_read;
-  uint64_t rss_kib = 0;
+  Footprint memory;
   uint64_t code_kib = 0;
   std::array<Instant, 2> inspected{Instant::min(), Instant::min()};  ///< See `Inspections`.
 };
@@ -98,6 +99,7 @@ class ProcessTable {
   /// Closes the records of the threads that ended by this time, and forgets them.
   void retire_ended(Instant by);
   Deaths& deaths() { return deaths_; }
+  Footprints& footprints() { return footprints_; }
   FamilyClocks& family_clocks() { return family_clocks_; }
   ModuleCache& modules() { return modules_; }
 
@@ -123,6 +125,7 @@ class ProcessTable {
   ModuleCache modules_;
   Deaths deaths_;
   FamilyClocks family_clocks_;
+  Footprints footprints_;
   std::unordered_map<pid_t, ExpectedTask> expected_;
   std::vector<std::unique_ptr<LiveThread>> threads_;
   std::unordered_map<pid_t, LiveThread*> by_tid_;

@@ -17,6 +17,7 @@ struct Sample {
   Registers registers;   ///< None known if the thread was not running 64-bit code.
   StackBytes stack;      ///< In the source's own memory.
   CallPath path;
+  Frame innermost;       ///< Before Python's frames replace any.
   bool cut_off = false;  ///< Its callers lie beyond the copy.
   bool in_python = false;
 

@@ -22,7 +22,7 @@ void survey_process(const Members& members, ProcessTable& table, Recorder& recor
   process.mappings_in_doubt |= std::exchange(process.code_kib, code_kib) != code_kib && unreported_changes;
   if (clockid_t clock = 0; ::clock_getcpuclockid(process.pid, &clock) == 0)
     table.note_cpu_clock(process, read_clock(clock));
-  process.rss_kib = field_number(status, "VmRSS:");
+  process.memory.read(status);
   if (const uint64_t peak = field_number(status, "VmHWM:") * 1024;
       peak > recorder.process(process.id).peak_rss_bytes) {
     recorder.change_process(process.id).peak_rss_bytes = peak;
@@ -57,18 +57,11 @@ uint64_t survey(ProcessTable& table, Recorder& recorder, bool unreported_changes
     if (thread->watch.take_has_run()) members.active.push_back(thread.get());
   }
 
-  std::map<uint32_t, uint64_t> rss_kib_by_rank;
   for (const auto& [id, members] : processes) {
     if (!members.active.empty()) survey_process(members, table, recorder, unreported_changes);
-    if (recorder.is_of_a_rank(id)) rss_kib_by_rank[recorder.process(id).rank] += members.process->rss_kib;
   }
   table.family_clocks().read(recorder);
-  uint64_t total_kib = 0;
-  for (const auto& [rank, rss_kib] : rss_kib_by_rank) {
-    recorder.note_rss(rank, Clock::now(), rss_kib);
-    total_kib += rss_kib;
-  }
-  return total_kib;
+  return table.footprints().update(table, recorder);
 }
 
 }  // namespace jobwake

@@ -1,6 +1,7 @@
 #include "spank_plugin/collector/track/thread_watch.hpp"
 
 #include "lib/arch/system_calls.hpp"
+#include "lib/frames/waits.hpp"
 #include "spank_plugin/collector/track/system_calls.hpp"
 
 namespace jobwake {
@@ -43,7 +44,19 @@ void ThreadWatch::learn_details_of_wait() {
   const char letter = read_state_letter();
   if (letter == 'T' || letter == 't') glance_.state = ThreadState::stopped;
   if (letter == 'D') glance_.state = ThreadState::in_device_wait;
-  if (takes_descriptor(wait_)) object_ = read_descriptor_target(process_, first_argument_);
+  if (takes_descriptor(wait_)) object_ = read_descriptor_target(process_, blocked_at_.first_argument);
+}
+
+void ThreadWatch::name_wait(const BlockedAt& at) {
+  if (at.system_call < 0) {
+    // A fault may be over by now, and a stop is not.
+    const char letter = read_state_letter();
+    wait_ = letter == 'T' || letter == 't' ? "stopped" : "page fault";
+    return;
+  }
+  wait_ = arch::system_call_name(at.system_call);
+  if (direction_of(wait_))
+    channel_ = channel_of(read_descriptor_target(process_, at.first_argument)).value_or(Channel::pipe);
 }
 
 ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const AddressSpace& space,
@@ -56,6 +69,7 @@ ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const Ad
   details_known_ = false;
   glance_.state = ThreadState::blocked;
   object_.clear();
+  channel_ = Channel::file;
   const auto text = files_.syscall.read();
   if (!text) {
     const char letter = read_state_letter();
@@ -75,20 +89,41 @@ ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const Ad
   registers.set(Registers::pc, at->pc);
   registers.set(Registers::sp, last_sp_ = at->sp);
   LiveStack stack(thread_);
+  const std::vector<Frame> frames_before = std::exchange(path_.frames, {});
   if (may_unwind_) {
     unwinder.unwind(space, thread_, registers, stack, path_);
     python_.complete_blocked(space, thread_, path_);
   } else {
     path_ = {};
   }
-  if (at->system_call >= 0) {
-    wait_ = arch::system_call_name(at->system_call);
-    first_argument_ = at->first_argument;
-  } else {
-    wait_ = read_state_letter() == 'D' ? "page fault" : "stopped";
-  }
-  // If it ran meanwhile, the stack changed under the unwinder.
-  return read_times() == times ? State::blocked : State::runnable;
+  name_wait(*at);
+  const BlockedAt before = std::exchange(blocked_at_, *at);
+  if (read_times() == times) return State::blocked;
+  // It ran meanwhile, so the stack changed under the unwinder; unless it waits there again and again, as for
+  // one page of a file after the other.
+  const bool is_as_before =
+      before.pc == at->pc && before.sp == at->sp && path_.complete && path_.frames == frames_before;
+  return is_as_before ? State::blocked : State::runnable;
+}
+
+void ThreadWatch::read_bytes() {
+  const std::optional<std::string_view> io = files_.io.read();
+  if (!io) return;
+  read_bytes_ = field_number(*io, "rchar:");
+  written_bytes_ = field_number(*io, "wchar:");
+  stored_read_bytes_ = field_number(*io, "read_bytes:");
+  stored_written_bytes_ = field_number(*io, "write_bytes:");
+}
+
+void ThreadWatch::record_bytes(Thread& thread) const {
+  thread.read_bytes = read_bytes_;
+  thread.written_bytes = written_bytes_;
+  thread.reads.stored_bytes = stored_read_bytes_;
+  thread.writes.stored_bytes = stored_written_bytes_;
+  if (const std::optional<Direction> direction =
+          state_ == State::blocked ? direction_of(wait_) : std::nullopt)
+    (*direction == Direction::in ? thread.reads : thread.writes).blocked_on |= 1U
+                                                                               << static_cast<int>(channel_);
 }
 
 void ThreadWatch::note_sample(Instant time, Duration period, uint64_t sp, bool has_stack) {
@@ -124,10 +159,7 @@ void ThreadWatch::look(const AddressSpace& space, Unwinder& unwinder) {
   const uint64_t bytes_before = read_bytes_ + written_bytes_;
   if (glance_.woke) {
     has_run_ = true;
-    if (const auto io = files_.io.read()) {
-      read_bytes_ = field_number(*io, "rchar:");
-      written_bytes_ = field_number(*io, "wchar:");
-    }
+    read_bytes();
   }
   glance_.moved_bytes = read_bytes_ + written_bytes_ != bytes_before;
 
@@ -153,7 +185,7 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
   if (state_ == State::gone) return false;
   recorder.add_blocked(log, blocked_path_, looked_ - credit_.current, credit_.earlier);
   if (state_ == State::blocked) {
-    const uint32_t path = recorder.blocked_path(log, path_, wait_);
+    const uint32_t path = recorder.blocked_path(log, path_, wait_name_on(wait_, channel_));
     changed_ |= std::exchange(blocked_path_, path) != path;
   }
   if (state_ != State::runnable) recorder.add_blocked(log, blocked_path_, looked_, credit_.current);
@@ -165,8 +197,7 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
   }
   if (!python_.problem().empty()) recorder.add_problem(std::string(python_.problem()));
   recorder.set_times(log, split_.totals(), looked_);
-  log.change().read_bytes = read_bytes_;
-  log.change().written_bytes = written_bytes_;
+  record_bytes(log.change());
 
   // An interval that grew after every quiet look would favour the longer of two alternating waits.
   if (changed_) steady_since_ = looked_;

@@ -25,6 +25,9 @@ class ThreadWatch {
   std::optional<Instant> dying_since() const { return dying_since_; }
   /// The last look found it blocked, or mostly on a CPU.
   bool is_occupied() const { return glance_.state != ThreadState::preempted; }
+  bool is_stopped() const { return glance_.state == ThreadState::stopped; }
+  /// Between the last two looks.
+  Duration lately_wanted_cpu() const { return (glance_.ran_us + glance_.waited_us) * 1us; }
   /// Its stack pointer at the latest sample or wait.
   uint64_t last_sp() const { return last_sp_; }
   /// Without perf, a thread's exit has no record. It may say that it is about to exit, with its CPU clock;
@@ -65,7 +68,10 @@ class ThreadWatch {
   State read_state(const SchedulerTimes& times, const AddressSpace& space, Unwinder& unwinder);
   char read_state_letter() const;
   bool slept_lately();
+  void name_wait(const BlockedAt& at);
   void learn_details_of_wait();
+  void read_bytes();
+  void record_bytes(Thread& thread) const;
   void look_for_death(Instant now);
   void record_place(Recorder& recorder, ThreadLog& log);
 
@@ -97,12 +103,15 @@ class ThreadWatch {
   TimeSplit::Credit credit_;
   CallPath path_;
   std::string wait_;
-  uint64_t first_argument_ = 0;
+  Channel channel_ = Channel::file;  ///< Of the wait, if it reads or writes.
+  BlockedAt blocked_at_;
   bool details_known_ = false;
   Glance glance_;
   std::string object_;
   uint64_t read_bytes_ = 0;
   uint64_t written_bytes_ = 0;
+  uint64_t stored_read_bytes_ = 0;
+  uint64_t stored_written_bytes_ = 0;
 };
 
 }  // namespace jobwake
