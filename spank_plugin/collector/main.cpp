@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
   }
   // What the collector starts runs code that the user chooses.
   ::fcntl(helper_channel_fd, F_SETFD, FD_CLOEXEC);
-  Channel launcher{Fd(helper_channel_fd)};
+  MessageChannel launcher{Fd(helper_channel_fd)};
   try {
     const bool publishes = arguments[0] == "publish";
     RingAllowance allowance = publishes ? RingAllowance() : RingAllowance::open();

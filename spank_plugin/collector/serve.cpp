@@ -10,7 +10,7 @@
 namespace jobwake {
 namespace {
 
-Assignment receive_assignment(Channel& launcher) {
+Assignment receive_assignment(MessageChannel& launcher) {
   auto first = launcher.receive(Instant::max());
   if (!first || !first->message.assignment) fail("the launcher sent no step");
   return std::move(*first->message.assignment);
@@ -43,7 +43,7 @@ void add_events(Collector& collector, const Message& message, std::vector<Fd>& f
     collector.add_event(message.event_cpus[i], std::move(fds[i]));
 }
 
-void collect(Collector& collector, Channel& launcher) {
+void collect(Collector& collector, MessageChannel& launcher) {
   bool started = false;
   for (;;) {
     if (started) collector.run_until_readable(launcher.fd());
@@ -64,7 +64,7 @@ void collect(Collector& collector, Channel& launcher) {
 
 }  // namespace
 
-void serve_as_collector(Channel& launcher, RingAllowance allowance) {
+void serve_as_collector(MessageChannel& launcher, RingAllowance allowance) {
   const Assignment assignment = receive_assignment(launcher);
   Collector collector(assignment, prepare_store(assignment), std::move(allowance));
   try {
@@ -75,7 +75,7 @@ void serve_as_collector(Channel& launcher, RingAllowance allowance) {
   leave(launcher, "");
 }
 
-void serve_as_publisher(Channel& launcher) {
+void serve_as_publisher(MessageChannel& launcher) {
   const Assignment assignment = receive_assignment(launcher);
   const auto last = launcher.receive(Instant::max());
   if (!last) fail("the launcher sent no exit statuses");
@@ -91,7 +91,7 @@ void serve_as_publisher(Channel& launcher) {
   leave(launcher, "");
 }
 
-void leave(Channel& launcher, const std::string& problem) {
+void leave(MessageChannel& launcher, const std::string& problem) {
   Message farewell{.done = true};
   if (!problem.empty()) farewell.problems.push_back({problem});
   launcher.send(farewell, Clock::now() + 1s);

@@ -7,11 +7,11 @@
 namespace jobwake {
 
 /// Records a step until the launcher says that it has ended, or goes away.
-[[noreturn]] void serve_as_collector(Channel& launcher, RingAllowance allowance);
+[[noreturn]] void serve_as_collector(MessageChannel& launcher, RingAllowance allowance);
 
-[[noreturn]] void serve_as_publisher(Channel& launcher);
+[[noreturn]] void serve_as_publisher(MessageChannel& launcher);
 
 /// Tells the launcher how it went and exits, without waiting for a thread that may hang on the store.
-[[noreturn]] void leave(Channel& launcher, const std::string& problem);
+[[noreturn]] void leave(MessageChannel& launcher, const std::string& problem);
 
 }  // namespace jobwake

@@ -51,7 +51,7 @@ Helper::Helper(const std::filesystem::path& program, const std::string& role, co
   for (const gid_t group : identity.groups) words.push_back(std::to_string(group));
   const std::vector<char*> arguments = argument_pointers(words);
 
-  auto [ours, theirs] = Channel::make_pair();
+  auto [ours, theirs] = MessageChannel::make_pair();
   // The process in between leaves the helper's pid here.
   const MappedMemory shared = map_shared(Fd(), sizeof(pid_t));
   if (!shared) fail_errno("cannot start {}", program.native());
@@ -68,7 +68,8 @@ Helper::Helper(const std::filesystem::path& program, const std::string& role, co
     ::_exit(0);
   }
   TEMP_FAILURE_RETRY(::waitpid(between, nullptr, 0));
-  if (*helper_pid <= 0) fail("cannot start {}: no more processes are allowed", program.native());
+  if (*helper_pid == 0) throw HelperDied(program.native() + " was killed as it started");
+  if (*helper_pid < 0) fail("cannot start {}: no more processes are allowed", program.native());
   pid_ = *helper_pid;
   channel_ = std::move(ours);
 }

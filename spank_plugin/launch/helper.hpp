@@ -4,11 +4,17 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <stdexcept>
 
 #include "lib/sys/acting_as.hpp"
 #include "spank_plugin/protocol/channel.hpp"
 
 namespace jobwake {
+
+/// The helper went away without a word.
+struct HelperDied : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 /// The process is no child of the launcher's, or Slurm would take it for a task's descendant and kill it
 /// with the tasks. It ends when the channel closes, and is killed when this object goes.
@@ -21,10 +27,10 @@ class Helper {
   ~Helper();
 
   pid_t pid() const { return pid_; }
-  Channel& channel() { return channel_; }
+  MessageChannel& channel() { return channel_; }
 
  private:
-  Channel channel_{Fd()};
+  MessageChannel channel_{Fd()};
   pid_t pid_ = -1;
 };
 

@@ -14,11 +14,6 @@
 namespace jobwake {
 namespace {
 
-/// The helper went away without a word.
-struct HelperDied : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 Instant after(uint32_t seconds) { return Clock::now() + std::chrono::seconds(seconds); }
 
 /// Waits for the helper's next word, and throws unless that is good news.
@@ -160,7 +155,7 @@ void Supervisor::run_publisher() {
   const Instant deadline = after(assignment_.settings.finish_timeout_seconds);
   const Message end{.exits = exits_, .finish = started_, .problems = problems_};
   // Slurm repeats its SIGKILL until the step is gone, and one of those can catch the publisher.
-  constexpr int attempts = 3;
+  constexpr int attempts = 6;
   for (int attempt = 1;; ++attempt) {
     try {
       Helper publisher(Installation::of_this_code().collector(), "publish", "", identity_);

@@ -20,14 +20,14 @@ struct ControlBuffer {
 
 }  // namespace
 
-std::pair<Channel, Channel> Channel::make_pair() {
+std::pair<MessageChannel, MessageChannel> MessageChannel::make_pair() {
   int ends[2];
   if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0)
     fail_errno("cannot make a socket");
-  return {Channel(Fd(ends[0])), Channel(Fd(ends[1]))};
+  return {MessageChannel(Fd(ends[0])), MessageChannel(Fd(ends[1]))};
 }
 
-bool Channel::wait_for(short events, Instant deadline) const {
+bool MessageChannel::wait_for(short events, Instant deadline) const {
   pollfd request{socket_.get(), events};
   for (;;) {
     const int ready = ::poll(&request, 1, milliseconds_until(deadline));
@@ -36,9 +36,9 @@ bool Channel::wait_for(short events, Instant deadline) const {
   }
 }
 
-bool Channel::peer_gone() const { return wait_for(POLLRDHUP, Clock::now()); }
+bool MessageChannel::peer_gone() const { return wait_for(POLLRDHUP, Clock::now()); }
 
-bool Channel::send(const Message& message, Instant deadline, std::span<const Fd> fds) {
+bool MessageChannel::send(const Message& message, Instant deadline, std::span<const Fd> fds) {
   std::string bytes = wire::encode(message);
   iovec data{bytes.data(), bytes.size()};
   msghdr header{.msg_iov = &data, .msg_iovlen = 1};
@@ -60,7 +60,7 @@ bool Channel::send(const Message& message, Instant deadline, std::span<const Fd>
   return true;
 }
 
-std::optional<Channel::Received> Channel::receive(Instant deadline) {
+std::optional<MessageChannel::Received> MessageChannel::receive(Instant deadline) {
   std::string bytes(max_message_bytes, '\0');
   iovec data{bytes.data(), bytes.size()};
   ControlBuffer control;

@@ -14,15 +14,15 @@ namespace jobwake {
 constexpr int helper_channel_fd = 3;
 constexpr size_t max_fds_per_message = 128;
 
-class Channel {
+class MessageChannel {
  public:
   struct Received {
     Message message;
     std::vector<Fd> fds;
   };
 
-  explicit Channel(Fd socket) : socket_(std::move(socket)) {}
-  static std::pair<Channel, Channel> make_pair();
+  explicit MessageChannel(Fd socket) : socket_(std::move(socket)) {}
+  static std::pair<MessageChannel, MessageChannel> make_pair();
 
   const Fd& fd() const { return socket_; }
 

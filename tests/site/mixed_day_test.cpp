@@ -38,9 +38,11 @@ class MixedDay : public Cluster {
     EXPECT_TRUE(eventually([&] { return nightly("--since yesterday")["coverage"]["running_jobs"] == 1; }));
     output("scancel 7");
     hung.wait();
-    for (const char* user : {"nobody", "daemon", "bin"})  // 8-10: n3 fails whatever runs there
-      submit(user,
-             "-w n[1-4] sh -c 'test $SLURMD_NODENAME = n3 && exec " + program("crashes") + " bus; sleep 5'");
+    // 8-10: n3 fails whatever runs there
+    for (const auto& [user, crash] : {std::pair{"nobody", "bus"}, {"daemon", "segv"}, {"bin", "ill"}}) {
+      submit(user, fmt::format("-w n[1-4] sh -c 'test $SLURMD_NODENAME = n3 && exec {} {}; sleep 5'",
+                               program("crashes"), crash));
+    }
     submit("bin", "-w n1,n5 true");        // 11: n5 records nothing
     output(as_user("bin") + "srun true");  // 12: unprofiled
     ASSERT_TRUE(eventually(
@@ -76,7 +78,7 @@ TEST_F(MixedDay, HasEachPlantedFactInItsReportAndNoOther) {
                           Pair("failure hang in stuck < main daemon", Names{"7"}),
                           Pair("suspect_node n3 admins", Names{"8", "9", "10"}),
                           Pair("unused_cpus split bin", Names{"3"})));
-  EXPECT_EQ(night["failures"].size(), 3);
+  EXPECT_EQ(night["failures"].size(), 5);
   ASSERT_EQ(night["suspect_nodes"].size(), 1);
   EXPECT_EQ(night["suspect_nodes"][0]["users"], 3);
   EXPECT_EQ(night["suspect_nodes"][0]["jobs_on_node"], 4);

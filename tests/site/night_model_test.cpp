@@ -64,6 +64,26 @@ TEST_F(MadeNight, BlamesNoNodeForOneUsersManyFailuresOrForABugThatFailsEverywher
   EXPECT_THAT(suspects(), IsEmpty());
 }
 
+TEST_F(MadeNight, BlamesNoNodeForAProgramThatFailsInOnePlaceForTwoUsers) {
+  for (const uid_t user : {1, 2}) {
+    JobSummary& failed = job(user);
+    fails(failed, "SIGSEGV in read_mesh", "n2");
+    failed.failure->has_place = true;
+  }
+  job(3);
+  EXPECT_THAT(suspects(), IsEmpty());
+}
+
+TEST_F(MadeNight, BlamesNoNodeForFailuresThatTheirProgramsExplain) {
+  for (const uid_t user : {1, 2}) {
+    JobSummary& failed = job(user);
+    fails(failed, std::to_string(user), "n2");
+    failed.failure->cause_kind = "missing_file";
+  }
+  job(3);
+  EXPECT_THAT(suspects(), IsEmpty());
+}
+
 TEST_F(MadeNight, BlamesNoNodeForHavingRankZeroOrForBeingWhereSmallJobsGo) {
   for (uid_t user = 1; user < 5; ++user) {
     fails(job(user), "a", "n1");

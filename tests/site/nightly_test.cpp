@@ -102,6 +102,13 @@ TEST_F(Nightly, ListsAndSkipsWhatIsDamagedOversizedOrForged) {
   for (int job = 1; job <= 10; ++job) EXPECT_THAT(skipped, HasSubstr(fmt::format("2026-03-10/{}/", job)));
 }
 
+TEST_F(Nightly, SaysSoIfAllOfADayIsDamaged) {
+  output("echo nonsense >" + add({1}).native());
+  const std::string text = output("jobwake nightly --date 2026-03-10");
+  EXPECT_THAT(text, HasSubstr("No job of that time could be read: 1 file skipped"));
+  EXPECT_THAT(text, Not(HasSubstr("No profiled job")));
+}
+
 TEST_F(Nightly, ChargesAFileToItsOwnerAloneAndShowsAUserTheirOwn) {
   ONLY_AS_ROOT();
   for (uint32_t job = 1; job <= 3; ++job) add({job});

@@ -37,6 +37,18 @@ TEST_F(AsASite, ACrashNearTheMemoryLimitHasItsLine) {
   }
 }
 
+TEST_F(AsASite, ANodesPeakIsThatOfItsCgroupWithoutTheCache) {
+  write_text(work() / "watch.sh", R"(
+    head -c 50M /dev/zero >cached.bin
+    "$@" | { read -r; awk '/^(anon|shmem) /{ sum += $2 } END { print sum }' \
+      "/sys/fs/cgroup$(cut -d : -f 3 /proc/self/cgroup)/memory.stat"; cat; })");
+  for (const char* mode : {" together 100", " half_copied 120", " shared 300"}) {
+    const double truth = std::stod(
+        output(as_user() + "srun --mem=800 --profile-calls bash watch.sh " + program("appetites") + mode));
+    EXPECT_NEAR(report()["ranks"][0]["node_peak_bytes"], truth, 0.05 * truth) << mode;
+  }
+}
+
 TEST_F(AsASite, TheDoctorFindsTheNodesSound) {
   EXPECT_THAT(output("jobwake doctor --nodes 'n[1-2]'"), HasSubstr("its recording reached the store"));
 }

@@ -27,6 +27,8 @@ TEST_F(Demo, PrintsAReport) {
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("Job 1.0 (heat) completed"));
   EXPECT_THAT(outcome.out, HasSubstr("MPI_Allreduce"));
+  EXPECT_THAT(outcome.out, HasSubstr("Divide the work of react (heat.c:"));
+  EXPECT_THAT(outcome.out, Not(HasSubstr("Hottest: __")));
   expect_nothing_left();
 }
 

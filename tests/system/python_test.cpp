@@ -66,6 +66,21 @@ TEST_P(Python, InventsFewPathsWhenItsCallersChangeQuickly) {
   EXPECT_GT(cpu.seconds("<module>;changing") / cpu.total_seconds(), 0.9);
 }
 
+TEST_P(Python, HasTheTimeOfShortBurstsWhereTheyRan) {
+  const std::string everyday = fmt::format("jobwake run --hz 499 -- {} {} ", interpreter(GetParam()).native(),
+                                           program_source("everyday.py").native());
+  const double truth = std::stod(output(everyday + "bursts"));
+  const Folded cpu = folded("last --metric cpu");
+  const double all = cpu.total_seconds() - cpu.seconds("[unsampled CPU time]");
+  EXPECT_NEAR(cpu.seconds("crunch") / all, truth, 0.1) << cpu.text();
+  EXPECT_LT(cpu.seconds("rest") / all, 1.03 - truth) << cpu.text();
+
+  output(everyday + "construct");
+  const std::string paths = folded().text();
+  EXPECT_THAT(paths, testing::ContainsRegex("construct;([^;]*;)*[A-Za-z.]*__init__;crunch"));
+  EXPECT_THAT(paths, Not(testing::ContainsRegex("__init__;[A-Za-z.]*__init__")));
+}
+
 using UnknownPython = Python;
 INSTANTIATE_TEST_SUITE_P(Of, UnknownPython, testing::Values("14"), parameter_name);
 

@@ -103,7 +103,7 @@ TEST_P(Time, UnwindsThroughASignalHandler) {
 TEST_P(Time, CountsIoWithItsBytesAndPeakMemory) {
   output(jobwake_run() + program("behaviours") + " input_output");
   const Json all = report();
-  EXPECT_GT(all["time"]["io"]["seconds"], 0.57);
+  EXPECT_GT(all["time"]["pipe"]["seconds"], 0.57);
   EXPECT_EQ(entry_of(all["blocking"], "read_slow_pipe")["blocked_in"], "read");
   EXPECT_EQ(all["ranks"][0]["written_bytes"], 8 << 20);
   EXPECT_NEAR(all["ranks"][0]["peak_rss_bytes"], 66 << 20, 3 << 20);

@@ -1,5 +1,5 @@
 jobwake_tests(unit_tests
-  SOURCES causes_test.cpp finding_twins_test.cpp findings_test.cpp frames_test.cpp html_test.cpp jobs_test.cpp
+  SOURCES account_test.cpp causes_test.cpp finding_twins_test.cpp findings_test.cpp frames_test.cpp html_test.cpp jobs_test.cpp
           naming_test.cpp property_test.cpp record_table_test.cpp recording_test.cpp rights_test.cpp secrets_test.cpp
           settings_test.cpp store_test.cpp text_test.cpp untrusted_text_test.cpp verdict_twins_test.cpp
           wait_graph_test.cpp
@@ -15,7 +15,7 @@ target_compile_options(unwinder_tests PRIVATE -O2 -fno-optimize-sibling-calls)
 set_target_properties(unwinder_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 jobwake_tests(collector_tests
-  SOURCES joining_test.cpp memory_guard_test.cpp recorder_test.cpp standstill_test.cpp time_split_test.cpp
+  SOURCES helper_test.cpp joining_test.cpp memory_guard_test.cpp recorder_test.cpp standstill_test.cpp time_split_test.cpp
           worker_pool_test.cpp
-  USES jobwake_arch jobwake_binary jobwake_collector jobwake_frames jobwake_launch jobwake_probes jobwake_record
-       jobwake_recording jobwake_sys jobwake_track jobwake_unwind)
+  USES jobwake_arch jobwake_binary jobwake_collector jobwake_config jobwake_frames jobwake_launch jobwake_probes
+       jobwake_protocol jobwake_record jobwake_recording jobwake_sys jobwake_track jobwake_unwind)
