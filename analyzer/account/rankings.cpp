@@ -26,21 +26,25 @@ std::vector<uint32_t> hottest_lines(const Profile& profile, const CallTree& tree
 
 /// The line that a spot's CPU time counts for; see `Hottest`.
 uint32_t credited_line(const Profile& profile, const Spot& spot) {
-  uint32_t own = no_location;
-  uint32_t any = no_location;
+  uint32_t in_package = no_location;
+  uint32_t in_library = no_location;
   uint32_t location = spot.location;
   for (uint32_t id = spot.node; id != root_node; id = profile.nodes[id].parent) {
     const CallNode& node = profile.nodes[id];
-    const bool is_whole =
-        !profile.names.locations[location].inlined && !profile.function_at(location).module.empty();
-    if (is_opaque(node.activity) && !is_opaque(profile.nodes[node.parent].activity)) return location;
-    if (is_whole && any == no_location) any = location;
-    if (is_whole && own == no_location && profile.names.is_of_program(location) && !is_startup(profile, node))
-      own = location;
-    if (own != no_location && !is_opaque(node.activity)) break;
-    location = node.call_site;
+    const uint32_t line = std::exchange(location, node.call_site);
+    if (is_opaque(node.activity)) {
+      if (!is_opaque(profile.nodes[node.parent].activity)) return line;
+      continue;
+    }
+    const Function& function = profile.function_at(line);
+    if (profile.names.locations[line].inlined || function.module.empty() || is_startup(profile, node))
+      continue;
+    const bool is_of_program = profile.names.is_of_program(line);
+    if (is_of_program && function.maker == Maker::user) return line;
+    uint32_t& innermost = is_of_program ? in_package : in_library;
+    if (innermost == no_location) innermost = line;
   }
-  return own != no_location ? own : any;
+  return in_package != no_location ? in_package : in_library;
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include "analyzer/report/next_step.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
+#include "analyzer/account/programs.hpp"
 #include "analyzer/account/sentences.hpp"
 #include "analyzer/symbols/names.hpp"
 #include "analyzer/symbols/short_name.hpp"
@@ -22,6 +24,11 @@ std::string gpu_next_step(const GpuProfile& gpu) {
                    short_kernel_name(gpu.kernels.front().name) + ".");
 }
 
+/// Ranks that sleep beside it, as a manager does, wait for it.
+bool computes_throughout(const RankProfile& rank) {
+  return rank.time_in(Activity::compute) > rank.time_us() / 5 * 4;
+}
+
 }  // namespace
 
 std::string next_step_for(const Profile& profile, const std::vector<Finding>& findings) {
@@ -29,9 +36,13 @@ std::string next_step_for(const Profile& profile, const std::vector<Finding>& fi
   if (!findings.empty()) return printable(findings.front().next_step);
   if (const ProgramUse* program = unsampled_program(profile))
     return printable(fmt::format("To speed it up, start with {}.", program->name));
+  if (const ProgramUse* stage = slowest_stage(profile.programs);
+      stage && has_hot_function(profile) && profile.function_at(profile.hottest.location).is_unnamed())
+    return printable(
+        fmt::format("To speed it up, start with {}, for which the pipeline waits.", stage->name));
   if (longest_activities(profile).front() == Activity::cuda) return gpu_next_step(profile.gpu);
   const bool blocks_most =
-      !profile.blocking_places.empty() &&
+      !profile.blocking_places.empty() && !std::ranges::any_of(profile.ranks, computes_throughout) &&
       (!has_hot_function(profile) || profile.blocking_places.front().time_us > profile.hottest.cpu_us);
   if (blocks_most) {
     const BlockingPlace& place = profile.blocking_places.front();

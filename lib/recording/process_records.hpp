@@ -80,8 +80,8 @@ struct ThreadTimes {
 /// What tells the channels of a thread's reads, or of its writes. The kernel counts the bytes of all
 /// together.
 struct Traffic {
-  uint64_t stored_bytes =
-      0;  ///< What went to a disk or a file server, or came from one and not from the cache.
+  /// What went to a disk or a file server, or came from one and not from the cache.
+  uint64_t stored_bytes = 0;
   std::vector<uint64_t> samples;  ///< In such a call, by `Channel`.
   uint32_t blocked_on = 0;        ///< A bit for each `Channel`.
 

@@ -79,7 +79,10 @@ static void write_to(int file) {
   }
 }
 
-static void write_a_part(void) { write_to(open("part.bin", O_WRONLY | O_CREAT | O_TRUNC, 0600)); }
+static void write_a_part(void) {
+  fill_new_memory();
+  if (write(open("part.bin", O_WRONLY | O_CREAT | O_TRUNC, 0600), held, bytes) < 0) exit(1);
+}
 
 static void map_and_hold(void) {
   read_pages(mmap(NULL, bytes, PROT_READ, MAP_SHARED, open("table.bin", O_RDONLY), 0));

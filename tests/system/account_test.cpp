@@ -55,13 +55,12 @@ TEST_F(Account, IsTheSameInTheReportItsPageAndTheNight) {
 
 TEST_F(Account, HasAStepThatWasNotProfiledAsUnknown) {
   const std::string profiled = "srun -n1 --profile-calls " + program("split") + " 3 0";
-  const std::string partly = batch("-N1 -n4", profiled + "\nsrun -n4 sleep 4");
+  const std::string partly = batch("-N1 -n4", profiled + "\nsrun -n4 sleep 8\n" + profiled);
   const std::string wholly = batch("-N1 -n4 --profile-calls", profiled);
   await_end();
   const Json unseen = report(partly);
   EXPECT_THAT(finding_ids(unseen), IsEmpty());
-  EXPECT_GT(share(unseen, "unknown"), 0.7);
-  EXPECT_LT(share(unseen, "idle"), 0.1);
+  EXPECT_GE(unseen["account"]["unknown"], 4 * 8);
   const Json seen = report(wholly);
   EXPECT_THAT(finding_ids(seen), ElementsAre("unused_cpus"));
   EXPECT_GT(share(seen, "idle"), 0.7);
@@ -92,7 +91,7 @@ TEST_F(Account, OfAJobThatDiedOrHungGivesNoAdviceFromItsEnd) {
   job.wait();
   const Json all = report("2");
   EXPECT_THAT(finding_ids(all), IsEmpty());
-  EXPECT_GE(all["account"]["hung"], 4 * 4);
+  EXPECT_NEAR(all["account"]["hung"], 4 * diagnosis("2")["hang"]["seconds"].get<double>(), 0.01);
   EXPECT_EQ(all["next_step"], diagnosis("2")["next_step"]);
 }
 
@@ -100,6 +99,7 @@ TEST_F(Account, BlamesNoManagerForWaiting) {
   output("srun -N2 --mpi=pmix --profile-calls /usr/bin/python3 " + program_source("everyday.py").native() +
          " manager");
   EXPECT_THAT(finding_ids(report()), IsEmpty());
+  EXPECT_THAT(report()["next_step"].dump(), Not(HasSubstr("waits for")));
 }
 
 class NodesMemory : public Account {

@@ -44,8 +44,8 @@ TEST_P(Numbers, OfMemoryAreThoseOfTimeForOneProcessAtATime) {
 }
 
 TEST_P(Numbers, OfBytesHaveShortLivedChildrenOnce) {
-  output(jobwake_run() + appetites("parts 10"));
-  EXPECT_NEAR(report()["ranks"][0]["written_bytes"], 200 * mebibyte, 10 * mebibyte);
+  output(jobwake_run() + appetites("parts 20"));
+  EXPECT_NEAR(report()["ranks"][0]["written_bytes"], 400 * mebibyte, 10 * mebibyte);
 }
 
 TEST_P(Numbers, OfBytesKeepSocketsApartFromFiles) {
@@ -100,6 +100,7 @@ TEST_P(Numbers, OfCompressionUnderHdf5AreComputing) {
   const Json all = report();
   EXPECT_THAT(all["findings"], IsEmpty());
   EXPECT_GT(all["time"]["compute"]["seconds"], 2.7);
+  EXPECT_THAT(all["next_step"].get<std::string>(), HasSubstr("start with compress (everyday.py:"));
 }
 
 TEST_P(Numbers, OfProgramsAreTrueForRunsTooShortToBeSampled) {

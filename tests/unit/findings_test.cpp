@@ -12,6 +12,7 @@ namespace jobwake::test {
 static Profile pathless_profile(uint32_t rank_count, const std::function<uint64_t(uint32_t)>& work) {
   constexpr uint64_t period_us = 100'000;
   Profile profile{.nodes = {CallNode()}, .coverage{.samples = 100 * rank_count, .hz = 10}};
+  profile.nodes[root_node].total_us.total = 100 * period_us * rank_count;
   for (uint32_t number = 0; number < rank_count; ++number) {
     RankProfile rank{.job = "1",
                      .step = "0",

@@ -15,8 +15,8 @@ struct Observation {
   std::string next_step;
   std::string evidence;
   uint32_t location = no_location;
-  double stake_us =
-      0;  ///< The core time that it has cost; of a risk, until the findings are in order, what it could cost.
+  /// The core time that it has cost. Of a risk, until the findings are in order, what it could cost.
+  double stake_us = 0;
   std::string node;  ///< If it blames one.
 };
 

@@ -177,9 +177,11 @@ class TextReport {
   std::string allocation() const {
     const Allocation& given = profile_.allocation;
     if (profile_.job.job_id == 0 || given.cpus == 0) return "";
+    const std::string use =
+        given.unused_cpus == 0 ? ""
+                               : ", of which nothing that was profiled used " + count_text(given.unused_cpus);
     return fmt::format(
-        "\nAllocation\n  {}, of which nothing that was profiled used {}{}.\n  {}\n",
-        count_of(given.cpus, "CPU"), count_text(given.unused_cpus),
+        "\nAllocation\n  {}{}{}.\n  {}\n", count_of(given.cpus, "CPU"), use,
         given.unused_nodes.empty() ? "" : ", among them all on " + printable(given.unused_nodes),
         report_.account_sentence);
   }

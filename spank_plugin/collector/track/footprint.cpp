@@ -40,22 +40,38 @@ bool has_notable_shared_memory(const LiveProcess* process) {
   return memory.shared_memory > std::max(notable_kib, memory.resident() / 50);
 }
 
-void walk_pages(LiveProcess& process, bool shares_with_others) {
+/// Gives its part of the shared memory, if that has been asked for and told.
+std::optional<uint64_t> walk_pages(LiveProcess& process, bool shares_with_others) {
   Footprint& memory = process.memory;
   const uint64_t parents_kib = parents_anonymous_kib(process);
   // The child of a vfork has its parent's very page tables.
   const bool may_have_copied = parents_kib > notable_kib && parents_kib != memory.anonymous;
-  if (!(may_have_copied || (shares_with_others && has_notable_shared_memory(&process))) ||
-      memory.resident() > most_walked_kib)
-    return;
-  const std::string_view sums = ProcFile(process.pid, process.pid, "smaps_rollup").read().value_or("");
-  if (sums.empty()) return;
+  const bool wants_its_part = shares_with_others && has_notable_shared_memory(&process);
+  if (!(may_have_copied || wants_its_part) || memory.resident() > most_walked_kib) return std::nullopt;
+  ProcFile rollup(process.pid, process.pid, "smaps_rollup");
+  const std::string_view sums = rollup.read().value_or("");
+  if (sums.empty()) return std::nullopt;
   const uint64_t anonymous = field_number(sums, "Anonymous:");
   if (may_have_copied)
     memory.inherited = anonymous - std::min(anonymous, field_number(sums, "Private_Dirty:"));
-  if (const uint64_t part = field_number(sums, "Pss_Shmem:"); part > 0 && memory.shared_memory > 0)
-    memory.part_of_shared_memory =
-        std::min(1.0, static_cast<double>(part) / static_cast<double>(memory.shared_memory));
+  return wants_its_part ? std::optional(field_number(sums, "Pss_Shmem:")) : std::nullopt;
+}
+
+bool has_mapped_more_since(const LiveProcess& process) {
+  const uint64_t kib = field_number(read_status(process.pid, process.pid), "RssShmem:");
+  return kib > process.memory.shared_memory + process.memory.resident() / 100;
+}
+
+void walk_all(const Processes& living) {
+  const bool several_share = std::ranges::count_if(living, has_notable_shared_memory) > 1;
+  std::vector<std::pair<LiveProcess*, uint64_t>> parts;
+  for (LiveProcess* process : living) {
+    if (const std::optional<uint64_t> part = walk_pages(*process, several_share))
+      parts.emplace_back(process, *part);
+  }
+  // A page that gained a user between two walks has been counted more than once.
+  if (std::ranges::any_of(parts, [](const auto& each) { return has_mapped_more_since(*each.first); })) return;
+  for (const auto& [process, part] : parts) process->memory.part_of_shared_memory = part;
 }
 
 /// Of several processes at one time.
@@ -68,8 +84,7 @@ class Sum {
         std::min(memory.anonymous, memory.inherited.value_or(parents_anonymous_kib(process)));
     anonymous_ += own;
     // Until a walk has told, they are taken to map the same.
-    parts_of_shared_ += static_cast<uint64_t>(static_cast<double>(memory.shared_memory) *
-                                              memory.part_of_shared_memory.value_or(0));
+    parts_of_shared_ += std::min(memory.shared_memory, memory.part_of_shared_memory);
     most_shared_ = std::max(most_shared_, memory.shared_memory);
     most_of_files_ = std::max(most_of_files_, memory.of_files);
     // Nothing tells that two peaks between the same readings came at the same time.
@@ -131,8 +146,7 @@ uint64_t Footprints::update(const ProcessTable& table, Recorder& recorder) {
   const Processes living = living_processes(table);
   if (const Instant now = Clock::now(); now >= next_walk_) {
     const Duration cpu_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
-    const bool several_share = std::ranges::count_if(living, has_notable_shared_memory) > 1;
-    for (LiveProcess* process : living) walk_pages(*process, several_share);
+    walk_all(living);
     // Time saved up earlier pays for the first walks.
     next_walk_ =
         std::max(next_walk_, now - 10s) + (read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before) * walk_budget;

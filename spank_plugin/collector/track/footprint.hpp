@@ -23,8 +23,8 @@ struct Footprint {
   uint64_t shared_memory = 0;
   uint64_t peak = 0;
   uint64_t unseen = 0;  ///< By so much a new peak between the last two readings was above the last.
-  std::optional<uint64_t> inherited;  ///< Of a fork: the anonymous memory that it still shares.
-  std::optional<double> part_of_shared_memory;
+  std::optional<uint64_t> inherited;   ///< Of a fork: the anonymous memory that it still shares.
+  uint64_t part_of_shared_memory = 0;  ///< Each page divided by its users.
 
   uint64_t resident() const { return anonymous + of_files + shared_memory; }
   void read(std::string_view status);

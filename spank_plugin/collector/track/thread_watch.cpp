@@ -113,6 +113,12 @@ void ThreadWatch::read_bytes() {
   written_bytes_ = field_number(*io, "wchar:");
   stored_read_bytes_ = field_number(*io, "read_bytes:");
   stored_written_bytes_ = field_number(*io, "write_bytes:");
+  // A call may dirty two pages more than it writes. What is stored beyond that comes from a call that has not
+  // returned yet, or through a mapping.
+  constexpr uint64_t slack_bytes = 2 * 4096;
+  const uint64_t all_slack_bytes = slack_bytes * field_number(*io, "syscw:");
+  written_bytes_ =
+      std::max(written_bytes_, stored_written_bytes_ - std::min(stored_written_bytes_, all_slack_bytes));
 }
 
 void ThreadWatch::record_bytes(Thread& thread) const {
@@ -120,10 +126,10 @@ void ThreadWatch::record_bytes(Thread& thread) const {
   thread.written_bytes = written_bytes_;
   thread.reads.stored_bytes = stored_read_bytes_;
   thread.writes.stored_bytes = stored_written_bytes_;
-  if (const std::optional<Direction> direction =
-          state_ == State::blocked ? direction_of(wait_) : std::nullopt)
-    (*direction == Direction::in ? thread.reads : thread.writes).blocked_on |= 1U
-                                                                               << static_cast<int>(channel_);
+  const std::optional<Direction> direction = state_ == State::blocked ? direction_of(wait_) : std::nullopt;
+  if (!direction) return;
+  Traffic& traffic = *direction == Direction::in ? thread.reads : thread.writes;
+  traffic.blocked_on |= 1U << static_cast<int>(channel_);
 }
 
 void ThreadWatch::note_sample(Instant time, Duration period, uint64_t sp, bool has_stack) {
