@@ -26,7 +26,7 @@ std::string gpu_next_step(const GpuProfile& gpu) {
 
 /// Ranks that sleep beside it, as a manager does, wait for it.
 bool computes_throughout(const RankProfile& rank) {
-  return rank.time_in(Activity::compute) > rank.time_us() / 5 * 4;
+  return rank.time_in(Activity::compute) + rank.time_in(Activity::cpu_wait) > rank.time_us() / 3 * 2;
 }
 
 }  // namespace

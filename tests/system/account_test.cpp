@@ -43,8 +43,8 @@ TEST_F(Account, IsTheSameInTheReportItsPageAndTheNight) {
                 testing::ContainsRegex(fmt::format(R"("key":"{}"[^}}]*"seconds":{})", part, seconds.dump())));
   }
   EXPECT_NEAR(sum, all["allocation"]["core_seconds"], 0.001);
-  EXPECT_NEAR(night["efficiency"], all["efficiency"], 1e-6);
-  EXPECT_NEAR(all["efficiency"], share(all, "work"), 0.001);
+  EXPECT_NEAR(night["efficiency"]["total"], all["efficiency"]["total"], 1e-6);
+  EXPECT_NEAR(all["efficiency"]["total"], share(all, "work"), 0.001);
   double stake_hours = 0;
   for (const Json& finding : all["findings"]) stake_hours += finding["core_hours"].get<double>();
   EXPECT_GT(stake_hours, 0);

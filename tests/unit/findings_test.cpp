@@ -41,7 +41,7 @@ TEST(MadeUpProfile, HasItsImbalanceOrSlowNodeEvenWithoutAPlace) {
     ASSERT_EQ(findings.size(), 1);
     EXPECT_EQ(findings[0].id, id);
     EXPECT_EQ(findings[0].location, no_location);
-    EXPECT_NEAR(findings[0].stake_us, late_ranks == 1 ? 35e6 : 40e6, 1);
+    EXPECT_NEAR(findings[0].stake_us, late_ranks == 1 ? 35e6 : 30e6, 1);
   }
 }
 

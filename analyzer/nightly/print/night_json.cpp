@@ -16,7 +16,7 @@ Json with_usage(Json object, const Usage& usage, bool has_waste = true) {
   for (const CorePart part : core_parts)
     object["account"][std::string(words_for(part).key)] = usage.account[part];
   const std::optional<double> efficiency = usage.account.efficiency();
-  object["efficiency"] = efficiency ? Json(*efficiency) : Json();
+  object["efficiency"]["total"] = efficiency ? Json(*efficiency) : Json();
   object["gpu_hours"] = usage.gpus;
   object["idle_gpu_hours"] = usage.idle_gpus;
   return object;

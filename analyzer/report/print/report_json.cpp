@@ -52,7 +52,7 @@ class JsonReport {
     for (const CorePart part : core_parts)
       all["account"][std::string(words_for(part).key)] = to_seconds(report_.account[part]);
     const std::optional<double> efficiency = report_.account.efficiency();
-    all["efficiency"] = efficiency ? Json(*efficiency) : Json();
+    all["efficiency"]["total"] = efficiency ? Json(*efficiency) : Json();
     all["next_step"] = report_.next_step;
     all["programs"] = programs_json(profile_);
     all["totals"]["script_cpu_seconds"] = to_seconds(profile_.launchers.times.running_us);

@@ -228,7 +228,7 @@ class TextReport {
       section += fmt::format("  {}. {}\n", ++number, printable(finding.summary));
       if (!finding.evidence.empty()) section += "     " + printable(finding.evidence) + "\n";
       if (finding.stake_us > 0) section += "     At stake: " + core_time_text(finding.stake_us) + ".\n";
-      if (finding.stake == Stake::risk) section += "     This is a risk, and has cost nothing so far.\n";
+      if (finding.stake == Stake::risk) section += "     This is a risk, and has cost no core time.\n";
       section += "     Next: " + printable(finding.next_step) + "\n";
     }
     return section.empty() ? "" : "\nFindings, by the core time at stake\n" + section;
