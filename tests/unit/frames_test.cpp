@@ -116,7 +116,7 @@ TEST(Waits, AreKnownByWholeNames) {
   EXPECT_EQ(wait_kind_of(""), WaitKind::none);
   EXPECT_EQ(wait_kind_of("epoll_pwait"), WaitKind::poll);
   EXPECT_EQ(wait_kind_of("epoll_ctl"), WaitKind::other);
-  EXPECT_EQ(wait_kind_of("page fault"), WaitKind::unnamed);
+  EXPECT_EQ(wait_kind_of("page fault"), WaitKind::page_fault);
   EXPECT_TRUE(is_io(wait_kind_of("sendfile")));
   EXPECT_FALSE(is_io(wait_kind_of("sendmsg")));
 }
