@@ -6,6 +6,7 @@ add_subdirectory(symbols)
 add_subdirectory(gpu)
 add_subdirectory(live)
 add_subdirectory(account/ending)
+add_subdirectory(account/mpi)
 add_subdirectory(account)
 add_subdirectory(account/print)
 

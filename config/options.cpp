@@ -49,9 +49,9 @@ bool set_option(Options& options, std::string_view name, std::string_view value)
     options.hz = number_between(value, 1, max_hz);
   } else if (name == "source") {
     options.source = parse_source(value);
-  } else if (name == "inject") {
+  } else if (name == "inject" || name == "mpi") {
     if (value != "on" && value != "off") fail("must be on or off");
-    options.inject = value == "on";
+    (name == "inject" ? options.inject : options.mpi) = value == "on";
   } else if (name == "hold") {
     if (value != "start" && value != "abort") fail("must be start or abort");
     (value == "start" ? options.hold_at_start : options.hold_at_abort) = true;

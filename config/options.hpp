@@ -14,6 +14,7 @@ struct Options {
   std::optional<uint32_t> hz;
   std::optional<Source> source;
   bool inject = true;
+  bool mpi = true;
   bool gpu = false;
   bool hold_at_start = false;
   bool hold_at_abort = false;

@@ -21,6 +21,7 @@ struct Policy {
   uint32_t highest_hz = max_hz;
   bool record_command_lines = true;
   bool record_last_words = true;
+  bool record_mpi_calls = true;
 };
 
 /// From where on a report has a finding.

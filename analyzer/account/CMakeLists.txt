@@ -3,4 +3,5 @@ jobwake_folder(jobwake_account
           kernel_links.cpp members.cpp own_code.cpp programs.cpp rank_sums.cpp rankings.cpp read_job.cpp sentences.cpp
           thread_time.cpp traffic.cpp wording.cpp
   USES jobwake_binary jobwake_config jobwake_debug_files jobwake_ending jobwake_format jobwake_frames jobwake_gpu
-       jobwake_gpu_code jobwake_jobs jobwake_recording jobwake_slurm_account jobwake_symbols jobwake_sys)
+       jobwake_gpu_code jobwake_jobs jobwake_mpi_account jobwake_recording jobwake_slurm_account jobwake_symbols
+       jobwake_sys)

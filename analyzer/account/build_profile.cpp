@@ -93,6 +93,7 @@ class ProfileBuilder {
       ranks_by_step[file.step.id] += add_file(file, reads, steps_of_ranks.contains(file.step.id), cores);
     }
     cores.finish(job, profile_.allocation);
+    std::ranges::move(mismatches_.take(), std::back_inserter(profile_.mismatches));
     for (const std::string& message : run.unreadable) ledger_.add_gap(message);
     ledger_.end_run(job, ranks_by_step, profile_.coverage);
     return job;
@@ -122,6 +123,7 @@ class ProfileBuilder {
     for (const GpuWork& work : read.recording.gpu_work) {
       if (is_wanted(work.rank)) gpu_.add_work(read.recording, work, dealer.node_of(work.path));
     }
+    add_mpi_calls(file, read.recording, dealer);
     const std::set<uint32_t> launching = launching_processes(read.recording);
     uint64_t rank_count = 0;
     for (const auto& [number, members] : members_by_rank(read.recording, tasks_are_ranks)) {
@@ -155,6 +157,19 @@ class ProfileBuilder {
     return rank_count;
   }
 
+  void add_mpi_calls(const NodeRecording& file, const Recording& recording, const ThreadTimeDealer& dealer) {
+    const std::string step = without_component(file.step.job) + "." + file.step.id;
+    const PlaceOfPath place_of = [&](uint32_t path) {
+      return path < first_path ? no_location : tree_.own_line_of(dealer.spots()[path]);
+    };
+    const PlaceOfPath node_of = [&](uint32_t path) { return dealer.node_of(path); };
+    for (const MpiProcess& process : recording.mpi_processes) {
+      mismatches_.add(process, step, place_of);
+      const uint32_t rank = process.communicators.front().rank;
+      if (is_wanted(rank)) call_sites_.add(process, step, rank, place_of, node_of);
+    }
+  }
+
   /// Timelines are slow to decode, and this one is enough to show growing memory.
   void add_largest_ranks_course() {
     if (!largest_file_) return;
@@ -182,6 +197,7 @@ class ProfileBuilder {
     profile_.functions = rank_functions(profile_, tree_, sums_);
     profile_.hottest = find_hottest(profile_);
     profile_.programs = programs_.take();
+    profile_.mpi = call_sites_.take();
     profile_.blocking_places = rank_blocking_places(profile_, &CallNode::self_other_us);
     profile_.idle_places = rank_blocking_places(profile_, &CallNode::self_idle_us);
     gpu_.finish(profile_, options_.read_dwarf, ledger_);
@@ -198,6 +214,8 @@ class ProfileBuilder {
   CoverageLedger ledger_;
   GpuLedger gpu_;
   ProgramLedger programs_;
+  CallSiteLedger call_sites_;
+  MismatchFinder mismatches_;
   size_t file_count_ = 0;
   size_t files_done_ = 0;
   const NodeRecording* largest_file_ = nullptr;  ///< That of the rank with the most memory.

@@ -113,4 +113,13 @@ std::vector<CallNode> CallTree::take_nodes(const std::vector<Spread>& totals_us)
   return std::move(nodes_);
 }
 
+uint32_t CallTree::own_line_of(uint32_t spot) const {
+  uint32_t location = spots_[spot].location;
+  for (uint32_t node = spots_[spot].node; location != no_location; node = nodes_[node].parent) {
+    if (symbolizer_.names().is_of_program(location)) return location;
+    location = nodes_[node].call_site;
+  }
+  return spots_[spot].location;
+}
+
 }  // namespace jobwake

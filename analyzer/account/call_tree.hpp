@@ -24,6 +24,10 @@ class CallTree {
   /// The spot, under the root, for the time of an activity that has no call path.
   uint32_t pathless_spot(Activity activity);
 
+  /// The program's own line in a spot's path, which may end in a function that is inlined from a system
+  /// header; otherwise its innermost.
+  uint32_t own_line_of(uint32_t spot) const;
+
   Spot& spot(uint32_t id) { return spots_[id]; }
   const std::vector<Spot>& spots() const { return spots_; }
   size_t node_count() const { return traits_.size(); }

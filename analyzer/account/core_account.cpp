@@ -4,7 +4,6 @@
 #include <span>
 
 #include "analyzer/account/profile.hpp"
-#include "analyzer/jobs/job_name.hpp"
 
 namespace jobwake {
 namespace {
@@ -29,18 +28,28 @@ double communication_us(std::span<const RankProfile> step) {
   return std::min(sum_us, busiest_us / count * static_cast<double>(step.size()));
 }
 
-double communication_us(const Profile& profile) {
-  double sum_us = 0;
+/// Calls `visit` with the ranks of each step.
+void for_each_step(const Profile& profile, const auto& visit) {
   for (std::span rest(profile.ranks); !rest.empty();) {
     const auto other = std::ranges::find_if(rest, [&](const RankProfile& rank) {
       return rank.step != rest.front().step ||
-             (rank.job != rest.front().job &&
-              without_component(rank.job) != without_component(rest.front().job));
+             (rank.job != rest.front().job && rank.step_name() != rest.front().step_name());
     });
     const auto size = static_cast<size_t>(other - rest.begin());
-    sum_us += communication_us(rest.first(size));
+    visit(rest.first(size));
     rest = rest.subspan(size);
   }
+}
+
+double communication_us(const Profile& profile) {
+  double sum_us = 0;
+  for_each_step(profile, [&](std::span<const RankProfile> step) {
+    double step_us = communication_us(step);
+    if (const auto calls = profile.mpi.steps.find(step.front().step_name()); calls != profile.mpi.steps.end())
+      step_us -= calls->second.moving_part_of(step_us / static_cast<double>(step.size())) *
+                 static_cast<double>(step.size());
+    sum_us += step_us;
+  });
   return sum_us;
 }
 
@@ -94,6 +103,26 @@ const CorePartWords& words_for(CorePart part) {
       {"unknown", "unknown", "unobserved"},
   }};
   return words[static_cast<size_t>(part)];
+}
+
+std::optional<ParallelEfficiency> parallel_efficiency_of(const Profile& profile) {
+  double useful_us = 0;
+  double most_useful_us = 0;
+  double run_us = 0;
+  for_each_step(profile, [&](std::span<const RankProfile> step) {
+    if (step.size() < 2 ||
+        std::ranges::none_of(step, [](const RankProfile& rank) { return mpi_us_of(rank) > 0; }))
+      return;
+    const auto count = static_cast<double>(step.size());
+    for (const RankProfile& rank : step) useful_us += rank.work_us();
+    const double most_us = std::ranges::max_element(step, {}, &RankProfile::work_us)->work_us();
+    most_useful_us += count * most_us;
+    run_us +=
+        count * std::max(most_us, static_cast<double>(
+                                      std::ranges::max_element(step, {}, &RankProfile::wall_us)->wall_us));
+  });
+  if (most_useful_us <= 0) return std::nullopt;
+  return ParallelEfficiency{useful_us / most_useful_us, most_useful_us / run_us};
 }
 
 CoreAccount account_of(const Profile& profile) {

@@ -47,4 +47,12 @@ struct Profile;
 /// Its parts add up to `Profile::core_us`.
 CoreAccount account_of(const Profile& profile);
 
+/// As the POP project defines them, from the ranks' time outside of MPI.
+struct ParallelEfficiency {
+  double load_balance = 0;   ///< The mean over the most.
+  double communication = 0;  ///< The most over the run's time.
+};
+/// Of the steps in which several ranks use MPI.
+std::optional<ParallelEfficiency> parallel_efficiency_of(const Profile& profile);
+
 }  // namespace jobwake

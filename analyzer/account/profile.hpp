@@ -10,8 +10,11 @@
 #include <numeric>
 #include "analyzer/account/demise.hpp"
 #include "analyzer/account/gpu_profile.hpp"
+#include "analyzer/account/mpi/call_sites.hpp"
+#include "analyzer/account/mpi/mismatches.hpp"
 #include "analyzer/account/traffic.hpp"
 #include "analyzer/format/amounts.hpp"
+#include "analyzer/jobs/job_name.hpp"
 #include "analyzer/jobs/outline.hpp"
 #include "analyzer/symbols/symbolizer.hpp"
 
@@ -136,9 +139,17 @@ struct RankProfile {
   std::vector<SpotTime> spot_times;      ///< Only on request.
   Course course;                         ///< Only on request, and for the rank with the most memory.
 
+  /// As JOB.STEP, the same for all components of a heterogeneous job.
+  std::string step_name() const { return without_component(job) + "." + step; }
   uint64_t read_bytes() const { return moved.read[Channel::file]; }
   uint64_t written_bytes() const { return moved.written[Channel::file]; }
   uint64_t time_us() const { return std::accumulate(activity_us.begin(), activity_us.end(), uint64_t{0}); }
+  /// The wall time in which it was neither in MPI nor without a CPU. While one thread is in MPI, the others
+  /// wait for it.
+  double work_us() const {
+    const uint64_t had_us = time_us() - time_in(Activity::cpu_wait) - time_in(Activity::unobserved);
+    return std::max(0.0, static_cast<double>(had_us) / width() - static_cast<double>(time_in(Activity::mpi)));
+  }
   /// The threads that it had, on average, without the idle ones.
   double width() const { return std::max(1.0, ratio(time_us(), wall_us)); }
   uint64_t time_in(Activity activity) const { return activity_us[static_cast<size_t>(activity)]; }
@@ -200,6 +211,8 @@ struct Profile {
   std::vector<BlockingPlace> blocking_places;
   std::vector<BlockingPlace> idle_places;
   Hottest hottest;
+  MpiProfile mpi;
+  std::vector<Mismatch> mismatches;
   std::vector<ProgramUse> programs;  ///< The one with the most CPU time first.
   std::vector<RankProfile> ranks;
   RankProfile launchers;  ///< All that is no rank, added together.

@@ -1,9 +1,9 @@
 jobwake_folder(jobwake_cli
   SOURCES command_line.cpp commands.cpp output.cpp output_format.cpp
   USES jobwake_account jobwake_account_print jobwake_admin jobwake_admin_print jobwake_binary jobwake_causes
-       jobwake_config jobwake_cubins jobwake_cubins_print jobwake_debug_files jobwake_diagnose
-       jobwake_diagnose_print jobwake_diff jobwake_diff_print jobwake_ending jobwake_export jobwake_findings
-       jobwake_format jobwake_frames jobwake_gpu jobwake_gpu_code jobwake_jobs jobwake_live jobwake_nightly
+       jobwake_config jobwake_cubins jobwake_cubins_print jobwake_debug_files jobwake_diagnose jobwake_diagnose_print
+       jobwake_diff jobwake_diff_print jobwake_ending jobwake_export jobwake_findings jobwake_format jobwake_frames
+       jobwake_gpu jobwake_gpu_code jobwake_jobs jobwake_live jobwake_mpi_account jobwake_nightly
        jobwake_nightly_print jobwake_recording jobwake_report jobwake_report_print jobwake_slurm_account
        jobwake_symbols jobwake_sys headers::CLI11)
 

@@ -158,6 +158,7 @@ class CommandLine {
     run_->add_flag_callback(
         "--gpu", [this] { arguments_.options += "gpu,"; }, "Trace GPU kernels and copies through CUPTI");
     add_profile_option("inject", "off", "Profile without the rank library");
+    add_profile_option("mpi", "off", "Do not record MPI's calls");
     add_profile_option("hold", "WHEN",
                        "start or abort: hold ranks before main or at a failure, for a debugger");
     add_profile_option("hold-ranks", "LIST", "Hold only these, as in 0-3,7");

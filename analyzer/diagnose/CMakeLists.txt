@@ -1,7 +1,8 @@
 jobwake_folder(jobwake_diagnose
   SOURCES cause_finder.cpp classes.cpp diagnose.cpp diagnose_job.cpp ending_causes.cpp failure_words.cpp hang.cpp
-          headline.cpp message_words.cpp output_file.cpp positions.cpp remedy.cpp runtimes.cpp signature.cpp stacks.cpp
+          headline.cpp logged_ranks.cpp logged_waits.cpp message_words.cpp mpi_evidence.cpp unmatched.cpp
+          output_file.cpp positions.cpp remedy.cpp runtimes.cpp signature.cpp stacks.cpp
           standing_at.cpp task_groups.cpp wait_graph.cpp words.cpp
   USES jobwake_account jobwake_binary jobwake_causes jobwake_config jobwake_debug_files jobwake_ending jobwake_format
-       jobwake_frames jobwake_gpu jobwake_jobs jobwake_live jobwake_recording jobwake_slurm_account jobwake_symbols
-       jobwake_sys)
+       jobwake_frames jobwake_gpu jobwake_jobs jobwake_live jobwake_mpi_account jobwake_recording
+       jobwake_slurm_account jobwake_symbols jobwake_sys)

@@ -59,8 +59,10 @@ std::vector<RankClass> classify(const std::vector<RankPosition>& ranks, const Di
   std::map<std::tuple<RankStatus, size_t, bool>, OpenClass> open;
   for (const RankPosition& rank : ranks) {
     const ThreadPosition first = rank.threads.empty() ? ThreadPosition() : rank.threads.front();
-    const bool in_cycle = !diagnosis.wait_cycles.empty() && culprits.contains(rank.rank);
-    OpenClass& each = open[{rank.status, places.of(first, rank.exact), in_cycle}];
+    const bool is_proven =
+        !diagnosis.wait_cycles.empty() || !diagnosis.abandoned.empty() || diagnosis.hang_mismatch;
+    const bool is_apart = is_proven && culprits.contains(rank.rank);
+    OpenClass& each = open[{rank.status, places.of(first, rank.exact), is_apart}];
     each.result.ranks.push_back(rank.rank);
     each.result.status = rank.status;
     each.result.has_culprit |= culprits.contains(rank.rank);

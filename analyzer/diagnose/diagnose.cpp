@@ -11,6 +11,7 @@
 #include "analyzer/diagnose/ending_causes.hpp"
 #include "analyzer/diagnose/hang.hpp"
 #include "analyzer/diagnose/headline.hpp"
+#include "analyzer/diagnose/mpi_evidence.hpp"
 #include "analyzer/diagnose/output_file.hpp"
 #include "analyzer/diagnose/positions.hpp"
 #include "analyzer/diagnose/remedy.hpp"
@@ -58,6 +59,8 @@ class Diagnoser {
       look_for_hang();
     }
     judge_waits(ranks_, stacks_, hang_time_, result_);
+    mpi_.judge(ranks_, stacks_, hang_time_, result_);
+    if (result_.hang && story_.still_running) judge_running_hang();
     stacks_.move_to(result_);
     merge_user_threads(result_);
     if (!result_.by_slurm_alone && result_.step_verdict != Verdict::completed)
@@ -173,6 +176,10 @@ class Diagnoser {
            read_runtimes(read.recording, positions, query.moment_us, stacks_, result_))
         node_notes_[note].push_back(file.step.node);
     }
+    const bool may_stand_still =
+        end_.first.empty() && story_.silent_nodes.empty() && (end_.teardown || story_.still_running);
+    mpi_.add(read.recording, file.step.id, may_stand_still ? std::span(positions) : std::span<RankPosition>(),
+             stacks_);
     if (const std::optional<RankEnd>& crash = end_.crash_in_teardown; crash && crash->file == &file) {
       result_.late_crash = {crash->notice->rank, file.step.node, failure_by(*crash, subject_),
                             stacks_.exact(*crash->notice)};
@@ -264,7 +271,9 @@ class Diagnoser {
       return;
     }
     result_.culprits = culprits_of_hang(ranks_, stacks_);
-    if (!story_.still_running) return;
+  }
+
+  void judge_running_hang() {
     const bool waits_for_node =
         !result_.culprits.empty() && result_.culprits.front().status == RankStatus::silent;
     result_.verdict = result_.step_verdict = waits_for_node ? Verdict::node_failure : Verdict::hang;
@@ -278,6 +287,7 @@ class Diagnoser {
   StepEnd end_;
   Duration hang_time_;
   StackTable stacks_;
+  MpiEvidence mpi_;
   Diagnosis result_;
   std::vector<RankPosition> ranks_;
   std::map<std::string, std::vector<std::string>> node_notes_;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include "analyzer/account/ending/rank_ends.hpp"
+#include "analyzer/account/mpi/mismatches.hpp"
 #include "analyzer/jobs/outline.hpp"
 #include "analyzer/symbols/symbolizer.hpp"
 #include "lib/causes/cause.hpp"
@@ -120,6 +121,7 @@ struct RankQueue {
 struct RankMessage {
   uint32_t rank = 0;
   PendingMessage message;
+  std::string collective;  ///< If it waits for its peer in this call, and for no message.
 };
 
 /// Each waits for the rank of the next, and the last for the first.
@@ -187,6 +189,9 @@ struct Diagnosis {
   std::vector<RankQueue> queues;       ///< Of the ranks that have pending messages.
   std::vector<WaitCycle> wait_cycles;
   std::vector<NearMiss> near_misses;
+  std::vector<RankMessage> abandoned;         ///< Their peers have called MPI_Finalize.
+  std::vector<Mismatch> mismatches;           ///< The earliest first.
+  std::optional<size_t> hang_mismatch;        ///< The one that the hang comes from.
   std::vector<UserThreadClass> user_threads;  ///< One for each thread, unless there are too many.
   std::vector<UserThreadClass> user_thread_classes;
   uint64_t ranks_expected = 0;

@@ -116,6 +116,11 @@ std::optional<Hang> judge_hang(const std::vector<RankPosition>& ranks, const Sta
   return Hang{thin || quiet_us < certain_us, quiet_us};
 }
 
+bool stands_in_mpi(const RankPosition& rank, const StackTable& stacks, Duration certain_after) {
+  return is_alive(rank) && !rank.exact && waits_in_mpi(rank, stacks) &&
+         rank.quiet_us >= std::max<uint64_t>(to_us(certain_after) / 20, 1'000'000);
+}
+
 std::vector<RankPosition> culprits_of_hang(const std::vector<RankPosition>& ranks, const StackTable& stacks) {
   Ranks outside;
   Ranks gone;
@@ -155,8 +160,7 @@ void judge_waits(const std::vector<RankPosition>& ranks, const StackTable& stack
   for (const RankQueue& queue : diagnosis.queues) {
     const RankPosition& rank = rank_at(queue.rank);
     if (!is_alive(rank) || rank.exact || !waits_in_mpi(rank, stacks)) continue;
-    const bool has_stood =
-        rank.quiet_us >= std::max<uint64_t>(to_us(certain_after) / 20, 1'000'000) && !may_loop(rank);
+    const bool has_stood = stands_in_mpi(rank, stacks, certain_after) && !may_loop(rank);
     if (diagnosis.hang || has_stood) waiters.push_back({&queue, call_of(rank, stacks)});
   }
   diagnosis.wait_cycles = find_wait_cycles(diagnosis.queues, waiters);

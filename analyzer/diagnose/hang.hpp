@@ -10,6 +10,9 @@ namespace jobwake {
 std::optional<Hang> judge_hang(const std::vector<RankPosition>& ranks, const StackTable& stacks,
                                Duration certain_after);
 
+/// For as long as it takes to suspect a hang, and at least for a second.
+bool stands_in_mpi(const RankPosition& rank, const StackTable& stacks, Duration certain_after);
+
 /// The ranks that the others wait for, given a hang.
 std::vector<RankPosition> culprits_of_hang(const std::vector<RankPosition>& ranks, const StackTable& stacks);
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <span>
+#include "analyzer/account/mpi/mismatch_words.hpp"
 #include "analyzer/account/sentences.hpp"
 #include "analyzer/account/wording.hpp"
 #include "analyzer/diagnose/failure_words.hpp"
@@ -13,6 +14,7 @@
 #include "analyzer/diagnose/words.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/symbols/names.hpp"
+#include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -199,7 +201,15 @@ class HeadlineWriter {
                        own.empty() ? "" : " in " + own);
   }
 
+  Lines hang_on(const Mismatch& mismatch) const {
+    return {fmt::format("{} {} hung on mismatched collectives: {}.", job_,
+                        d_.still_running ? "is" : imposed_ending() + " while",
+                        mismatched_call_words(mismatch, d_.names)),
+            parties_sentence(mismatch, d_.names)};
+  }
+
   Lines hang(const Hang& found) const {
+    if (d_.hang_mismatch) return hang_on(d_.mismatches[*d_.hang_mismatch]);
     const char* doubt = found.suspected ? " (suspected)" : "";
     Lines lines{d_.still_running ? fmt::format("{} is hung{}.", job_, doubt)
                                  : fmt::format("{} {} while hung{}.", job_, imposed_ending(), doubt)};
@@ -222,7 +232,8 @@ class HeadlineWriter {
     }
     constexpr size_t most_named = 3;
     for (const RankClass& odd : d_.classes) {
-      if (odd.has_culprit && lines.size() <= most_named) lines.push_back(culprit_line(odd, most != nullptr));
+      if (odd.has_culprit && lines.size() <= most_named)
+        lines.push_back(culprit_line(odd, most != nullptr && d_.abandoned.empty()));
     }
     return lines;
   }

@@ -12,7 +12,7 @@ std::string communicator_text(const PendingMessage& message);
 std::string peer_text(const PendingMessage& message);
 std::string tag_text(const PendingMessage& message);
 
-/// A sentence for each of the first cycles and near misses.
+/// A sentence for each of the first cycle, abandoned rank, near miss and mismatch.
 std::vector<std::string> wait_lines(const Diagnosis& diagnosis);
 
 }  // namespace jobwake

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 
+#include "analyzer/account/mpi/mismatch_words.hpp"
 #include "analyzer/diagnose/failure_words.hpp"
 #include "analyzer/diagnose/words.hpp"
 #include "lib/sys/text.hpp"
@@ -47,11 +49,22 @@ std::string remedy_sentence(const Diagnosis& diagnosis) {
   if (diagnosis.step_verdict == Verdict::node_failure)
     return "Tell the admins, and run again without that node (--exclude).";
   const std::string job = printable(shell_word(diagnosis.title));
+  if (diagnosis.hang_mismatch) return mismatch_remedy(diagnosis.mismatches[*diagnosis.hang_mismatch]);
   if (!diagnosis.near_misses.empty()) return "Give that send and that receive the same tag and communicator.";
+  if (!diagnosis.wait_cycles.empty() &&
+      std::ranges::any_of(diagnosis.wait_cycles.front(),
+                          [](const RankMessage& step) { return !step.collective.empty(); }))
+    return "Have those ranks make their collective calls, sends and receives in an order that they agree on.";
   if (!diagnosis.wait_cycles.empty())
     return fmt::format(
         "Break the cycle{}: change the order of the sends and receives, or use MPI_Sendrecv or MPI_Irecv.",
         place.empty() ? "" : " at " + place);
+  if (!diagnosis.abandoned.empty()) {
+    const bool is_send = diagnosis.abandoned.front().message.is_send;
+    return fmt::format("Give the {}{} its {}, or leave it out.", is_send ? "send" : "receive",
+                       place.empty() ? "" : " in " + place, is_send ? "receive" : "send");
+  }
+  if (!diagnosis.hang && !diagnosis.mismatches.empty()) return mismatch_remedy(diagnosis.mismatches.front());
   if (diagnosis.hang) {
     const std::string look =
         place.empty() ? "Find out what the ranks wait for" : "Find out what " + place + " waits for";

@@ -22,6 +22,7 @@ class StackTable {
 
   const Stack& operator[](StackId id) const { return stacks_[id]; }
   const Function& function_at(uint32_t location) const { return symbolizer_.names().function_at(location); }
+  const Names& names() const { return symbolizer_.names(); }
   bool is_of_uncaught_exception(StackId id) const;
   bool has_own_line(StackId id) const;
   /// It is Python's own, with no frame of a Python function.

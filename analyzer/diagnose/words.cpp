@@ -49,12 +49,6 @@ std::string_view rank_status_name(RankStatus status) {
   return names[static_cast<size_t>(status)];
 }
 
-std::string short_ranges(const std::vector<uint32_t>& ranks) {
-  constexpr size_t most_bytes = 60;
-  const std::string all = format_ranges(ranks);
-  return all.size() <= most_bytes ? all : all.substr(0, all.rfind(',', most_bytes)) + ",...";
-}
-
 std::string ranks_text(const std::vector<uint32_t>& ranks, const std::string& nodes) {
   constexpr size_t most_node_bytes = 60;
   return fmt::format("Rank{} {} on {}", ranks.size() == 1 ? "" : "s", short_ranges(ranks),

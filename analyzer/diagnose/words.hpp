@@ -10,8 +10,6 @@ std::string_view rank_status_name(RankStatus status);
 
 /// "Rank 3 on n4", or "Ranks 1-2 on n[2-3]".
 std::string ranks_text(const std::vector<uint32_t>& ranks, const std::string& nodes);
-/// A list of ranks, cut short if it would fill a line.
-std::string short_ranges(const std::vector<uint32_t>& ranks);
 
 /// The program's own function and line; empty if the stack has none.
 std::string own_place(const Diagnosis& diagnosis, const Stack& stack);

@@ -46,6 +46,7 @@ Report report_on(Profile profile, std::vector<Finding> findings) {
   Report report{.job_sentence = job_sentence(profile),
                 .time_sentence = time_sentence(profile),
                 .account = account_of(profile),
+                .parallel_efficiency = parallel_efficiency_of(profile),
                 .account_sentence = account_sentence(profile),
                 .next_step = next_step_for(profile, findings),
                 .coverage_sentences = coverage_sentences(profile)};

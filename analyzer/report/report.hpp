@@ -19,6 +19,7 @@ struct Report {
   std::string job_sentence;
   std::string time_sentence;
   CoreAccount account;
+  std::optional<ParallelEfficiency> parallel_efficiency;
   std::string account_sentence;
   std::string why;  ///< With the next, empty unless something in the job went wrong.
   std::string pointer_to_diagnose;

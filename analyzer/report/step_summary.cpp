@@ -35,7 +35,7 @@ std::optional<std::string> untold_gap(const Coverage& coverage) {
 /// Empty if nothing went wrong.
 std::vector<std::string> lines_of_trouble(const Report& report, const FoundJob& job,
                                           const Settings& settings) {
-  if (report.profile.job.fate.is_untroubled()) return {};
+  if (report.profile.job.fate.is_untroubled() && report.profile.mismatches.empty()) return {};
   return diagnose({.run = job.run, .over = true, .whole_job = false},
                   {std::chrono::seconds(settings.hang_seconds)})
       .headline;

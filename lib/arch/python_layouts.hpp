@@ -52,6 +52,15 @@ constexpr uint64_t size_offset = 16;
 constexpr uint64_t type_name_offset = 24;
 constexpr uint64_t bytes_offset = 32;
 constexpr uint64_t text_state_offset = 32;
+struct TextState {
+  uint32_t bits;
+
+  /// Of a letter, in bytes.
+  uint32_t width() const { return bits >> 2 & 7; }
+  bool is_compact() const { return (bits & 32) != 0; }
+  bool is_ascii() const { return (bits & 64) != 0; }
+};
+
 /// In the runtime of 3.13.
 constexpr uint64_t free_threaded_offset = 16;
 

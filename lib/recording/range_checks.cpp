@@ -29,6 +29,37 @@ void keep_latest_amounts(const Recording& whole, PathAmounts& table) {
   for (const auto& [path, amount] : latest) table.add(path, amount);
 }
 
+/// Its limits are above those of the rank library.
+bool is_in_range(const MpiCommunicator& communicator, size_t site_count) {
+  constexpr size_t most_entries = 1024;
+  constexpr size_t most_recent_messages = 4;
+  const CollectiveHistory& history = communicator.history;
+  const auto is_sound = [&](const CollectiveCall& call) { return call.site < site_count; };
+  return communicator.rank < communicator.size &&
+         (communicator.id == world_communicator || communicator.site < site_count) &&
+         history.variants.size() + history.recent.size() == communicator.serials.size() &&
+         communicator.serials.size() <= most_entries && communicator.flows.size() <= most_entries &&
+         std::ranges::all_of(history.recent, is_sound) &&
+         std::ranges::all_of(history.variants, is_sound, &CollectiveVariant::first) &&
+         std::ranges::all_of(communicator.flows, [](const MessageFlow& flow) {
+           return flow.recent.size() <= most_recent_messages;
+         });
+}
+
+bool is_in_range(const MpiProcess& process) {
+  constexpr size_t most_entries = 256;
+  const size_t site_count = process.sites.size();
+  return !process.communicators.empty() && process.communicators.size() <= most_entries &&
+         process.communicators.front().id == world_communicator &&
+         (process.stage == MpiStage::running || process.finalize_site < site_count) &&
+         (!process.blocked ||
+          (process.blocked->site < site_count && process.blocked->awaited.size() <= most_entries)) &&
+         process.more_when_late_us.amounts.size() == process.more_when_late_us.size() &&
+         process.less_when_late_us.amounts.size() == process.less_when_late_us.size() &&
+         std::ranges::all_of(process.communicators,
+                             [&](const MpiCommunicator& each) { return is_in_range(each, site_count); });
+}
+
 }  // namespace
 
 bool are_sites_sound(const Recording& part) {
@@ -111,6 +142,15 @@ void repair_message_queues(Recording& whole) {
 void repair_user_threads(Recording& whole) {
   for (UserThreads& threads : whole.user_threads) {
     for (UserThreadGroup& group : threads.groups) mark_if_lost(whole, group.path);
+  }
+}
+
+void repair_mpi_processes(Recording& whole) {
+  std::erase_if(whole.mpi_processes, [](const MpiProcess& process) { return !is_in_range(process); });
+  for (MpiProcess& process : whole.mpi_processes) {
+    for (MpiSite& site : process.sites) mark_if_lost(whole, site.path);
+    keep_latest_amounts(whole, process.more_when_late_us);
+    keep_latest_amounts(whole, process.less_when_late_us);
   }
 }
 

@@ -19,6 +19,7 @@ void repair_weights(Recording& whole);
 void repair_gpu_work(Recording& whole);
 void repair_message_queues(Recording& whole);
 void repair_user_threads(Recording& whole);
+void repair_mpi_processes(Recording& whole);
 void repair_sightings(Recording& whole);
 void repair_timelines(Recording& whole);
 
@@ -32,5 +33,6 @@ void fit_modules(Recording& whole);
 void fit_symbols(Recording& whole);
 void fit_gpu_modules(Recording& whole);
 void fit_gpu_names(Recording& whole);
+void fit_mpi_processes(Recording& whole);
 
 }  // namespace jobwake

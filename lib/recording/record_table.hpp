@@ -50,6 +50,8 @@ inline constexpr std::tuple record_table{
                {.repair = repair_message_queues}),
     RecordType(25, &Recording::user_threads, Section::runtimes, LatestBy<&UserThreads::process>(),
                {.repair = repair_user_threads}),
+    RecordType(28, &Recording::mpi_processes, Section::runtimes, LatestBy<&MpiProcess::process>(),
+               {.repair = repair_mpi_processes, .fit_to_show = fit_mpi_processes}),
     RecordType(13, &Recording::sightings, Section::histories,
                LatestBy<&Sighting::thread, &Sighting::serial>(), {.repair = repair_sightings}),
     RecordType(14, &Recording::timelines, Section::histories, FoldedBy<&Timeline::rank, fold_timeline>(),

@@ -8,6 +8,7 @@
 
 #include "lib/recording/failure_records.hpp"
 #include "lib/recording/gpu_records.hpp"
+#include "lib/recording/mpi_records.hpp"
 #include "lib/recording/path_records.hpp"
 #include "lib/recording/process_records.hpp"
 #include "lib/recording/runtime_records.hpp"
@@ -44,6 +45,7 @@ struct Recording {
   std::vector<GpuWork> gpu_work;
   std::vector<MessageQueues> message_queues;
   std::vector<UserThreads> user_threads;
+  std::vector<MpiProcess> mpi_processes;
   std::vector<Sighting> sightings;
   std::vector<Timeline> timelines;
   bool sealed = false;  ///< Set in the last part of each write, so that a cut between parts shows.

@@ -92,6 +92,14 @@ void fit_gpu_modules(Recording& whole) {
   for (GpuModule& module : whole.gpu_modules) bound_text(module.path);
 }
 
+void fit_mpi_processes(Recording& whole) {
+  for (MpiProcess& process : whole.mpi_processes) {
+    for (MpiCommunicator& communicator : process.communicators) {
+      if (!communicator.name.empty()) mask_and_bound(communicator.name);
+    }
+  }
+}
+
 void fit_gpu_names(Recording& whole) {
   for (GpuName& name : whole.gpu_names) bound_text(name.text, max_symbol_bytes);
 }

@@ -118,4 +118,10 @@ std::string format_node_list(const std::vector<std::string>& nodes) {
   return join(patterns, ",");
 }
 
+std::string short_ranges(const std::vector<uint32_t>& ranks) {
+  constexpr size_t most_bytes = 60;
+  const std::string all = format_ranges(ranks);
+  return all.size() <= most_bytes ? all : all.substr(0, all.rfind(',', most_bytes)) + ",...";
+}
+
 }  // namespace jobwake

@@ -14,6 +14,8 @@ constexpr size_t max_range_members = 4'000'000;
 std::vector<uint32_t> parse_ranges(std::string_view text);
 
 std::string format_ranges(std::vector<uint32_t> numbers);
+/// The same, cut short if it would fill a line.
+std::string short_ranges(const std::vector<uint32_t>& ranks);
 
 /// Slurm's own limit on the nodes of a cluster.
 constexpr size_t max_nodes = 65'536;

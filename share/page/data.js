@@ -28,6 +28,8 @@
  * @property {{key: string, label: string, colour: string, seconds: number}[]} account
  * @property {{name: string, runs: number, failures: number, cpu_seconds: number, peak_rss_bytes: number | null,
  *   read_bytes: number, written_bytes: number}[]} programs
+ * @property {{call: string, place: {function: string, file: string | null, line: number | null} | null, count: number,
+ *   mean_bytes: number | null, seconds: number, wait_seconds: number}[]} mpiCalls
  * @property {Group[]} groups
  * @property {Times} launchers
  * @property {number} columnSeconds

@@ -1,4 +1,4 @@
-// The end of the page: source lines, GPUs, programs and coverage.
+// The end of the page: source lines, GPUs, programs, MPI calls and coverage.
 
 /** @param {SourceFile} file */
 function sourcePanel(file) {
@@ -87,6 +87,30 @@ function showPrograms() {
   part("programs").hidden = rows.length < 2;
   part("program-table").append(
     tableHead(["#share", "#CPU time", "#runs", "#failed", "#peak memory", "#read", "#written", "program"]),
+    element("tbody", "", ...rows),
+  );
+}
+
+function showMpiCalls() {
+  const allSeconds = sum(report.mpiCalls.map((site) => site.seconds));
+  const rows = report.mpiCalls
+    .filter((site) => site.seconds > allSeconds / 1000)
+    .map(({ call, place, count, mean_bytes: bytes, seconds, wait_seconds: waitSeconds }) =>
+      element(
+        "tr",
+        "",
+        shareCell(seconds / allSeconds),
+        numberCell(duration(seconds)),
+        numberCell(percent(waitSeconds / seconds)),
+        numberCell(count.toLocaleString("en")),
+        numberCell(bytes === null ? "" : size(bytes)),
+        element("td", "", call),
+        element("td", "", place?.file ? `${place.file.split("/").pop()}:${place.line}` : (place?.function ?? "")),
+      ),
+    );
+  part("mpi-calls").hidden = rows.length === 0;
+  part("mpi-table").append(
+    tableHead(["#share", "#time of all ranks", "#waiting", "#calls", "#mean size", "call", "from"]),
     element("tbody", "", ...rows),
   );
 }

@@ -31,6 +31,7 @@ showFindings();
 showMergedTree();
 showAccount();
 showPrograms();
+showMpiCalls();
 showGpus();
 showCoverage();
 part("source").hidden = report.sources.length === 0;

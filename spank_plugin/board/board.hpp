@@ -139,7 +139,14 @@ struct Notice {
 
 /// The library has left a process alone, wholly or in part, since it does not fit there.
 struct Aside {
-  enum class Reason : uint32_t { seccomp, valgrind, no_room_for_stacks, no_room_for_samples };
+  enum class Reason : uint32_t {
+    seccomp,
+    valgrind,
+    no_room_for_stacks,
+    no_room_for_samples,
+    unknown_mpi,
+    no_mpi_log
+  };
   Reason reason;
   int32_t pid;
   char program[64];
@@ -153,6 +160,12 @@ struct Reaped {
   uint64_t peak_rss_kib;
   uint64_t read_blocks;  ///< Of 512 bytes, as are the next.
   uint64_t written_blocks;
+};
+
+/// A process has made a segment for its `MpiLog`.
+struct MpiStart {
+  int32_t pid;
+  int32_t segment;
 };
 
 struct Hold {
@@ -171,6 +184,7 @@ constexpr uint32_t max_slots = 4096;
 constexpr uint32_t max_notices = 64;
 constexpr uint32_t max_asides = 32;
 constexpr uint32_t max_reaped = 1024;
+constexpr uint32_t max_mpi_starts = 1024;
 constexpr uint32_t max_filtered = 256;
 constexpr uint32_t max_parcels = 64;
 constexpr uint32_t max_holds = 2048;
@@ -217,6 +231,7 @@ struct Board {
   std::atomic<bool> spares_minor_exits;  ///< They have cost the step too much time.
   uint32_t parcel_count;                 ///< Without any, the GPU tracer stays off.
   uint64_t max_cubin_bytes;
+  bool logs_mpi;
 
   bool holds_at_start;
   bool holds_at_abort;
@@ -249,6 +264,8 @@ struct Board {
   Places<max_parcels> parcel_places;
   Places<max_reaped> reaped_places;
   Reaped reaped[max_reaped];
+  Places<max_mpi_starts> mpi_start_places;
+  MpiStart mpi_starts[max_mpi_starts];
 
   bool chosen_for_hold(uint32_t rank) const {
     for (uint32_t i = 0; i < hold_range_count && i < max_hold_ranges; ++i) {

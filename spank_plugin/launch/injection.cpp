@@ -108,6 +108,7 @@ Injection::Injection(const Assignment& assignment, const Options& options, const
   board_->left_alone_count = static_cast<uint32_t>(left_alone.size());
   board_->job_id = step.job_id;
   board_->max_cubin_bytes = assignment.settings.max_cubin_bytes();
+  board_->logs_mpi = options.mpi && assignment.settings.policy.record_mpi_calls;
   board_->launcher_pid = ::getpid();
 
   if (!options.holds()) return;

@@ -4,11 +4,15 @@ jobwake_folder(jobwake_rank_code
   SOURCES aside.cpp connection.cpp default_action.cpp exits.cpp filter_verdict.cpp hold.cpp lone_rank.cpp notices.cpp
           memory_lock.cpp next_symbol.cpp patience.cpp process.cpp program.cpp reports.cpp sampler.cpp seccomp.cpp
           signal_frame.cpp signal_stacks.cpp signals.cpp symbol_table.cpp threads.cpp
-          voucher.cpp words.cpp ${JOBWAKE_ARCH_DIR}/signal_entry.cpp
+          voucher.cpp words.cpp
+          mpi/calls.cpp mpi/communicators.cpp mpi/hooks.cpp mpi/imports.cpp mpi/library.cpp mpi/log.cpp
+          mpi/python_caller.cpp mpi/sites.cpp
+          ${JOBWAKE_ARCH_DIR}/mpi_entry.cpp ${JOBWAKE_ARCH_DIR}/python_layouts.cpp ${JOBWAKE_ARCH_DIR}/signal_entry.cpp
   PRECOMPILED OFF)
 target_include_directories(jobwake_rank_code PUBLIC ${PROJECT_BINARY_DIR}/include/jobwake_arch
                                                    ${PROJECT_BINARY_DIR}/include/jobwake_board
-                                                   ${PROJECT_BINARY_DIR}/include/jobwake_config)
+                                                   ${PROJECT_BINARY_DIR}/include/jobwake_config
+                                                   ${PROJECT_BINARY_DIR}/include/jobwake_frames)
 target_compile_options(jobwake_rank_code PUBLIC
   -O2 -g -fvisibility=hidden -fno-builtin -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
   -fno-sanitize=all -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)

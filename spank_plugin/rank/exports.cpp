@@ -1,5 +1,5 @@
 // The library's constructor, and the exports by which it follows a program. The functions that stand in front
-// of libc's and MPI's take note of their call and pass it on.
+// of libc's take note of their call and pass it on.
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -10,7 +10,7 @@
 #include "spank_plugin/rank/exits.hpp"
 #include "spank_plugin/rank/hold.hpp"
 #include "spank_plugin/rank/kernel.hpp"
-#include "spank_plugin/rank/lone_rank.hpp"
+#include "spank_plugin/rank/mpi/hooks.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
 #include "spank_plugin/rank/notices.hpp"
 #include "spank_plugin/rank/process.hpp"
@@ -27,15 +27,9 @@ using namespace jobwake::rank;
 namespace {
 
 using Exit = void(int);
-/// A communicator is an int or a pointer, and travels in the same register either way.
-using MpiAbort = int(uintptr_t, int);
 constinit Next<Exit> next_exit("exit");
 constinit Next<Exit> next_immediate_exit("_exit");
-constinit Next<MpiAbort> next_mpi_abort("MPI_Abort");
-constinit Next<MpiAbort> next_pmpi_abort("PMPI_Abort");
 constinit Next<int(int, const char*, void*, size_t)> next_pmix_abort("PMIx_Abort");
-constinit Next<int()> next_mpi_finalize("MPI_Finalize");
-constinit Next<int()> next_pmpi_finalize("PMPI_Finalize");
 constinit Next<int(const char*, char* const*, char* const*)> next_execve("execve");
 constinit Next<int(void*)> next_dlclose("dlclose");
 constinit Next<int(pthread_t*, const pthread_attr_t*, ThreadRoutine, void*)> next_pthread_create(
@@ -43,22 +37,11 @@ constinit Next<int(pthread_t*, const pthread_attr_t*, ThreadRoutine, void*)> nex
 
 /// For the programs that it starts, as a shell does.
 bool vouches;
+bool has_started;
 
 [[noreturn]] void leave_by(Next<Exit>& next, int status) {
   if (Exit* leave = next.get()) leave(status);
   for (;;) kernel(SYS_exit_group, status);
-}
-
-int abort_by(Next<MpiAbort>& next, uintptr_t communicator, int code) {
-  tell_if_alone_in_mpi();
-  tell_of_call(board::Notice::Kind::mpi_abort, code, true);
-  if (!next.get()) leave_by(next_exit, code);
-  return next.get()(communicator, code);
-}
-
-int finalize_by(Next<int()>& next) {
-  note_finalizing();
-  return next.get() ? next.get()() : 0;
 }
 
 [[gnu::constructor]] void before_main() {
@@ -68,6 +51,8 @@ int finalize_by(Next<int()>& next) {
   look_for_mpi();
   board::Board* shared = join_step();
   if (watching()) watch_exits();
+  if (in_mpi_program && watching_family()) hook_mpi_in_new_modules();
+  has_started = true;
   vouches = shared && is_shell();
   if (vouches) next_execve.get();
   if (shared) hold_at_start(*shared);
@@ -115,11 +100,6 @@ void _Exit(int status) noexcept {
   leave_by(next_immediate_exit, status);
 }
 
-int MPI_Abort(uintptr_t communicator, int code) { return abort_by(next_mpi_abort, communicator, code); }
-
-/// What the Fortran bindings call.
-int PMPI_Abort(uintptr_t communicator, int code) { return abort_by(next_pmpi_abort, communicator, code); }
-
 /// How Open MPI ends the job after an error of its own.
 int PMIx_Abort(int code, const char* message, void* processes, size_t count) {
   tell_of_call(board::Notice::Kind::mpi_error, code, true);
@@ -127,9 +107,11 @@ int PMIx_Abort(int code, const char* message, void* processes, size_t count) {
   return next_pmix_abort.get()(code, message, processes, count);
 }
 
-int MPI_Finalize() { return finalize_by(next_mpi_finalize); }
-
-int PMPI_Finalize() { return finalize_by(next_pmpi_finalize); }
+/// The start-up code of every module calls this if it exists, once the loader has relocated all new modules.
+/// A wrapper of dlopen would change whose search path applies.
+void __gmon_start__() {
+  if (has_started && watching_family()) hook_mpi_in_new_modules();
+}
 
 int execve(const char* path, char* const* arguments, char* const* variables) noexcept {
   if (vouches) vouch_for(path, variables);

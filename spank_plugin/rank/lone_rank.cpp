@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "spank_plugin/rank/mpi/library.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
 #include "spank_plugin/rank/notices.hpp"
 #include "spank_plugin/rank/process.hpp"
@@ -28,30 +29,15 @@ uint64_t launched_count() {
   return 1;
 }
 
-/// 0 in an MPI that is of neither family.
-uintptr_t world_handle() {
-  constexpr uintptr_t world_of_mpich = 0x44000000;
-  constexpr int open_mpis_world_in_fortran = 0;
-  if (find_function("MPIR_Dup_fn", Among::all_modules)) return world_of_mpich;
-  auto* from_fortran =
-      reinterpret_cast<uintptr_t (*)(int)>(find_function("PMPI_Comm_f2c", Among::all_modules));
-  const bool is_open_mpi = find_function("ompi_mpi_init", Among::all_modules);
-  return is_open_mpi && from_fortran ? from_fortran(open_mpis_world_in_fortran) : 0;
-}
-
 }  // namespace
 
 bool mpi_is_open() { return mpi_says("PMPI_Initialized") && !mpi_says("PMPI_Finalized"); }
 
 void tell_if_alone_in_mpi() {
   if (!is_first_process() || has_asked_size.exchange(true) || launched_count() < 2 || !watching() ||
-      !mpi_is_open())
+      !mpi_library.is_open())
     return;
-  auto* size_of =
-      reinterpret_cast<int (*)(uintptr_t, int*)>(find_function("PMPI_Comm_size", Among::all_modules));
-  const uintptr_t world = world_handle();
-  int size = 0;
-  if (size_of && world != 0 && size_of(world, &size) == 0 && size == 1)
+  if (mpi_library.size_of(mpi_library.world()) == 1)
     tell_of_call(board::Notice::Kind::alone_in_mpi, 0, false);
 }
 

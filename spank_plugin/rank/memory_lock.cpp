@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "spank_plugin/rank/connection.hpp"
+#include "spank_plugin/rank/mpi/log.hpp"
 #include "spank_plugin/rank/proc_lines.hpp"
 #include "spank_plugin/rank/process.hpp"
 #include "spank_plugin/rank/signal_stacks.hpp"
@@ -24,6 +25,7 @@ void for_each_own_range(const auto& visit) {
       AddressRange{reinterpret_cast<uint64_t>(__ehdr_start), whole_pages(reinterpret_cast<uint64_t>(_end))});
   visit(board_range());
   visit(annex_range());
+  visit(mpi_log_range());
   for (uint32_t block = 0; block < stack_block_count; ++block) visit(stack_block_range(block));
 }
 

@@ -1,5 +1,6 @@
 #include "spank_plugin/rank/next_symbol.hpp"
 
+#include "spank_plugin/rank/modules.hpp"
 #include "spank_plugin/rank/strings.hpp"
 #include "spank_plugin/rank/symbol_table.hpp"
 
@@ -59,39 +60,11 @@ bool search_lasting_modules(Search& search) {
   return true;
 }
 
-const ElfW(Dyn) * dynamic_section(const dl_phdr_info& module) {
-  for (int i = 0; i < module.dlpi_phnum; ++i) {
-    if (module.dlpi_phdr[i].p_type == PT_DYNAMIC)
-      return reinterpret_cast<const ElfW(Dyn)*>(module.dlpi_addr + module.dlpi_phdr[i].p_vaddr);
-  }
-  return nullptr;
-}
-
-bool contains(const dl_phdr_info& module, const void* address) {
-  for (int i = 0; i < module.dlpi_phnum; ++i) {
-    const ElfW(Phdr)& segment = module.dlpi_phdr[i];
-    const uint64_t offset = reinterpret_cast<uint64_t>(address) - module.dlpi_addr - segment.p_vaddr;
-    if (segment.p_type == PT_LOAD && offset < segment.p_memsz) return true;
-  }
-  return false;
-}
-
-/// Calls `visit` for each module, under the loader's lock, until that returns true.
-template <class Visit>
-bool any_module(Visit visit) {
-  Search search("dl_iterate_phdr", Among::c_library);
-  search_lasting_modules(search);
-  void* iterate = search.found();
-  const auto pass_on = [](dl_phdr_info* module, size_t /*size*/, void* data) {
-    return (*static_cast<Visit*>(data))(*module) ? 1 : 0;
-  };
-  return iterate && reinterpret_cast<decltype(&::dl_iterate_phdr)>(iterate)(pass_on, &visit) != 0;
-}
-
 }  // namespace
 
 void* find_function(const char* name, Among among) {
-  if (Search first(name, among); search_lasting_modules(first)) return first.found();
+  if (Search first(name, among); search_lasting_modules(first) || among == Among::c_library)
+    return first.found();
   Search search(name, among);
   any_module([&](const dl_phdr_info& module) {
     const ElfW(Dyn)* dynamic = dynamic_section(module);
@@ -103,9 +76,8 @@ void* find_function(const char* name, Among among) {
 bool runs_on_musl() { return &musl_debug != nullptr; }
 
 bool module_exports(const void* address, const char* name) {
-  return any_module([&](const dl_phdr_info& module) {
-    return contains(module, address) && SymbolTable(module.dlpi_addr, dynamic_section(module)).find(name);
-  });
+  return any_module(
+      [&](const dl_phdr_info& module) { return contains(module, address) && symbols_of(module).find(name); });
 }
 
 }  // namespace jobwake::rank

@@ -6,6 +6,7 @@
 #include "spank_plugin/rank/aside.hpp"
 #include "spank_plugin/rank/board_name.hpp"
 #include "spank_plugin/rank/connection.hpp"
+#include "spank_plugin/rank/mpi/log.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
 #include "spank_plugin/rank/program.hpp"
 #include "spank_plugin/rank/reports.hpp"
@@ -28,6 +29,7 @@ bool forks_watched;
 void before_fork() { forks_watched = !stands_aside(); }
 
 void on_fork_in_child() {
+  if (mpi_log.load(std::memory_order_relaxed)) mpi_log = nullptr;
   if (!forks_watched) return;
   // The first process in a new pid namespace cannot see its parent.
   const bool same_pids = known_pid() != 0 && kernel(SYS_getppid) != 0;

@@ -15,6 +15,8 @@ namespace {
 
 constexpr size_t filters_width = sizeof board::forbidding_filters - 1;
 
+bool forbids_new_segments;
+
 char* filters_field() { return name_field(board_name(), board::filters_index, filters_width); }
 
 /// 0 without /proc. Before Linux 5.9, that only says whether there is any.
@@ -62,6 +64,8 @@ bool has_unknown_filter() {
   return !vouched_for && count_filters() > take_number(known);
 }
 
+bool allows_new_segments() { return !forbids_new_segments; }
+
 void prepare_for_filter(const sock_fprog* filter) {
   const board::Board* shared = join_step();
   const bool by_signal = shared && shared->state == board::State::signal;
@@ -70,9 +74,12 @@ void prepare_for_filter(const sock_fprog* filter) {
                     (!by_signal || allows(*filter, CallNeed::for_sampling));
   if (shared && !fits) withdraw();
 
+  forbids_new_segments |=
+      !fits || !allows(*filter, CallNeed::at_start) || !allows(*filter, CallNeed::for_mpi);
+
   char* field = filters_field();
   if (!field) return;
-  const bool fits_later_programs = fits && allows(*filter, CallNeed::at_start) && !has_unknown_filter();
+  const bool fits_later_programs = !forbids_new_segments && !has_unknown_filter();
   const uint64_t known = fits_later_programs ? count_filters() + 1 : UINT64_MAX;
   if (known > board::max_known_filters)
     return arch::copy_bytes(field, board::forbidding_filters, filters_width);

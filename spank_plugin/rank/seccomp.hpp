@@ -10,6 +10,9 @@ namespace jobwake::rank {
 /// counts.
 bool has_unknown_filter();
 
+/// False once the program has installed a filter that may forbid making and attaching shared memory.
+bool allows_new_segments();
+
 /// Before the program installs this filter, or strict mode if it is null. If it forbids our calls, the
 /// library stands aside. The board's variable tells the programs to come.
 void prepare_for_filter(const sock_fprog* filter);

@@ -16,6 +16,12 @@ class SymbolTable {
   /// Empty if it has none.
   const char* soname() const { return names_ ? names_ + soname_offset_ : ""; }
 
+  /// Null unless the module imports the symbol with that index.
+  const char* imported_name(uint32_t index) const {
+    return symbols_ && names_ && symbols_[index].st_shndx == SHN_UNDEF ? names_ + symbols_[index].st_name
+                                                                       : nullptr;
+  }
+
  private:
   void* find_by_hash(const char* name) const;
   void* function_at(uint32_t index, const char* name) const;

@@ -15,7 +15,9 @@ enum class CallNeed {
   /// Likewise, and only the signal source makes it.
   for_sampling,
   /// Likewise, and it is made only before `main`.
-  at_start
+  at_start,
+  /// Likewise, and it is made only in MPI_Init, with those at start.
+  for_mpi
 };
 
 struct UsedCall {
@@ -62,6 +64,7 @@ constexpr UsedCall used_calls[] = {
     {SYS_shmat, CallNeed::at_start},
     {SYS_shmctl, CallNeed::at_start},
     {SYS_shmdt, CallNeed::at_start},
+    {SYS_shmget, CallNeed::for_mpi},
 };
 
 void add_this_call_to_used_calls();

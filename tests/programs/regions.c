@@ -16,11 +16,15 @@ KEEP static void boundary(double seconds) {
 
 KEEP static void solve(double scale) {
 #pragma omp parallel num_threads(2)
-  stencil(0.3 * scale);
-  sink += 1;
+  {
+    stencil(0.3 * scale);
+    sink += 1;
+  }
 #pragma omp parallel num_threads(2)
-  boundary(0.1 * scale);
-  sink += 2;
+  {
+    boundary(0.1 * scale);
+    sink += 2;
+  }
   sink += 1;
 }
 

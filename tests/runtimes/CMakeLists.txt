@@ -1,1 +1,1 @@
-target_sources(system_tests PRIVATE python_test.cpp queue_test.cpp user_thread_test.cpp)
+target_sources(system_tests PRIVATE mpi_faults_test.cpp python_test.cpp queue_test.cpp user_thread_test.cpp)

@@ -4,6 +4,6 @@ target_sources(system_tests PRIVATE
   account_test.cpp as_a_site_test.cpp evidence_test.cpp shared_limits_test.cpp teardown_test.cpp)
 
 target_sources(timed_tests PRIVATE
-  container_test.cpp demo_test.cpp harmless_test.cpp mpi_test.cpp names_test.cpp numbers_test.cpp
+  container_test.cpp demo_test.cpp harmless_test.cpp mpi_test.cpp mpi_time_test.cpp names_test.cpp numbers_test.cpp
   python_test.cpp rank_library_test.cpp
   run_test.cpp slurm_test.cpp stacks_test.cpp time_test.cpp users_test.cpp)

@@ -103,8 +103,11 @@ TEST_P(Time, UnwindsThroughASignalHandler) {
 TEST_P(Time, CountsIoWithItsBytesAndPeakMemory) {
   output(jobwake_run() + program("behaviours") + " input_output");
   const Json all = report();
-  EXPECT_GT(all["time"]["pipe"]["seconds"], 0.57);
-  EXPECT_EQ(entry_of(all["blocking"], "read_slow_pipe")["blocked_in"], "read");
+  EXPECT_LT(all["time"]["io"]["seconds"], 0.3);
+  const Json wait = entry_of(all["idle"], "read_slow_pipe");
+  EXPECT_GT(wait["seconds"], 0.55);
+  EXPECT_EQ(wait["blocked_in"], "read");
+  EXPECT_EQ(wait["channel"], "pipe");
   EXPECT_EQ(all["ranks"][0]["written_bytes"], 8 << 20);
   EXPECT_NEAR(all["ranks"][0]["peak_rss_bytes"], 66 << 20, 3 << 20);
 }

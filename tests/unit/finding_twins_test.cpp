@@ -29,6 +29,13 @@ Profile profile_with_kernel() {
   return profile;
 }
 
+Profile with_collective_mismatch(bool faulty) {
+  Profile profile = healthy_profile();
+  profile.mismatches.push_back({.number = 3, .differs_in = DiffersIn::op, .parties = {{{0, 1, 2}}, {{3}}}});
+  profile.demise.has_died = !faulty;
+  return profile;
+}
+
 Profile with_communication_bound(bool faulty) {
   MadeProfile made(4);
   return made.with(made.reduce, faulty ? 35 : 25);
@@ -168,6 +175,7 @@ struct FindingTwins {
 };
 
 constexpr FindingTwins finding_twins[] = {
+    {"collective_mismatch", with_collective_mismatch},
     {"communication_bound", with_communication_bound},
     {"io_bound", with_io_bound},
     {"io_on_one_rank", with_io_on_one_rank},

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <csignal>
+#include "analyzer/account/mpi/mismatch_words.hpp"
 #include "analyzer/account/print/job_json.hpp"
 #include "analyzer/diagnose/print/diagnosis_formats.hpp"
 #include "analyzer/diagnose/print/task_groups_formats.hpp"
@@ -85,6 +86,28 @@ Json message_json(uint32_t rank, const PendingMessage& message) {
           {"matched", message.matched}};
 }
 
+Json party_json(const Mismatch::Party& party, const Names& names) {
+  const auto value_of = [](const auto& known) { return known ? Json(*known) : Json(); };
+  const KnownCall& call = party.call;
+  const uint32_t location = call.location.value_or(no_location);
+  return {{"ranks", party.ranks},
+          {"call", call.function ? Json(mpi_name(*call.function)) : Json()},
+          {"place", location == no_location ? Json() : frame_json(names, location)},
+          {"absent", party.is_absent},
+          {"root", value_of(call.root)},
+          {"op", call.operation ? Json(operation_name(*call.operation)) : Json()},
+          {"bytes", value_of(call.bytes)}};
+}
+
+Json mismatch_json(const Mismatch& mismatch, const Names& names) {
+  Json calls = Json::array();
+  for (const Mismatch::Party& party : mismatch.parties) calls.push_back(party_json(party, names));
+  return {{"differs_in", differs_in_name(mismatch.differs_in)},
+          {"communicator", communicator_words(mismatch.communicator, names)},
+          {"number", mismatch.number == 0 ? Json() : Json(mismatch.number)},
+          {"calls", std::move(calls)}};
+}
+
 void add_runtimes(Json& all, const Diagnosis& diagnosis) {
   for (const RankQueue& queue : diagnosis.queues) {
     for (const PendingMessage& message : queue.pending)
@@ -100,6 +123,10 @@ void add_runtimes(Json& all, const Diagnosis& diagnosis) {
          {"send", message_json(send.rank, send.message)},
          {"receive", message_json(receive.rank, receive.message)}});
   }
+  for (const RankMessage& each : diagnosis.abandoned)
+    all["abandoned"].push_back(message_json(each.rank, each.message));
+  for (const Mismatch& mismatch : diagnosis.mismatches)
+    all["mismatches"].push_back(mismatch_json(mismatch, diagnosis.names));
   for (const UserThreadClass& each : diagnosis.user_threads) {
     Json object{{"rank", each.ranks.front()},
                 {"name", each.names.empty() ? "" : each.names.front()},
@@ -178,8 +205,8 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
                                       {"seconds", to_seconds(diagnosis.hang->duration_us)}}
                                : Json();
   all["silent_nodes"] = or_null(diagnosis.silent_nodes);
-  for (const char* list :
-       {"culprits", "classes", "pending_messages", "wait_cycles", "near_misses", "user_threads", "memory"})
+  for (const char* list : {"culprits", "classes", "pending_messages", "wait_cycles", "near_misses",
+                           "abandoned", "mismatches", "user_threads", "memory"})
     all[list] = Json::array();
   add_runtimes(all, diagnosis);
   for (const RankPosition& culprit : diagnosis.culprits)

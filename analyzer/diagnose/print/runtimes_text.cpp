@@ -9,6 +9,7 @@
 #include "analyzer/diagnose/words.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/format/table.hpp"
+#include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {

@@ -44,10 +44,8 @@ bool mostly_sleeps(const StepView& step, const RankView& rank, double excess_us)
   return 2 * asleep_us > excess_us;
 }
 
-/// The deepest node that holds a third of what `late` ran more than the others.
-uint32_t node_with_the_excess(const StepView& step, const Ranks& late) {
-  Times excess_us = step.node_times(late, is_work);
-  for (const auto& [node, mean_us] : step.node_times(step.all(), is_work)) excess_us[node] -= mean_us;
+/// The deepest node that holds a third of the excess, which is given by the nodes' own time.
+uint32_t node_with_a_third(const StepView& step, Times excess_us) {
   for (const auto& [node, own_us] : Times(excess_us)) {
     for (uint32_t at = node; at != root_node;) excess_us[at = step.profile.nodes[at].parent] += own_us;
   }
@@ -60,6 +58,13 @@ uint32_t node_with_the_excess(const StepView& step, const Ranks& late) {
     if (next == no_location || callees[next] <= 0 || callees[next] * 3 < excess_us[root_node]) return at;
     at = next;
   }
+}
+
+/// What `late` ran more than the others.
+uint32_t node_with_the_excess(const StepView& step, const Ranks& late) {
+  Times excess_us = step.node_times(late, is_work);
+  for (const auto& [node, mean_us] : step.node_times(step.all(), is_work)) excess_us[node] -= mean_us;
+  return node_with_a_third(step, std::move(excess_us));
 }
 
 /// As in "solve (a.c:3), called from main (a.c:9)".
@@ -112,6 +117,45 @@ std::optional<Observation> contended_node(const StepView& step, const std::map<s
       no_location,
       (share - shares[1].first) * step.wall_us * step.width,
       name};
+}
+
+/// The wait for ranks that are late in turn, as far as their samples bear it out.
+double moving_saving_us(const StepView& step) {
+  double lateness_us = 0;
+  for (const auto& [node, time_us] : step.in_mpi().lateness_us) lateness_us += time_us;
+  // Each sample counts with a weight of about a half, for or against.
+  constexpr double least_deviations = 3;
+  const double deviation_us =
+      std::sqrt(step.mean_work_us() * step.width * step.profile.coverage.period_us()) / 2;
+  return lateness_us < least_deviations * deviation_us ? 0
+                                                       : std::min(step.in_mpi().moving_wait_us, lateness_us);
+}
+
+std::string others_wait_sentence(const StepView& step) {
+  const uint32_t wait = heaviest_of(step.line_times(step.all(), Activity::mpi));
+  return wait == no_location
+             ? ""
+             : fmt::format(" The others waited in MPI, longest from {}.", step.words_at(wait));
+}
+
+Observation moving_imbalance(const StepView& step, double saving_us) {
+  const uint32_t id = node_with_a_third(step, step.in_mpi().lateness_us);
+  const CallNode& blamed = step.profile.nodes[id];
+  const uint32_t line = program_line_at(step.profile, blamed, blamed.location);
+  const bool has_place = line != no_location && !is_startup(step.profile, blamed) &&
+                         !step.profile.function_at(line).module.empty();
+  return {.summary = fmt::format(
+              "Load imbalance: the ranks take turns at being late{}. Balance would save {}, {} of the time.",
+              has_place ? ", in " + line_and_caller(step, id, line) : "", duration_text(saving_us),
+              share_text(saving_us, step.wall_us)),
+          .next_step = fmt::format(
+              "Divide the work{} evenly among the ranks in each step, and not only over the whole run.",
+              has_place ? " of " + step.words_at(line) : ""),
+          .evidence = "The rank that came last for a call had done more of that just before." +
+                      others_wait_sentence(step),
+          .location = has_place ? line : no_location,
+          .stake_us = saving_us * step.width,
+          .cause = "moving"};
 }
 
 }  // namespace
@@ -181,6 +225,9 @@ std::optional<Observation> load_imbalance(const StepView& step) {
   const double saving_us = latest.work_us - step.mean_work_us();
   // Time without a CPU would hide it on a crowded node.
   const double run_us = step.wall_us - step.time_in(Activity::cpu_wait) / step.width;
+  if (const double moving_us = moving_saving_us(step);
+      moving_us > saving_us && reaches(saving_us + moving_us, run_us, step.thresholds.imbalance_percent))
+    return moving_imbalance(step, saving_us + moving_us);
   if (!reaches(saving_us, run_us, step.thresholds.imbalance_percent) || saving_us < step.noise_us())
     return std::nullopt;
   if (slow_node(step) || mostly_sleeps(step, latest, saving_us)) return std::nullopt;
@@ -195,8 +242,7 @@ std::optional<Observation> load_imbalance(const StepView& step) {
   std::string evidence =
       fmt::format("Rank {} on {} worked for {}, and the mean rank for {}.", latest.profile->rank,
                   latest.profile->node, duration_text(latest.work_us), duration_text(step.mean_work_us()));
-  if (const uint32_t wait = heaviest_of(step.line_times(step.all(), Activity::mpi)); wait != no_location)
-    evidence += fmt::format(" The others waited in MPI, longest from {}.", step.words_at(wait));
+  evidence += others_wait_sentence(step);
   const bool alone = late.size() == 1 && step.by_node().at(latest.profile->node).size() == 1 &&
                      difference_in_mix(step, late, step.all()) < most_difference_in_mix / 2;
   return Observation{

@@ -12,6 +12,7 @@ namespace jobwake {
 constexpr double shortest_step_us = 1e6;
 
 // Of a job as a whole.
+std::optional<Observation> collective_mismatch(const Profile& profile, const Thresholds& thresholds);
 std::optional<Observation> no_gpu_machine_code(const Profile& profile, const Thresholds& thresholds);
 std::optional<Observation> gpus_unused(const Profile& profile, const Thresholds& thresholds);
 std::optional<Observation> gpu_debug_build(const Profile& profile, const Thresholds& thresholds);

@@ -17,13 +17,14 @@ struct Observation {
   uint32_t location = no_location;
   /// The core time that it has cost. Of a risk, until the findings are in order, what it could cost.
   double stake_us = 0;
-  std::string node;  ///< If it blames one.
+  std::string node;        ///< If it blames one.
+  std::string_view cause;  ///< For scripts, if it can say more than its id.
 };
 
 /// What a finding's core time means.
 enum class Stake : uint8_t {
   loss,
-  risk,  ///< The job may fail by this. It has cost nothing so far.
+  risk,  ///< The job may fail by this, or its results be wrong. It has cost no time.
   none   ///< The finding is about the profile, and no fault of the job.
 };
 

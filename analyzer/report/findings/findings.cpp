@@ -41,6 +41,7 @@ struct FindingKind {
 
 /// All findings. Those with equal stakes are reported in this order.
 constexpr FindingKind finding_kinds[] = {
+    {"collective_mismatch", Stake::risk, {}, Basis::nothing, collective_mismatch},
     {"no_gpu_machine_code", Stake::loss, of_gpus, Basis::nothing, no_gpu_machine_code},
     {"gpus_unused", Stake::loss, of_gpus, Basis::nothing, gpus_unused},
     {"gpu_debug_build", Stake::loss, of_work, Basis::nothing, gpu_debug_build},

@@ -7,18 +7,13 @@
 
 #include "analyzer/account/own_code.hpp"
 #include "analyzer/format/amounts.hpp"
-#include "analyzer/jobs/job_name.hpp"
 #include "lib/sys/ranges.hpp"
 
 namespace jobwake {
 namespace {
 
 RankView view_rank(const RankProfile& rank) {
-  RankView view{&rank, static_cast<double>(rank.time_us()), rank.width()};
-  const double lost_us = view.time_in(Activity::cpu_wait) + view.time_in(Activity::unobserved);
-  // While one thread is in MPI, the others wait for it.
-  view.work_us = std::max(0.0, (view.time_us - lost_us) / view.width - view.time_in(Activity::mpi));
-  return view;
+  return {&rank, static_cast<double>(rank.time_us()), rank.width(), rank.work_us()};
 }
 
 }  // namespace
@@ -26,7 +21,7 @@ RankView view_rank(const RankProfile& rank) {
 std::vector<StepView> view_steps(const Profile& profile, const Thresholds& thresholds) {
   std::vector<StepView> steps;
   for (const RankProfile& rank : profile.ranks) {
-    const std::string name = without_component(rank.job) + "." + rank.step;
+    const std::string name = rank.step_name();
     if (steps.empty() || steps.back().name != name) steps.push_back({profile, thresholds, name});
     StepView& step = steps.back();
     const RankView& view = step.ranks.emplace_back(view_rank(rank));
@@ -41,6 +36,12 @@ double StepView::time_in(Activity activity) const {
   double sum_us = 0;
   for (const RankView& rank : ranks) sum_us += rank.time_in(activity);
   return sum_us;
+}
+
+const StepInMpi& StepView::in_mpi() const {
+  static const StepInMpi unrecorded;
+  const auto found = profile.mpi.steps.find(name);
+  return found == profile.mpi.steps.end() ? unrecorded : found->second;
 }
 
 Ranks StepView::all() const {

@@ -35,6 +35,8 @@ struct StepView {
   double width = 0;
 
   double time_in(Activity activity) const;
+  /// Empty if its calls of MPI were not recorded.
+  const StepInMpi& in_mpi() const;
   Ranks all() const;
   std::map<std::string, Ranks> by_node() const;
   double mean_work_us() const;

@@ -27,6 +27,24 @@ std::string communication_advice(const std::string& call, const std::string& pla
                      place);
 }
 
+/// Says whether the messages are many and small or few and large, if most of the time goes to one kind.
+void add_sizes(const StepView& step, const std::string& place, Observation& seen) {
+  constexpr uint32_t most_percent = 60;
+  const StepInMpi& calls = step.in_mpi();
+  const auto describe = [&](const char* kind, uint64_t count, uint64_t bytes) {
+    return fmt::format(" The messages are {}: {} for each rank, of {} on average.", kind,
+                       count_text(count / step.ranks.size()), bytes_text(ratio(bytes, count)));
+  };
+  if (reaches(calls.small_us, calls.transfer_us, most_percent)) {
+    seen.cause = "small_messages";
+    seen.summary += describe("many and small", calls.small_count, calls.small_bytes);
+  } else if (reaches(calls.large_us, calls.transfer_us, most_percent)) {
+    seen.cause = "large_messages";
+    seen.summary += describe("large", calls.large_count, calls.large_bytes);
+    seen.next_step = fmt::format("Move less data in {}, overlap it with work, or run on fewer nodes.", place);
+  }
+}
+
 }  // namespace
 
 std::optional<Observation> communication_bound(const StepView& step) {
@@ -47,6 +65,7 @@ std::optional<Observation> communication_bound(const StepView& step) {
       by_site[{call, program_line_above(profile, profile.nodes[node])}] += time_us;
     }
   }
+  mpi_us -= step.in_mpi().moving_part_of(mpi_us);
   if (by_site.empty() || !reaches(mpi_us, step.wall_us, step.thresholds.communication_percent))
     return std::nullopt;
   std::vector<std::pair<std::pair<std::string, uint32_t>, double>> sites(by_site.begin(), by_site.end());
@@ -58,12 +77,14 @@ std::optional<Observation> communication_bound(const StepView& step) {
                                    step.words_at(site.second)));
   }
   const auto& [call, line] = sites.front().first;
-  return Observation{
+  Observation seen{
       fmt::format(
           "Communication-bound: even the busiest ranks spend {} of the time in MPI, longest in {} from {}.",
           share_text(mpi_us, step.wall_us), call, step.words_at(line)),
       communication_advice(call, step.words_at(line)),
       fmt::format("The time of {}: {}.", rank_words(busiest), join(shares, "; ")), line, mpi_us * step.width};
+  add_sizes(step, step.words_at(line), seen);
+  return seen;
 }
 
 std::optional<Observation> io_bound(const StepView& step) {

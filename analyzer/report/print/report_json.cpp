@@ -53,6 +53,10 @@ class JsonReport {
       all["account"][std::string(words_for(part).key)] = to_seconds(report_.account[part]);
     const std::optional<double> efficiency = report_.account.efficiency();
     all["efficiency"]["total"] = efficiency ? Json(*efficiency) : Json();
+    const std::optional<ParallelEfficiency>& parallel = report_.parallel_efficiency;
+    all["efficiency"]["load_balance"] = parallel ? Json(parallel->load_balance) : Json();
+    all["efficiency"]["communication"] = parallel ? Json(parallel->communication) : Json();
+    all["mpi_calls"] = mpi_calls_json(profile_);
     all["next_step"] = report_.next_step;
     all["programs"] = programs_json(profile_);
     all["totals"]["script_cpu_seconds"] = to_seconds(profile_.launchers.times.running_us);
@@ -183,6 +187,22 @@ Json programs_json(const Profile& profile) {
   return list;
 }
 
+Json mpi_calls_json(const Profile& profile) {
+  Json list = Json::array();
+  for (const MpiCallSite& site : profile.mpi.call_sites) {
+    const bool has_size = mpi_function(site.function).has_size();
+    list.push_back(
+        {{"call", mpi_name(site.function)},
+         {"place", site.location == no_location ? Json() : frame_json(profile.names, site.location)},
+         {"count", site.count},
+         {"bytes", has_size ? Json(site.bytes) : Json()},
+         {"mean_bytes", has_size ? Json(ratio(site.bytes, site.count)) : Json()},
+         {"seconds", site.time_us / 1e6},
+         {"wait_seconds", site.wait_us / 1e6}});
+  }
+  return list;
+}
+
 Json findings_json(const Report& report) {
   constexpr double hour_us = 3600e6;
   Json list = Json::array();
@@ -193,6 +213,7 @@ Json findings_json(const Report& report) {
          {"evidence", or_null(finding.evidence)},
          {"place",
           finding.location == no_location ? Json() : frame_json(report.profile.names, finding.location)},
+         {"cause", or_null(std::string(finding.cause))},
          {"next_step", finding.next_step},
          {"core_hours", finding.stake_us / hour_us},
          {"risk", finding.stake == Stake::risk}});

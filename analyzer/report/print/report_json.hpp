@@ -12,6 +12,7 @@ namespace jobwake {
 std::string report_json(const Report& report, double min_share);
 
 Json findings_json(const Report& report);
+Json mpi_calls_json(const Profile& profile);
 Json programs_json(const Profile& profile);
 
 }  // namespace jobwake

@@ -92,6 +92,9 @@ class PageData {
     constexpr size_t most_programs = 30;
     all["programs"] = programs_json(profile_);
     keep_first(all["programs"], most_programs);
+    constexpr size_t most_mpi_calls = 20;
+    all["mpiCalls"] = mpi_calls_json(profile_);
+    keep_first(all["mpiCalls"], most_mpi_calls);
     add_tree(all);
     Json& rows = all["groups"] = Json::array();
     for (const RankGroup group : groups) rows.push_back(row(group));

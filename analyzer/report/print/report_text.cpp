@@ -38,8 +38,8 @@ class TextReport {
     const std::string listed = findings();
     page += listed.empty() ? "Next: " + report_.next_step + "\n" : listed;
     if (!profile_.ranks.empty())
-      page += activities() + programs() + functions() + blocking() + gpu_sections(profile_, min_share_) +
-              call_tree() + resources();
+      page += activities() + programs() + functions() + mpi_calls() + blocking() +
+              gpu_sections(profile_, min_share_) + call_tree() + resources();
     return page + allocation() + array_tasks() + steps() + coverage();
   }
 
@@ -108,6 +108,30 @@ class TextReport {
       ++count;
     }
     return count < 2 && !unsampled_program(profile_) ? "" : "\nPrograms, by their CPU time\n" + table.text();
+  }
+
+  std::string mpi_calls() const {
+    constexpr size_t most_listed = 8;
+    Table table("rrrrll");
+    table.add({"per rank", "waiting", "calls", "mean size", "call", "from"});
+    size_t count = 0;
+    for (const MpiCallSite& site : profile_.mpi.call_sites) {
+      if (count == most_listed || !shown(static_cast<uint64_t>(site.time_us))) break;
+      table.add({duration_text(site.time_us / static_cast<double>(profile_.ranks.size())),
+                 percent_text(site.wait_us / site.time_us, 0), count_text(site.count),
+                 mpi_function(site.function).has_size() ? bytes_text(ratio(site.bytes, site.count)) : "",
+                 mpi_name(site.function),
+                 site.location == no_location ? "" : function_and_line(profile_.names, site.location)});
+      ++count;
+    }
+    if (count == 0) return "";
+    std::string section = "\nMPI calls, and their part that waits for a late rank\n" + table.text();
+    if (const std::optional<ParallelEfficiency>& parallel = report_.parallel_efficiency) {
+      section +=
+          fmt::format("  Load balance is {}, and communication efficiency {}.\n",
+                      percent_text(parallel->load_balance, 0), percent_text(parallel->communication, 0));
+    }
+    return section;
   }
 
   std::string functions() const {

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
+#include <elf.h>
 #include <csignal>
 #include <cstdarg>
 #include <cstddef>
@@ -133,6 +134,41 @@ struct VariadicCall {
     __builtin_memcpy(list, &filled, sizeof filled);
   }
 };
+
+/// The arguments of a call of a function that takes only words, as mpi_entry.cpp saves them.
+struct WordCall {
+  uint64_t in_registers[6];
+  uint64_t return_address;
+  uint64_t on_stack[6];
+
+  uint64_t operator[](int position) const {
+    return position < 6 ? in_registers[position] : on_stack[position - 6];
+  }
+  /// The callee ignores those that it does not take.
+  int pass_to(void* function) const {
+    using Word = uint64_t;
+    return reinterpret_cast<int (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word)>(
+        function)(in_registers[0], in_registers[1], in_registers[2], in_registers[3], in_registers[4],
+                  in_registers[5], on_stack[0], on_stack[1], on_stack[2], on_stack[3], on_stack[4],
+                  on_stack[5]);
+  }
+};
+
+/// mpi_entry.cpp has two rows of so many stubs.
+constexpr uint32_t mpi_stub_count = 256;
+constexpr uint32_t mpi_stub_bytes = 16;
+
+/// The relocations that put a function's address into a module's table of imports. The loader may leave the
+/// first until the function is called.
+constexpr uint32_t call_relocation = R_X86_64_JUMP_SLOT;
+constexpr uint32_t address_relocation = R_X86_64_GLOB_DAT;
+
+/// A clock that all cores share, and that costs no system call.
+inline uint64_t read_ticks() { return __builtin_ia32_rdtsc(); }
+
+inline void clear_bytes(void* start, size_t size) {
+  asm volatile("rep stosb" : "+D"(start), "+c"(size) : "a"(0) : "memory");
+}
 
 inline void copy_bytes(void* to, const void* from, size_t size) {
   asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");

@@ -10,6 +10,7 @@
 #include "spank_plugin/collector/probes/library_probe.hpp"
 #include "spank_plugin/collector/probes/look_probe.hpp"
 #include "spank_plugin/collector/probes/memory_probe.hpp"
+#include "spank_plugin/collector/probes/mpi/mpi_probe.hpp"
 #include "spank_plugin/collector/probes/pause_probe.hpp"
 #include "spank_plugin/collector/probes/srun_probe.hpp"
 #include "spank_plugin/collector/probes/usage_probe.hpp"
@@ -26,6 +27,7 @@ Probes make_probes(const ProbeContext& context) {
     probes.push_back(std::make_unique<LookProbe>(context));
     probes.push_back(std::make_unique<FailureProbe>(context));
     if ((*context.board)->hold_seconds > 0) probes.push_back(std::make_unique<HoldProbe>(context));
+    if ((*context.board)->logs_mpi) probes.push_back(std::make_unique<MpiProbe>(context));
   }
   // It acts on what the probes for looks and failures have found.
   probes.push_back(std::make_unique<InspectionProbe>(context, guard));

@@ -33,6 +33,13 @@ std::string describe_aside(AsideReason reason, std::string_view program, bool by
           "the rank library stood aside from sampling {}, to leave it the room under ulimit -v: its CPU time "
           "is not sampled",
           program);
+    case AsideReason::unknown_mpi:
+      return fmt::format(
+          "the MPI calls of {} are not recorded, since its MPI is of neither Open MPI's nor MPICH's family",
+          program);
+    case AsideReason::no_mpi_log:
+      return fmt::format(
+          "the MPI calls of {} are not recorded, since a limit or a seccomp filter is in the way", program);
   }
   return "";
 }

@@ -14,24 +14,13 @@ bool has_type(uint64_t object, std::string_view name, RemoteMemory& memory) {
   return memory.text(memory.get(type + type_name_offset).value_or(0), name.size() + 1) == name;
 }
 
-void append_utf8(std::string& text, uint32_t letter) {
-  // Python keeps each byte of a file's name that is no UTF-8 as one of these.
-  if (letter < 0x80 || (letter >= 0xdc80 && letter <= 0xdcff))
-    return text.push_back(static_cast<char>(letter));
-  const int more = letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
-  text.push_back(static_cast<char>(0xff80 >> more | letter >> (6 * more)));
-  for (int i = more; i-- > 0;) text.push_back(static_cast<char>(0x80 | (letter >> (6 * i) & 63)));
-}
-
 std::optional<std::string> read_text(uint64_t object, const Layout& layout, RemoteMemory& memory) {
-  const uint32_t state = memory.get<uint32_t>(object + text_state_offset).value_or(0);
-  const uint32_t width = state >> 2 & 7;
-  const bool is_compact = state & 32;
-  const bool is_ascii = state & 64;
-  if (!is_compact || width == 0 || width > 4 || !has_type(object, "str", memory)) return std::nullopt;
+  const TextState state{memory.get<uint32_t>(object + text_state_offset).value_or(0)};
+  const uint32_t width = state.width();
+  if (!state.is_compact() || width == 0 || width > 4 || !has_type(object, "str", memory)) return std::nullopt;
   const uint64_t length = std::min(memory.get(object + size_offset).value_or(0), most_letters);
   const auto units =
-      memory.bytes(object + (is_ascii ? layout.text.ascii : layout.text.others), length * width);
+      memory.bytes(object + (state.is_ascii() ? layout.text.ascii : layout.text.others), length * width);
   if (!units) return std::nullopt;
   std::string text;
   for (size_t at = 0; at < units->size(); at += width) {
@@ -43,6 +32,15 @@ std::optional<std::string> read_text(uint64_t object, const Layout& layout, Remo
 }
 
 }  // namespace
+
+void append_utf8(std::string& text, uint32_t letter) {
+  // Python keeps each byte of a file's name that is no UTF-8 as one of these.
+  if (letter < 0x80 || (letter >= 0xdc80 && letter <= 0xdcff))
+    return text.push_back(static_cast<char>(letter));
+  const int more = letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
+  text.push_back(static_cast<char>(0xff80 >> more | letter >> (6 * more)));
+  for (int i = more; i-- > 0;) text.push_back(static_cast<char>(0x80 | (letter >> (6 * i) & 63)));
+}
 
 uint32_t Code::line_at(uint64_t instruction) const {
   // A frame that has yet to start points before its code.

@@ -15,6 +15,9 @@ struct Code {
   uint32_t line_at(uint64_t instruction) const;
 };
 
+/// `letter` is one of a Python string.
+void append_utf8(std::string& text, uint32_t letter);
+
 class CodeObjects {
  public:
   /// Empty unless there is one at the address.

@@ -18,9 +18,16 @@ void KnownCallers::learn(const Calls& calls) {
   }
 }
 
-Calls KnownCallers::calls_to(const Code& code, uint32_t line) const {
+Calls KnownCallers::calls_to(const Code& code, uint32_t line, std::span<const Call> lasting) const {
   Calls calls{{code, line}};
   for (;;) {
+    const auto same = std::ranges::find(lasting.rbegin(), lasting.rend(), calls.back().code.address,
+                                        [](const Call& each) { return each.code.address; });
+    if (same != lasting.rend()) {
+      calls.back().from_c = same->from_c;
+      calls.insert(calls.end(), same + 1, lasting.rend());
+      break;
+    }
     const auto known = by_callee_.find(calls.back().code.address);
     if (known == by_callee_.end() || known->second.varies || calls.size() > by_callee_.size()) {
       calls.push_back({{ScriptModule::instance().unseen()}, 0, true});

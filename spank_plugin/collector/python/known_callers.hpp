@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "spank_plugin/collector/python/stack_reader.hpp"
 
@@ -11,9 +12,9 @@ namespace jobwake::python {
 class KnownCallers {
  public:
   void learn(const Calls& calls);
-  /// The calls down to this code, as far as all that were seen agree. What they differ in is marked as
-  /// unseen.
-  Calls calls_to(const Code& code, uint32_t line) const;
+  /// The calls down to this code, as far as all that were seen agree. What they differ in is taken
+  /// from the calls that have lasted since, or else is marked as unseen.
+  Calls calls_to(const Code& code, uint32_t line, std::span<const Call> lasting) const;
 
  private:
   struct Caller {

@@ -83,19 +83,34 @@ bool cut_to_sampled(Calls& calls, const FrameWords& held, std::optional<size_t> 
   return false;
 }
 
-/// The place in a function that has returned since the sample, if the loop pointed into just one.
-std::optional<Call> returned_call(const FrameWords& held, const python::CodeObjects& codes) {
-  for (const size_t count : {held.register_count, held.words.size()}) {
-    std::optional<Call> found;
-    for (const uint64_t word : std::span(held.words).first(count)) {
-      const python::Code* code = codes.holding(word - 2);
-      if (!code || (found && found->code.address == code->address)) continue;
-      if (found || codes.has_twin(*code)) return std::nullopt;
-      found = Call{*code, code->line_at(word - 2)};
-    }
-    if (found) return found;
+/// By place in the loop's frame, how often that pointed into the innermost call.
+using SlotVotes = std::map<size_t, uint32_t>;
+
+void vote_for_slots(const FrameWords& held, const Call& innermost, SlotVotes& votes) {
+  for (size_t i = held.register_count; i < held.words.size(); ++i) {
+    if (innermost.code.bytecode.contains(held.words[i] - 2)) ++votes[i - held.register_count];
   }
-  return std::nullopt;
+}
+
+/// The place in a function that has returned since the sample. If the loop pointed into several, it is the
+/// one from the slot that nearly always has the running call.
+std::optional<Call> returned_call(const FrameWords& held, const python::CodeObjects& codes,
+                                  const SlotVotes& votes) {
+  constexpr uint32_t clear_lead = 8;
+  std::vector<std::pair<uint32_t, Call>> candidates;
+  for (size_t i = 0; i < held.words.size() && (i != held.register_count || candidates.empty()); ++i) {
+    const python::Code* code = codes.holding(held.words[i] - 2);
+    const auto vote = i < held.register_count ? votes.end() : votes.find(i - held.register_count);
+    if (code)
+      candidates.emplace_back(vote == votes.end() ? 0 : vote->second,
+                              Call{*code, code->line_at(held.words[i] - 2)});
+  }
+  if (candidates.empty()) return std::nullopt;
+  const auto best = *std::ranges::max_element(candidates, {}, [](const auto& each) { return each.first; });
+  const bool has_rival = std::ranges::any_of(candidates, [&](const auto& each) {
+    return each.second.code.address != best.second.code.address && each.first * clear_lead >= best.first;
+  });
+  return has_rival || codes.has_twin(best.second.code) ? std::nullopt : std::optional(best.second);
 }
 
 }  // namespace
@@ -172,10 +187,13 @@ bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, Cal
   const bool in_time =
       sampled.runs_steadily && !calls.empty() && Clock::now() - sampled.time <= longest_delay;
   const FrameWords held = words_of(loops.front(), space, thread, sampled);
+  if (!calls.empty()) vote_for_slots(held, calls.back(), slot_votes_);
   bool holds = cut_to_sampled(calls, held, path.complete ? std::optional(loops.size()) : std::nullopt,
                               reader_.codes());
-  if (const std::optional<Call> returned = holds ? std::nullopt : returned_call(held, reader_.codes())) {
-    calls = callers_.calls_to(returned->code, returned->line);
+  if (const std::optional<Call> returned =
+          holds ? std::nullopt : returned_call(held, reader_.codes(), slot_votes_)) {
+    calls = callers_.calls_to(returned->code, returned->line,
+                              std::span(calls).first(std::min(lasting, calls.size())));
     holds = true;
   }
   holds |= in_time && all_callees(is_own);

@@ -6,6 +6,7 @@
 // only for the interpreter itself. Native callees must not come under a function that never called them.
 #pragma once
 
+#include <map>
 #include "lib/sys/clock.hpp"
 #include "spank_plugin/collector/python/known_callers.hpp"
 #include "spank_plugin/collector/python/stack_reader.hpp"
@@ -43,6 +44,7 @@ class PythonThread {
   std::optional<python::Interpreter> interpreter_;
   python::StackReader reader_;
   python::KnownCallers callers_;
+  std::map<size_t, uint32_t> slot_votes_;
   python::Calls last_calls_;
   std::vector<uint64_t> changes_;  ///< For each depth, a bit for each reading that had another call there.
   Instant last_reading_;

@@ -103,10 +103,18 @@ ThreadLog& Recorder::add_thread(Thread thread) {
   return threads_.try_emplace(id, std::move(thread), rank).first->second;
 }
 
+void Recorder::note_work(const ThreadLog& thread, const Work& work) {
+  const Activity activity = paths_.activity(work.path);
+  if (activity == Activity::mpi || activity == Activity::openmp_wait) return;
+  if (const auto kept = recent_work_.find(thread.record().process); kept != recent_work_.end())
+    kept->second.push_back(work);
+}
+
 uint32_t Recorder::count_sample(ThreadLog& thread, const CallPath& path, Instant time, Channel channel) {
   const uint32_t id = regions_.place(paths_, thread.record().process, path, paths_.intern(path));
   const uint32_t counted = channel == Channel::file ? id : paths_.ended_by(id, wait_name_on("", channel));
   thread.add_sample(counted);
+  note_work(thread, {time, counted, progress().sample_period_ns / 1000});
   add_to_timeline(thread, paths_.activity(counted), counted, time, progress().sample_period_ns / 1000);
   return id;
 }
@@ -126,7 +134,9 @@ void Recorder::add_blocked(ThreadLog& thread, uint32_t path, Instant end, Durati
   if (length < 1us) return;
   thread.add_blocked(path, to_us(length));
   // The sleep of a runtime's helper threads would hide what the rank does.
-  if (thread.record().main) add_to_timeline(thread, paths_.activity(path), path, end, to_us(length));
+  if (!thread.record().main) return;
+  add_to_timeline(thread, paths_.activity(path), path, end, to_us(length));
+  note_work(thread, {end, path, to_us(length)});
 }
 
 void Recorder::set_times(ThreadLog& thread, const ThreadTimes& times, Instant time) {

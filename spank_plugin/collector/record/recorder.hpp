@@ -14,6 +14,13 @@
 
 namespace jobwake {
 
+/// A sample, or a part of a wait, in a process's own code.
+struct Work {
+  Instant time;
+  uint32_t path = 0;
+  uint64_t length_us = 0;
+};
+
 class Recorder {
  public:
   Recorder(Step step, Instant origin, uint32_t max_paths);
@@ -79,6 +86,9 @@ class Recorder {
     timelines_[rank].note_rss(offset_us(time), rss_kib);
   }
 
+  /// A probe takes the work of a process from here. It is kept only for those that have an entry.
+  std::map<uint32_t, std::vector<Work>>& recent_work() { return recent_work_; }
+
   RuntimeLog& runtimes() { return runtimes_; }
   uint32_t add_path(const CallPath& path) { return paths_.intern(path); }
 
@@ -100,6 +110,7 @@ class Recorder {
     return head_;
   }
   void fold_ended_threads();
+  void note_work(const ThreadLog& thread, const Work& work);
   uint32_t count_sample(ThreadLog& thread, const CallPath& path, Instant time, Channel channel);
   void add_to_timeline(const ThreadLog& thread, Activity activity, uint32_t path, Instant end,
                        uint64_t length_us);
@@ -112,6 +123,7 @@ class Recorder {
   ParallelRegions regions_;
   GpuLog gpu_;
   RuntimeLog runtimes_;
+  std::map<uint32_t, std::vector<Work>> recent_work_;
   std::map<uint32_t, Process> processes_;
   std::set<uint32_t> changed_processes_;
   std::map<uint32_t, ThreadLog> threads_;

@@ -9,7 +9,12 @@ class RuntimeLog {
  public:
   void set(const MessageQueues& queues) { queues_[queues.process] = {queues, true}; }
   void set(const UserThreads& threads) { threads_[threads.process] = {threads, true}; }
+  void set(MpiProcess calls) {
+    const uint32_t process = calls.process;
+    mpi_[process] = {std::move(calls), true};
+  }
   void forget(uint32_t process) {
+    mpi_.erase(process);
     queues_.erase(process);
     threads_.erase(process);
   }
@@ -17,6 +22,7 @@ class RuntimeLog {
   void write(Recording& recording, Extent extent) {
     write(queues_, recording.message_queues, extent);
     write(threads_, recording.user_threads, extent);
+    write(mpi_, recording.mpi_processes, extent);
   }
 
  private:
@@ -33,6 +39,7 @@ class RuntimeLog {
 
   Latest<MessageQueues> queues_;
   Latest<UserThreads> threads_;
+  Latest<MpiProcess> mpi_;
 };
 
 }  // namespace jobwake
