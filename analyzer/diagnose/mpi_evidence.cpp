@@ -63,7 +63,8 @@ std::vector<uint32_t> odd_ranks_of(const Mismatch& mismatch) {
 
 /// Where the queues have told more, their word stands.
 void take_waits(LoggedWaits waits, const std::vector<RankPosition>& ranks, Diagnosis& diagnosis) {
-  if (diagnosis.queues.empty()) diagnosis.queues = std::move(waits.queues);
+  if (diagnosis.queues.empty() || waits.near_misses.size() > diagnosis.near_misses.size())
+    diagnosis.queues = std::move(waits.queues);
   if (waits.near_misses.size() >= diagnosis.near_misses.size())
     diagnosis.near_misses = std::move(waits.near_misses);
   diagnosis.abandoned = std::move(waits.abandoned);

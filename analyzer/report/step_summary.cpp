@@ -60,9 +60,9 @@ std::vector<std::string> summarize_step(const JobRequest& request) {
     return gap ? std::vector{*gap} : std::vector<std::string>();
 
   std::vector<std::string> lines = lines_of_trouble(report, job, request.choice.settings());
-  const char* next = "For the stacks, run: jobwake diagnose ";
+  const char* next = profile.job.fate.is_untroubled() ? "For the report, run: jobwake report "
+                                                      : "For the stacks, run: jobwake diagnose ";
   if (lines.empty()) {
-    next = "For the report, run: jobwake report ";
     const std::string& time = time_or_caveat(report);
     // Three lines in all.
     lines = gap ? std::vector{report.job_sentence + " " + time} : std::vector{report.job_sentence, time};

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/symbols/demangle.hpp"
+#include "lib/frames/mpi_calls.hpp"
 #include "lib/sys/text.hpp"
 #include "lib/sys/unicode.hpp"
 
@@ -94,7 +95,7 @@ std::vector<uint32_t> Symbolizer::name_site(KnownModule& module, uint64_t addres
   // Where a compiler has split a function and put it together again, DWARF shows it inlined into itself.
   if (frames.size() > 1 && frames[0].symbol == frames[1].symbol && frames[0].line == frames[0].declared_line)
     frames.erase(frames.begin());
-  if (!symbol.empty()) frames.front().symbol = symbol;
+  if (!symbol.empty()) frames.front().symbol = public_name_of(symbol);
 
   const std::string& path = module.record.path;
   std::vector<uint32_t> locations;

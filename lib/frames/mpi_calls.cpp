@@ -114,6 +114,10 @@ bool is_mpi_function(std::string_view symbol) {
          !std::isupper(symbol[5]);
 }
 
+std::string_view public_name_of(std::string_view symbol) {
+  return symbol == "ompi_mpi_finalize" ? "MPI_Finalize" : symbol;
+}
+
 bool is_mpi_poll(std::string_view symbol) {
   if (symbol.starts_with('P')) symbol.remove_prefix(1);
   return starts_with_any(symbol, {"MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status"});

@@ -30,6 +30,8 @@ bool is_collective(MpiCall call);
 
 /// The standard's spelling, as in MPI_Allreduce. A program's own mpi_setup or MPI_SETUP is not MPI.
 bool is_mpi_function(std::string_view symbol);
+/// Where one of MPI's functions jumps into an inner one and so leaves no frame, its name; otherwise `symbol`.
+std::string_view public_name_of(std::string_view symbol);
 /// One that returns at once, so that a program waits by calling it in a loop.
 bool is_mpi_poll(std::string_view symbol);
 

@@ -95,6 +95,8 @@ struct Traffic {
       add_samples(channel, more.samples[channel]);
     blocked_on |= more.blocked_on;
   }
+  bool operator==(const Traffic&) const = default;
+  static constexpr bool is_left_out_if_empty = true;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.stored_bytes);

@@ -154,6 +154,9 @@ struct FinalUsage {
   uint64_t stored_read_bytes = 0;
   uint64_t stored_written_bytes = 0;
 
+  bool operator==(const FinalUsage&) const = default;
+  static constexpr bool is_left_out_if_empty = true;
+
   static void fields(auto& self, auto&& field) {
     field(1, self.cpu_us);
     field(2, self.peak_rss_bytes);

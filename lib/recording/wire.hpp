@@ -26,16 +26,14 @@ concept Number = std::is_unsigned_v<T> || std::is_enum_v<T>;
 
 template <class T>
 void put_value(protozero::pbf_writer& out, uint32_t tag, const T& value);
-template <class Message>
-std::string encode(const Message& message);
 
 template <class T>
 void put(protozero::pbf_writer& out, uint32_t tag, const T& value) {
-  if constexpr (Number<T> || std::is_same_v<T, std::string>) {
-    if (value != T{}) put_value(out, tag, value);
-  } else if (const std::string bytes = encode(value); !bytes.empty()) {
-    out.add_message(tag, bytes);
+  // A struct that was added later says so, and then leaves older records as they were.
+  if constexpr (Number<T> || std::is_same_v<T, std::string> || requires { T::is_left_out_if_empty; }) {
+    if (value == T{}) return;
   }
+  put_value(out, tag, value);
 }
 
 template <class T>

@@ -7,7 +7,7 @@ namespace jobwake::test {
 class MpiCalls : public Mishap {
  protected:
   std::string launch(const std::string& options = "") const {
-    return fmt::format("srun -N2 -n4 -K --mpi={} --profile-calls{} ", mpi() == "mpich" ? "pmi2" : "pmix",
+    return fmt::format("srun -N4 -K --mpi={} --profile-calls{} ", mpi() == "mpich" ? "pmi2" : "pmix",
                        options);
   }
 
@@ -169,6 +169,7 @@ TEST_P(FaultyMpi, WhoseMessagesDoNotMeetIsNamed) {
        {"tag_of_a_later_step", "with tag 7, which expects tag 60."},
        {"any_with_other_tag", "to rank 0 with tag 7, which expects tag 8."},
        {"other_communicator", "differ only in communicator"}});
+  EXPECT_THAT(diagnosis("4").headline(), testing::ContainsRegex("3 ranks waited [^ ]* s in MPI_Finalize"));
 }
 
 TEST_P(FaultyMpi, IsNoSoundProgram) {
@@ -188,7 +189,7 @@ TEST_P(FaultyMpi, IsNoSoundProgram) {
 
 TEST_P(FaultyMpi, InFortranHasItsLinesUnderEachBinding) {
   for (const int binding : {77, 90, 2008}) {
-    output(fmt::format("mpif90.{} -O2 -g -DBINDING={} -o mismatch {}", mpi(), binding,
+    output(fmt::format("mpif90.{} -g -DBINDING={} -o mismatch {}", mpi(), binding,
                        program_source("mismatch.F90").native()));
     expect_other_operation(launch() + "./mismatch", "mismatch.F90", "!");
   }
@@ -229,26 +230,22 @@ TEST_F(MpiCalls, AreNotRecordedIfTheUserOrTheSiteSaysSo) {
   EXPECT_THAT(report()["mpi_calls"], IsEmpty());
 }
 
-class OtherMpi : public MpiCalls, public testing::WithParamInterface<const char*> {};
+class OtherMpi : public MpiCalls, public testing::WithParamInterface<const char*> {
+ protected:
+  std::string mpi() const override { return GetParam() == std::string("intel") ? "mpich" : "openmpi"; }
+};
 INSTANTIATE_TEST_SUITE_P(Such, OtherMpi, testing::Values("openmpi5", "intel"), parameter_name);
 
 TEST_P(OtherMpi, IsServedByTheSameBuild) {
   const bool is_intel = GetParam() == std::string("intel");
   const fs::path home = built(is_intel ? "../intel-mpi" : "../openmpi-5");
-  if (!fs::exists(home))
-    GTEST_SKIP() << "needs " << home << ", which ./dev test --full installs with micromamba";
-  // Intel's runtime has no header, and the interface of MPICH 3.
+  if (!fs::exists(home)) GTEST_SKIP() << "needs " << home << ", which ./dev test installs with micromamba";
+  // Intel's runtime comes without a header, and has MPICH's interface.
   const std::string header = is_intel ? "$(pkg-config --cflags mpich)" : "-I" + home.native() + "/include";
   output(fmt::format("cc -g -O2 -o faults {0} {1} -L{2}/lib -Wl,-rpath,{2}/lib -lmpi",
                      program_source("mpi_faults.c").native(), header, home.native()));
-  const std::string start =
-      is_intel ? fmt::format(
-                     "I_MPI_ROOT={0} FI_PROVIDER_PATH={0}/lib FI_PROVIDER=tcp I_MPI_FABRICS=ofi "
-                     "I_MPI_PMI_LIBRARY=$(ls /usr/lib/*/libpmi2.so.0) srun -N2 -n4 --mpi=pmi2 "
-                     "--profile-calls ./faults ",
-                     home.native())
-               : launch() + "./faults ";
-  EXPECT_THAT(outcome_of(start + "op_once").headline(), HasSubstr("call 701 on MPI_COMM_WORLD")) << err_;
+  const std::string start = (is_intel ? "I_MPI_ROOT=" + home.native() + " " : "") + launch() + "./faults ";
+  EXPECT_THAT(outcome_of(start + "other_op").headline(), HasSubstr("with MPI_SUM; rank 2 called")) << err_;
   EXPECT_THAT(outcome_of(start + "on_a_grid").headline(),
               HasSubstr("call 1 on the communicator from MPI_Cart_sub"));
   EXPECT_THAT(outcome_of(start + "any_with_other_tag").headline(),

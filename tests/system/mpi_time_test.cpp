@@ -28,7 +28,8 @@ TEST_F(MpiTime, OfRanksThatAreLateInTurnIsBlamedOnTheirExtraWork) {
   for (const std::string& line : lines_of(habit("in_turn"))) own_seconds += std::stod(line);
   const Json all = report();
   ASSERT_THAT(kinds_of(all), ElementsAre("load_imbalance moving"));
-  EXPECT_THAT(all["findings"][0]["summary"].get<std::string>(), HasSubstr("extra_work (mpi_habits.c:"));
+  EXPECT_THAT(all["findings"][0]["summary"].get<std::string>(),
+              HasSubstr("late, in extra_work (mpi_habits.c:"));
   const Json site = all["mpi_calls"][0];
   EXPECT_EQ(site["place"]["line"], line_of("mpi_habits.c", "/* in_turn */"));
   EXPECT_EQ(site["count"], 120);

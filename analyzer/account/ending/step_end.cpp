@@ -51,7 +51,11 @@ class EndOrder {
     const int64_t doubt = a.file == b.file ? 0 : clock_.doubt_us(*a.file) + clock_.doubt_us(*b.file);
     // An MPI library has the step ended by SIGKILL, so a SIGTERM soon after its error is rather the cause of
     // that.
-    const bool may_follow = b.is_kill() && (b.code == SIGKILL || a.kind != EndKind::mpi_error);
+    // It is not, if srun -K has sent it for that rank's exit.
+    const bool follows_exit =
+        !ended_by_slurm_ && a.exit && clock_.common(*a.file, a.exit->time_us) <= b.common_us + doubt;
+    const bool may_follow =
+        b.is_kill() && (b.code == SIGKILL || a.kind != EndKind::mpi_error || follows_exit);
     const int64_t lag = b.notice ? 0 : may_follow ? kill_lag_us : exit_status_lag_us;
     return a.common_us + doubt + lag < b.common_us;
   }
@@ -146,7 +150,12 @@ StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_b
   }
   const std::optional<RankEnd> moved = at_first_launched_rank(first, files, clock);
   if (moved && !first.notice && first.kind != EndKind::out_of_memory) return {.first = {*moved}};
-  return {.first = with_its_like(first, ends), .may_be_teardown = killer == Killer::probably_another};
+  std::vector<RankEnd> alike = with_its_like(first, ends);
+  // As by pkill -9 or scancel --signal=KILL, which Slurm does not log.
+  const bool were_all_killed =
+      first.is_kill() && first.code == SIGKILL && alike.size() > 1 && alike.size() == ends.size();
+  return {.first = std::move(alike),
+          .may_be_teardown = killer == Killer::probably_another || were_all_killed};
 }
 
 }  // namespace jobwake

@@ -117,8 +117,8 @@ std::optional<Balance> balance_of(const History& a, const History& b) {
   return balance.add(a, count, 1) && balance.add(b, count, -1) ? std::optional(balance) : std::nullopt;
 }
 
-/// The number of the one call that explains these sums, or of the first of two that have changed places; or
-/// 0.
+/// The number of the one call that explains these sums, or of the first of two neighbours that have changed
+/// places; or 0.
 uint64_t number_from(const Moments& sums, uint64_t count) {
   using Wide = __int128;
   const Wide weights = static_cast<int64_t>(sums.weights);
@@ -129,12 +129,11 @@ uint64_t number_from(const Moments& sums, uint64_t count) {
     const bool fits = numbers % weights == 0 && sums.weights * number * number == sums.squares;
     return fits && number <= count ? number : 0;
   }
-  // Only calls of a kind have the weight 1; then these are the difference and the sum of the two numbers.
-  if (numbers == 0 || squares % numbers != 0) return 0;
-  const Wide twice_first = squares / numbers - (numbers < 0 ? -numbers : numbers);
-  return twice_first > 0 && twice_first % 2 == 0 && squares / numbers - twice_first / 2 <= count
-             ? static_cast<uint64_t>(twice_first / 2)
-             : 0;
+  // The squares of two neighbours differ by their sum.
+  const Wide twice_first = squares * numbers - 1;
+  const bool fits =
+      (numbers == 1 || numbers == -1) && twice_first > 0 && twice_first % 2 == 0 && twice_first / 2 < count;
+  return fits ? static_cast<uint64_t>(twice_first / 2) : 0;
 }
 
 std::optional<Divergence> difference_in_sums(const Balance& balance, uint64_t count) {

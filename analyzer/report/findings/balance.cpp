@@ -138,8 +138,22 @@ std::string others_wait_sentence(const StepView& step) {
              : fmt::format(" The others waited in MPI, longest from {}.", step.words_at(wait));
 }
 
+/// A function that does much of its work for other callers is not what is uneven.
+uint32_t node_or_telling_caller(const Profile& profile, uint32_t id) {
+  const CallNode& node = profile.nodes[id];
+  if (id == root_node) return id;
+  const auto hot = std::ranges::find(
+      profile.functions, profile.names.locations[node.location].function,
+      [&](const HotFunction& each) { return profile.names.locations[each.location].function; });
+  const bool serves_others =
+      hot != profile.functions.end() && 2 * hot->total_us.total > 3 * node.total_us.total;
+  const bool is_callers_work = 3 * node.total_us.total > 2 * profile.nodes[node.parent].total_us.total;
+  return serves_others && is_callers_work ? node.parent : id;
+}
+
 Observation moving_imbalance(const StepView& step, double saving_us) {
-  const uint32_t id = node_with_a_third(step, step.in_mpi().lateness_us);
+  const uint32_t id =
+      node_or_telling_caller(step.profile, node_with_a_third(step, step.in_mpi().lateness_us));
   const CallNode& blamed = step.profile.nodes[id];
   const uint32_t line = program_line_at(step.profile, blamed, blamed.location);
   const bool has_place = line != no_location && !is_startup(step.profile, blamed) &&
