@@ -27,6 +27,17 @@ many_ranks() {
   done
 }
 
+many_hung_ranks() {
+  local fault job=2000
+  for fault in ring_of_sends no_root; do
+    echo "== A synthetic job of 100,000 ranks on 800 nodes that hung as $fault does"
+    slurm timeout 8 srun -N4 --mpi=pmix --profile-calls "$peers/tests/programs/mpi_faults_openmpi" $fault &>/dev/null || true
+    "$build/tests/bench/synthesize_job" "$(latest_job)"/0.n1.*.jwk store $((++job)) 800 125
+    command time -f "%e s, %M KiB at most" jobwake diagnose $job | cut -c 1-150 | sed -n '1,/^Next/p'
+    rm -r store/*/*/$job
+  done
+}
+
 many_jobs() {
   local job programs models nightly
   make_model

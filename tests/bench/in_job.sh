@@ -68,6 +68,25 @@ lammps() {
   hyperfine --style basic --warmup 1 --runs 3 'jobwake report last' 'perf report --stdio --inline' "google-pprof --text --lines $(command -v lmp) ${profiles[0]}"
 }
 
+mpi_calls() {
+  local mpi ranks mode
+  echo "== Nanoseconds for a call of MPI, with mpi=off and without; the least of three runs"
+  for mpi in openmpi mpich; do
+    for ranks in 1 2; do
+      for mode in off on off on off on; do
+        jobwake run --mpi $mode -- mpirun.$mpi -n $ranks "$peers/tests/programs/bench_mpi_$mpi" 2>/dev/null | sed "s/^/$mode /"
+      done
+    done | awk -v mpi=$mpi '!(($1, $2) in least) || $3 < least[$1, $2] { least[$1, $2] = $3; names[$2] }
+      END { for (name in names) printf "%s, %s: %d off, %d on, %d more\n", mpi, name, least["off", name], least["on", name],
+        least["on", name] - least["off", name] }'
+  done
+  echo "== Time steps a second of LAMMPS on two ranks"
+  melt 'timer timeout 8 every 10\nrun 1000000'
+  for mode in off on off on off on; do
+    jobwake run --mpi $mode -- mpirun -n 2 lmp -in in.melt -log none 2>/dev/null | sed -n "s/^Performance:.* \([0-9.]*\) timesteps.s.*/$mode: \1/p"
+  done
+}
+
 crowd() {
   echo "== 128 computing ranks with 1,024 mostly blocked threads on one node"
   slurm srun -N1 -n128 -O --profile-calls "$bench_work" crowd 40 2>/dev/null &

@@ -13,13 +13,40 @@ namespace {
 
 using namespace jobwake;
 
+/// The rank takes its place in each communicator that had all ranks, and its peers are as far from it as
+/// before.
+void move_to_rank(MpiProcess& process, uint32_t rank, uint32_t rank_count) {
+  const MpiCommunicator world = process.communicators.front();
+  const auto move = [&](std::optional<uint32_t>& peer) {
+    if (peer) peer = (*peer + rank + rank_count - world.rank) % rank_count;
+  };
+  std::erase_if(process.communicators, [&](const MpiCommunicator& each) { return each.size != world.size; });
+  for (MpiCommunicator& communicator : process.communicators) {
+    communicator.rank = rank;
+    communicator.size = rank_count;
+    for (MessageFlow& flow : communicator.flows) move(flow.peer);
+  }
+  if (process.blocked) {
+    for (Awaited& awaited : process.blocked->awaited) move(awaited.peer);
+  }
+}
+
+/// The last rank gives its last collective call another root.
+void spoil_last_call(MpiProcess& process) {
+  CollectiveHistory& history = process.communicators.front().history;
+  if (!process.blocked || history.recent.empty()) return;
+  ++history.recent.back().root;
+  history.roots.add(Moments::of(history.count));
+}
+
 void add_rank(Recording& node, const Recording& real, uint32_t rank) {
   const auto copy = [](auto& into, const auto& from, const auto& change) {
     for (auto record : from) into.push_back((change(record), std::move(record)));
   };
   const auto ids = static_cast<uint32_t>(node.threads.size());
   node.tasks.push_back({rank, 1000 + rank, {rank % 128}});
-  node.exits.push_back({rank, 0, real.progress->recorded_until_us});
+  node.exits.push_back(real.exits.at(0));
+  node.exits.back().task = rank;
   copy(node.processes, real.processes, [&](Process& each) {
     each.id += ids;
     each.task = each.rank = rank;
@@ -30,6 +57,11 @@ void add_rank(Recording& node, const Recording& real, uint32_t rank) {
   });
   copy(node.weights, real.weights, [&](ThreadWeights& each) {
     each = {each.thread + ids, varied(each.samples), varied(each.blocked_us)};
+  });
+  copy(node.mpi_processes, real.mpi_processes, [&](MpiProcess& each) {
+    each.process += ids;
+    move_to_rank(each, rank, node.step->task_count);
+    if (rank + 1 == node.step->task_count) spoil_last_call(each);
   });
   copy(node.sightings, real.sightings, [&](Sighting& each) {
     each.thread += ids;
@@ -53,6 +85,7 @@ void synthesize(const Recording& real, const fs::path& store, uint32_t job, uint
     node.processes = {};
     node.threads = {};
     node.weights = {};
+    node.mpi_processes = {};
     node.sightings = {};
     node.timelines = {};
     Step& step = *node.step;

@@ -27,9 +27,15 @@ KEEP static void extra_work(void) {
   sink += 2;
 }
 
-static void exchange(int count, int steps) {
-  for (int step = 0; step < steps; step++)
-    MPI_Sendrecv(in, count, MPI_INT, rank ^ 1, 0, out, count, MPI_INT, rank ^ 1, 0, WORLD, MPI_STATUS_IGNORE);
+/* For two seconds, by the first rank's clock. */
+static void exchange(int count) {
+  int goes_on = 1;
+  for (const double end = MPI_Wtime() + 2; goes_on; MPI_Bcast(&goes_on, 1, MPI_INT, 0, WORLD)) {
+    for (int step = 0; step < 100; step++)
+      MPI_Sendrecv(in, count, MPI_INT, rank ^ 1, 0, out, count, MPI_INT, rank ^ 1, 0, WORLD,
+                   MPI_STATUS_IGNORE);
+    goes_on = MPI_Wtime() < end;
+  }
 }
 
 KEEP static void equal_signatures(void) {
@@ -198,12 +204,12 @@ KEEP static void all_at_once(void) {
 }
 
 KEEP static void small_messages(void) {
-  exchange(1, 150000);
+  exchange(1);
   sink += 1;
 }
 
 KEEP static void large_messages(void) {
-  exchange(large, 3000);
+  exchange(large);
   sink += 1;
 }
 

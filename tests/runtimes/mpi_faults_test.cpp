@@ -189,7 +189,7 @@ TEST_P(FaultyMpi, IsNoSoundProgram) {
 
 TEST_P(FaultyMpi, InFortranHasItsLinesUnderEachBinding) {
   for (const int binding : {77, 90, 2008}) {
-    output(fmt::format("mpif90.{} -g -DBINDING={} -o mismatch {}", mpi(), binding,
+    output(fmt::format("mpif90.{} -O0 -g -DBINDING={} -o mismatch {}", mpi(), binding,
                        program_source("mismatch.F90").native()));
     expect_other_operation(launch() + "./mismatch", "mismatch.F90", "!");
   }

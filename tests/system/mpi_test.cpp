@@ -68,6 +68,8 @@ TEST_F(Lammps, RunsUnchangedOnFourNodesWithCompletePaths) {
   EXPECT_EQ(coverage["ranks_recorded"], 4);
   EXPECT_EQ(coverage["lost_samples"], 0);
   EXPECT_GE(coverage["complete_path_share"], 0.995);
+  EXPECT_THAT(report()["mpi_calls"], Not(IsEmpty()));
+  EXPECT_THAT(diagnosis()["mismatches"], IsEmpty()) << diagnosis().headline();
   fmt::print("{} samples, {} complete\n", coverage["samples"].dump(), coverage["complete_path_share"].dump());
 }
 
@@ -101,6 +103,8 @@ class Application : public Cluster {
     EXPECT_EQ(output("srun --mpi=pmix --profile-calls " + command + " >log && " + results), plain);
     const Json coverage = report()["coverage"];
     EXPECT_EQ(coverage["ranks_recorded"], coverage["ranks_expected"]);
+    EXPECT_THAT(report()["mpi_calls"], Not(IsEmpty()));
+    EXPECT_THAT(diagnosis()["mismatches"], IsEmpty()) << diagnosis().headline();
     EXPECT_GT(coverage["samples"], 300);
     EXPECT_GE(coverage["complete_path_share"], 0.99);
     fmt::print("{} samples, {} complete\n", coverage["samples"].dump(),
@@ -114,6 +118,18 @@ TEST_F(Application, HpccWhichIsStripped) {
       "-N2 hpcc",
       "grep -E '^(Success|HPL_RnormI|HPL_Xnorm1|PTRANS_residual|MPIRandomAccess_Errors)=' hpccoutf.txt; rm "
       "hpccoutf.txt");
+}
+
+TEST_F(Application, GromacsWhichSplitsItsRanks) {
+  write_text(work() / "water.top",
+             "#include \"oplsaa.ff/forcefield.itp\"\n#include \"oplsaa.ff/spce.itp\"\n[ system ]\nwater\n[ "
+             "molecules ]\n");
+  write_text(work() / "water.mdp", "nsteps = 400\ncoulombtype = PME\nnstlog = 400\nconstraints = h-bonds\n");
+  output(
+      "gmx solvate -cs spc216 -box 4 4 4 -o water.gro -p water.top && gmx grompp -f water.mdp -c water.gro "
+      "-p water.top -o water.tpr");
+  expect_unchanged_and_complete("-N3 gmx_mpi mdrun -s water.tpr -ntomp 1 -npme 1 -reprod -nobackup -pin off",
+                                "md5sum confout.gro");
 }
 
 TEST_F(Application, QuantumEspressoWhichIsFortran) {

@@ -152,10 +152,9 @@ StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_b
   if (moved && !first.notice && first.kind != EndKind::out_of_memory) return {.first = {*moved}};
   std::vector<RankEnd> alike = with_its_like(first, ends);
   // As by pkill -9 or scancel --signal=KILL, which Slurm does not log.
-  const bool were_all_killed =
-      first.is_kill() && first.code == SIGKILL && alike.size() > 1 && alike.size() == ends.size();
+  const bool were_killed_together = first.is_kill() && first.code == SIGKILL && alike.size() > 1;
   return {.first = std::move(alike),
-          .may_be_teardown = killer == Killer::probably_another || were_all_killed};
+          .may_be_teardown = killer == Killer::probably_another || were_killed_together};
 }
 
 }  // namespace jobwake

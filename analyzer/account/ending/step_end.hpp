@@ -14,8 +14,9 @@ struct StepEnd {
   /// The first sign of the tasks' being killed from outside, and by what.
   std::optional<RankEnd> teardown;
   int teardown_signal = 0;
-  bool may_be_teardown =
-      false;  ///< The first failure is a SIGKILL of which Slurm may be the sender after all.
+  /// The first failure is a SIGKILL of several ranks at once, or one of which Slurm may be the sender after
+  /// all.
+  bool may_be_teardown = false;
   std::optional<RankEnd> crash_in_teardown;
 
   /// What began it all, if the step did not simply finish.
