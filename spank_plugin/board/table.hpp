@@ -7,7 +7,10 @@
 
 namespace jobwake::board {
 
-/// `Entry` has a member `std::atomic<uint64_t> key`, which is a hash and never 0.
+/// For a value of up to 63 bits. No two get the same.
+constexpr uint64_t table_key(uint64_t value) { return (2 * value + 1) * 0x9e37'79b9'7f4a'7c15; }
+
+/// `Entry` has a member `std::atomic<uint64_t> key`, which is a `table_key`.
 template <class Entry, uint32_t capacity>
 class Table {
  public:

@@ -14,7 +14,7 @@ target_include_directories(jobwake_rank_code PUBLIC ${PROJECT_BINARY_DIR}/includ
                                                    ${PROJECT_BINARY_DIR}/include/jobwake_config
                                                    ${PROJECT_BINARY_DIR}/include/jobwake_frames)
 target_compile_options(jobwake_rank_code PUBLIC
-  -O2 -g -fvisibility=hidden -fno-builtin -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
+  -O2 -fno-tree-slp-vectorize -g -fvisibility=hidden -fno-builtin -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
   -fno-sanitize=all -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
 
 add_library(jobwake_rank MODULE exports.cpp harmless_exports.cpp signal_exports.cpp wait_exports.cpp

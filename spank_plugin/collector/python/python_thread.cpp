@@ -178,6 +178,9 @@ bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, Cal
   if (loops.empty()) return false;
   const python::Interpreter& interpreter = interpreter_.value();
   Calls calls = reader_.read(interpreter, thread);
+  const auto address_of = [](const Call& call) { return call.code.address; };
+  const size_t unchanged =
+      std::ranges::mismatch(calls, last_calls_, {}, address_of, address_of).in1 - calls.begin();
   const size_t lasting = count_lasting(calls);
   callers_.learn(calls);
 
@@ -192,9 +195,11 @@ bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, Cal
                               reader_.codes());
   if (const std::optional<Call> returned =
           holds ? std::nullopt : returned_call(held, reader_.codes(), slot_votes_)) {
-    calls = callers_.calls_to(returned->code, returned->line,
-                              std::span(calls).first(std::min(lasting, calls.size())));
-    holds = true;
+    Calls proven = callers_.calls_to(returned->code, returned->line, std::span(calls).first(unchanged));
+    if (proven.front().code.address != 0 || !in_time) {
+      calls = std::move(proven);
+      holds = true;
+    }
   }
   holds |= in_time && all_callees(is_own);
   if (!holds && in_time &&

@@ -213,7 +213,13 @@ void note_calling_thread(board::MpiLog& log) {
   if (!log.is_concurrent.load(std::memory_order_relaxed)) log.is_concurrent = true;
 }
 
-int start_mpi(const Hook& hook, const arch::WordCall& call) {
+[[gnu::noinline]] void tell_of_end(MpiRole role, const arch::WordCall& call) {
+  if (role == MpiRole::finalize) return note_finalizing();
+  tell_if_alone_in_mpi();
+  tell_of_call(board::Notice::Kind::mpi_abort, static_cast<int>(call[1]), true);
+}
+
+[[gnu::noinline]] int start_mpi(const Hook& hook, const arch::WordCall& call) {
   const int result = call.pass_to(hook.target);
   const board::Board* shared = watching_family();
   if (shared && shared->logs_mpi && !mpi_library.is_known()) post_aside(board::Aside::Reason::unknown_mpi);
@@ -223,16 +229,12 @@ int start_mpi(const Hook& hook, const arch::WordCall& call) {
 
 }  // namespace
 
-int call_mpi(const Hook& hook, const arch::WordCall& call) {
+[[gnu::flatten]] int call_mpi(const Hook& hook, const arch::WordCall& call) {
   const uint64_t caller = jobwake_fortran_caller != 0 ? jobwake_fortran_caller : call.return_address;
   jobwake_fortran_caller = 0;
   const MpiRole role = mpi_functions[hook.function].role;
   if (role == MpiRole::start) return start_mpi(hook, call);
-  if (role == MpiRole::finalize) note_finalizing();
-  if (role == MpiRole::abort) {
-    tell_if_alone_in_mpi();
-    tell_of_call(board::Notice::Kind::mpi_abort, static_cast<int>(call[1]), true);
-  }
+  if (role > MpiRole::start) tell_of_end(role, call);
   // Another tool may have called MPI_Init by a way that passes by the tables of imports.
   if (!mpi_log.load(std::memory_order_relaxed)) open_mpi_log();
   board::MpiLog* log = mpi_log.load(std::memory_order_acquire);

@@ -63,8 +63,8 @@ void fill_place(board::MpiLog& log, Handle handle, uint64_t id, uint32_t rank, u
 board::Variant* variant_of(board::Communicator& communicator, const board::Collective& call,
                            board::MpiSite& site) {
   constexpr uint16_t most_exact_of_a_site = 8;
-  const uint64_t rough_key = scramble(uint64_t{call.site} << 8 | call.operation) | 1;
-  const uint64_t exact_key = scramble(rough_key + (call.bytes << 24) + call.root) | 1;
+  const uint64_t rough_key = board::table_key(uint64_t{call.site} << 8 | call.operation);
+  const uint64_t exact_key = board::table_key((call.bytes << 24 ^ call.root) + rough_key);
   if (board::Variant* known = communicator.variants.find(exact_key)) return known;
   const auto fill = [&](board::Variant& variant) { variant.first = call; };
   if (site.variant_count < most_exact_of_a_site && communicator.variants.size() < board::max_variants / 2) {
@@ -82,8 +82,8 @@ void add_world(board::MpiLog& log) {
   fill_place(log, world, 1, mpi_library.rank_in(world), mpi_library.size_of(world), 0);
 }
 
-void add_communicator(board::MpiLog& log, Handle handle, const board::Communicator& parent, uint64_t number,
-                      uint64_t colour, uint16_t site, bool is_copy) {
+[[gnu::noinline]] void add_communicator(board::MpiLog& log, Handle handle, const board::Communicator& parent,
+                                        uint64_t number, uint64_t colour, uint16_t site, bool is_copy) {
   // A copy that does not block may not be asked anything yet.
   const uint32_t size = is_copy ? parent.size : mpi_library.size_of(handle);
   if (size < 2) return;
@@ -112,27 +112,32 @@ board::Communicator* communicator_of(board::MpiLog& log, Handle handle) {
 void note_collective(board::Communicator& communicator, board::Collective& call, board::MpiSite& site) {
   const Changing changing(communicator);
   call.number = ++communicator.calls;
-  communicator.roots.add(call.root, call.number);
+  if (call.root != 0) communicator.roots.add(call.root, call.number);
   communicator.sizes.add(call.bytes, call.number);
-  communicator.recent[call.number % board::recent_collectives] = call;
+  // One copy of the whole would have to wait for the stores that have just made it.
+  communicator.recent[call.number % board::recent_collectives] = {call.number, call.serial, call.bytes,
+                                                                  call.root,   call.site,   call.operation};
   communicator.recent_requests[call.number % board::recent_collectives] = 0;
   board::Variant* variant = variant_of(communicator, call, site);
-  communicator.lacks_variants |= !variant;
-  if (!variant) return;
+  if (!variant) {
+    communicator.lacks_variants = true;
+    return;
+  }
   variant->last_number = call.number;
   variant->calls.add(1, call.number);
-  variant->varies |= call.root != variant->first.root || call.bytes != variant->first.bytes;
+  if (call.root != variant->first.root || call.bytes != variant->first.bytes) variant->varies = true;
 }
 
 board::Message* note_message(board::Communicator& communicator, bool is_send, const board::Message& message) {
-  const uint64_t key = scramble(static_cast<uint32_t>(message.peer)) | 1;
+  const uint64_t key = board::table_key(static_cast<uint32_t>(message.peer));
   board::Peer* peer = communicator.peers.find(key);
   if (!peer) peer = communicator.peers.add(key, [&](board::Peer& added) { added.rank = message.peer; });
   if (!peer) return nullptr;
   board::Flow& flow = is_send ? peer->sends : peer->receives;
   flow.tag_sum += scramble(static_cast<uint32_t>(message.tag));
   flow.has_any_tag |= message.tag == board::wildcard;
-  return &(flow.recent[flow.count++ % board::recent_messages] = message);
+  return &(flow.recent[flow.count++ % board::recent_messages] = {message.serial, 0, message.bytes,
+                                                                 message.tag, message.peer});
 }
 
 }  // namespace jobwake::rank

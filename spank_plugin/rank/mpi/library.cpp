@@ -67,6 +67,11 @@ void MpiLibrary::learn_constants() {
     const int in_mpich = number == 11 ? 12 : number == 12 ? 11 : number;
     operations_[number] = is_mpich() ? 0x5800'0000 + in_mpich : op_from_fortran_(number);
   }
+  constexpr int predefined_in_every_release = 69;
+  for (int number = 1; !is_mpich() && number < predefined_in_every_release; ++number) {
+    const Handle type = type_from_fortran_(number);
+    place_of(type).handle = type;
+  }
 }
 
 Handle MpiLibrary::world() const { return is_mpich() ? 0x4400'0000 : comm_from_fortran_(0); }
@@ -83,10 +88,19 @@ uint16_t MpiLibrary::operation(Handle handle) const {
   return number;
 }
 
-uint64_t MpiLibrary::size_of_type(Handle type) const {
-  const bool is_type = is_mpich() ? is_mpichs_type(type) : type >= arch::page_bytes && type != null_type_;
+uint64_t MpiLibrary::size_of_type(Handle type) {
+  // A built-in type of MPICH's has its size in the second byte of its handle.
+  constexpr Handle built_in = 1;
+  if (is_mpich() ? !is_mpichs_type(type) : type < arch::page_bytes || type == null_type_) return 0;
+  KnownType& known = place_of(type);
+  const bool is_known = known.handle == type;
+  const uint64_t at_hand = is_mpich() ? (type >> 30 == built_in ? type >> 8 & 255 : 0)
+                                      : (is_known ? known.bytes.load(std::memory_order_relaxed) : 0);
+  if (at_hand != 0) return at_hand;
   int64_t bytes = 0;
-  return is_type && type_size_(type, &bytes) == 0 && bytes > 0 ? bytes : 0;
+  if (type_size_(type, &bytes) != 0 || bytes < 0) return 0;
+  if (is_known) known.bytes = static_cast<uint32_t>(bytes);
+  return bytes;
 }
 
 uint32_t MpiLibrary::ask(Question* question, Handle handle) {

@@ -2,6 +2,7 @@
 // are put to it. All of those are local, and are asked only with handles that it will take.
 #pragma once
 
+#include <atomic>
 #include "lib/frames/mpi_table.hpp"
 #include "spank_plugin/rank/symbol_table.hpp"
 
@@ -33,7 +34,7 @@ class MpiLibrary {
   /// Its place in `mpi_operations`.
   uint16_t operation(Handle handle) const;
   /// 0 for what is no type.
-  uint64_t size_of_type(Handle type) const;
+  uint64_t size_of_type(Handle type);
   uint32_t rank_in(Handle communicator) const { return ask(comm_rank_, communicator); }
   uint32_t size_of(Handle communicator) const { return ask(comm_size_, communicator); }
   /// Of the first member of `part`.
@@ -44,6 +45,13 @@ class MpiLibrary {
   using Question = int(Handle, int*);
   using FromFortran = Handle(int);
 
+  /// One of Open MPI's predefined types. Only their handles are never used again for another.
+  struct KnownType {
+    Handle handle = 0;
+    std::atomic<uint32_t> bytes = 0;
+  };
+
+  KnownType& place_of(Handle type) { return known_types_[type / 512 % known_type_count]; }
   bool is_mpich() const { return family_ == Family::mpich; }
   static uint32_t ask(Question* question, Handle handle);
 
@@ -52,6 +60,8 @@ class MpiLibrary {
   Handle null_request_ = 0;
   Handle null_type_ = 0;
   Handle operations_[own_mpi_operation] = {};
+  static constexpr size_t known_type_count = 128;
+  KnownType known_types_[known_type_count];
 
   int (*initialized_)(int*) = nullptr;
   int (*finalized_)(int*) = nullptr;

@@ -48,7 +48,7 @@ board::MpiLog* make_segment(long& segment) {
 std::atomic<board::MpiLog*> mpi_log;
 bool mpi_has_threads;
 
-void open_mpi_log() {
+[[gnu::noinline]] void open_mpi_log() {
   if (has_been_opened || !mpi_library.is_open()) return;
   // Only if MPI_Init was not seen can two threads come here at once.
   if (has_been_opened.exchange(true)) return spoil_mpi_log();
@@ -70,7 +70,7 @@ void open_mpi_log() {
   shared->mpi_start_places.fills[place] = board::Fill::full;
 }
 
-void close_mpi_log() {
+[[gnu::noinline]] void close_mpi_log() {
   constexpr timespec pause{0, 2'000'000};
   constexpr int most_pauses = 500;
   board::MpiLog* log = mpi_log.exchange(nullptr);

@@ -84,7 +84,7 @@ PythonCaller python_caller(uint64_t return_address) {
   return {code, offset, scramble(code + value_at<uint32_t>(code + layout.code.first_line)) + offset};
 }
 
-void describe(const PythonCaller& caller, board::PythonPlace& place) {
+[[gnu::noinline]] void describe(const PythonCaller& caller, board::PythonPlace& place) {
   const int line = line_of_offset.get()(caller.code, static_cast<int>(caller.offset));
   place.line = line > 0 ? line : 0;
   copy_text(value_at(caller.code + python_layout->code.name), place.function);

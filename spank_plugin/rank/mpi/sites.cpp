@@ -18,7 +18,7 @@ uint16_t size_class_of(uint64_t bytes) {
 }
 
 uint64_t site_key(uint64_t place, uint16_t function, uint16_t size_class) {
-  return scramble(place ^ uint64_t{function} << 50 ^ uint64_t{size_class} << 48) | 1;
+  return board::table_key(place ^ uint64_t{function} << 50 ^ uint64_t{size_class} << 48);
 }
 
 /// Counts from 1; 0 if there is no room.
