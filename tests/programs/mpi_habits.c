@@ -176,7 +176,7 @@ KEEP static void threads(void) {
   pthread_t others[3];
   MPI_Comm copies[3];
   for (int i = 0; i < 3; i++) MPI_Comm_dup(WORLD, &copies[i]);
-  for (int i = 0; i < 3; i++) pthread_create(&others[i], NULL, converse, &copies[i]);
+  for (int i = 0; i < 3; i++) pthread_create(&others[i], NULL, converse, (void*)&copies[i]);
   for (int i = 0; i < 3; i++) pthread_join(others[i], NULL);
   sink += 1;
 }
