@@ -61,6 +61,7 @@ class Diagnoser {
     judge_waits(ranks_, stacks_, hang_time_, result_);
     mpi_.judge(ranks_, stacks_, hang_time_, result_);
     if (result_.hang && story_.still_running) judge_running_hang();
+    if (result_.hang && !result_.culprits.empty()) result_.cause_stack = result_.culprits.front().stack();
     stacks_.move_to(result_);
     merge_user_threads(result_);
     if (!result_.by_slurm_alone && result_.step_verdict != Verdict::completed)

@@ -33,6 +33,15 @@ std::optional<Cause> of_fault(const FirstFailure& failure) {
   }
 }
 
+std::optional<Cause> of_hang(const Diagnosis& diagnosis) {
+  if (diagnosis.hang_mismatch) return ending("collective_mismatch", "the ranks' collective calls differ");
+  if (!diagnosis.near_misses.empty()) return ending("message_mismatch", "a send and a receive nearly match");
+  if (!diagnosis.wait_cycles.empty()) return ending("deadlock", "ranks wait for each other in a cycle");
+  if (!diagnosis.abandoned.empty())
+    return ending("peer_finalized", "a rank waits for one that has called MPI_Finalize");
+  return std::nullopt;
+}
+
 std::optional<Cause> of_signal(int signal) {
   switch (signal) {
     case SIGXCPU:
@@ -136,7 +145,8 @@ std::optional<Cause> cause_of_ending(const Diagnosis& diagnosis, uint64_t more_m
     return ending("singleton_ranks", "each rank was rank 0 of 1 in MPI_COMM_WORLD",
                   std::string(advice_to_singletons));
   }
-  if (diagnosis.hang || diagnosis.failure) return std::nullopt;
+  if (diagnosis.hang) return of_hang(diagnosis);
+  if (diagnosis.failure) return std::nullopt;
   if (diagnosis.late_crash) return of_fault(diagnosis.late_crash->failure);
   if (diagnosis.step_verdict == Verdict::timeout) return ending("time_limit", "it reached its time limit");
   const bool is_confirmed = diagnosis.slurm_state == JobState::node_fail || diagnosis.by_slurm_alone;

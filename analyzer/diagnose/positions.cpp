@@ -14,6 +14,8 @@ namespace {
 /// A script ends this soon after the program that has failed in it.
 constexpr uint64_t script_lag_us = 3'000'000;
 constexpr uint64_t settling_us = 500'000;
+/// A main thread that ends so long before its process has left of its own accord.
+constexpr uint64_t dying_us = 2'000'000;
 
 uint64_t end_of(const Thread& thread) { return thread.started_us + thread.times.wall_us(); }
 
@@ -102,7 +104,17 @@ class PositionReader {
       if (is_such_a_task && !member.threads.empty())
         earliest_us = std::min(earliest_us, last_sight_of(member.threads));
     }
-    return earliest_us;
+    // On a busy node, a killed process's other threads may still be seen after its main one has gone.
+    uint64_t first_death_us = earliest_us;
+    for (const auto& [id, member] : members_) {
+      if (!member.ended || member.end_us < earliest_us || !ended_badly.contains(member.process->task))
+        continue;
+      for (const Thread* thread : member.threads) {
+        if (thread->main && end_of(*thread) + dying_us > member.end_us)
+          first_death_us = std::min(first_death_us, end_of(*thread));
+      }
+    }
+    return first_death_us;
   }
 
   bool lived(const Member& member) const { return !member.ended || member.end_us >= earliest_us_; }

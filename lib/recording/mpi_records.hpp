@@ -203,8 +203,8 @@ enum class MpiStage : uint8_t { running, finalizing, finalized };
 
 struct MpiProcess {
   uint32_t process = 0;
-  uint64_t launch = 0;         ///< A hash of the launcher's name for its MPI_COMM_WORLD; 0 if it has none.
-  uint32_t turn = 0;           ///< How many before it on its node had the same launch, rank and size.
+  uint64_t launch = 0;  ///< A hash of the launcher's name for its MPI_COMM_WORLD; 0 if it has none.
+  uint32_t turn = 0;    ///< How many before it on its node had the same launch, launcher, rank and size.
   bool is_comparable = false;  ///< No call has passed by, and none of those others still lived.
   MpiStage stage = MpiStage::running;
   uint32_t finalize_site = 0;
@@ -216,6 +216,7 @@ struct MpiProcess {
       0;  ///< By so much its work before the calls that it came last for was longer than usual.
   PathAmounts more_when_late_us;  ///< With the next, the same by call path.
   PathAmounts less_when_late_us;
+  uint32_t launcher = 0;  ///< Without a `launch`: which of the launchers on its node started it, from 1.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.process);
@@ -231,6 +232,7 @@ struct MpiProcess {
     field(11, self.extra_work_us);
     field(12, self.more_when_late_us);
     field(13, self.less_when_late_us);
+    field(14, self.launcher);
   }
 };
 

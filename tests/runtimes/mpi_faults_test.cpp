@@ -135,6 +135,7 @@ TEST_P(FaultyMpi, ThatLeavesOutACallIsNamed) {
                      {"only_the_root", "missing", 1, 0, "MPI_Bcast"},
                      {"never_waited_for", "missing", 1, 0, "MPI_Ibarrier"}});
   EXPECT_THAT(diagnosis("1").culprit_ranks(), ElementsAre(2));
+  EXPECT_EQ(diagnosis("1")["cause"]["kind"], "collective_mismatch");
   EXPECT_THAT(diagnosis("1").headline(),
               HasSubstr("rank 2 never did, and called MPI_Finalize (mpi_world.h:"));
 }
@@ -152,6 +153,7 @@ TEST_P(FaultyMpi, ThatWaitsInACycleIsNamed) {
        {"receive_before_barrier",
         "rank 0 waits for rank 1 in MPI_Barrier (MPI_COMM_WORLD); rank 1 waits to receive from rank 0"},
        {"two_communicators", "rank 2 waits for rank 0 in MPI_Barrier (the communicator from MPI_Comm_dup"}});
+  EXPECT_EQ(diagnosis("1")["cause"]["kind"], "deadlock");
   EXPECT_THAT(diagnosis("1")["mismatches"], IsEmpty()) << "the barrier of the others is no part of the cycle";
 }
 
@@ -195,10 +197,10 @@ TEST_P(FaultyMpi, InFortranHasItsLinesUnderEachBinding) {
   }
 }
 
-TEST_P(FaultyMpi, UnderMpirunIsToldFromTheRunBefore) {
+TEST_P(FaultyMpi, UnderMpirunIsToldFromOtherRuns) {
   const std::string mpirun =
       mpi() == "mpich" ? "mpirun.mpich -n 4 " : "mpirun.openmpi --allow-run-as-root --oversubscribe -n 4 ";
-  output(fmt::format("jobwake run -- sh -c '{0}{1} in_place; {0}{2} other_op; {0}{1} uneven'", mpirun,
+  output(fmt::format("jobwake run -- sh -c '{0}{1} in_place; {0}{2} other_op & {0}{1} uneven; wait'", mpirun,
                      program("mpi_habits_" + mpi()), program("mpi_faults_" + mpi())));
   const Json mismatches = diagnosis()["mismatches"];
   ASSERT_EQ(mismatches.size(), 1) << mismatches;

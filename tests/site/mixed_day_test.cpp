@@ -39,7 +39,7 @@ class MixedDay : public Cluster {
     output("scancel 7");
     hung.wait();
     // 8-10: n3 fails whatever runs there
-    for (const auto& [user, crash] : {std::pair{"nobody", "bus"}, {"daemon", "segv"}, {"bin", "ill"}}) {
+    for (const auto& [user, crash] : {std::pair{"nobody", "bus"}, {"daemon", "fpe"}, {"bin", "ill"}}) {
       submit(user, fmt::format("-w n[1-4] sh -c 'test $SLURMD_NODENAME = n3 && exec {} {}; sleep 5'",
                                program("crashes"), crash));
     }

@@ -84,6 +84,20 @@ TEST_F(MadeStep, IsCompletedUnlessARankExitsWithAnError) {
   EXPECT_EQ(diagnosis().culprits.at(0).rank, 1);
 }
 
+TEST_F(MadeStep, KeepsItsHangIfAKilledRanksHelperThreadIsSeenAfterItsMainOneHasGone) {
+  stands(0, in_barrier, 70 * second_us);
+  stands(1, on_lock, 70 * second_us);
+  all_are_killed(SIGKILL);
+  std::vector<Thread>& threads = nodes_[1].threads;
+  threads[0].ended = true;
+  threads.push_back(threads[0]);
+  threads[1].id = threads[1].tid = 2;
+  threads[1].main = false;
+  threads[0].times.running_us = threads[0].standings[0].until_us = end_us - second_us / 20;
+  EXPECT_TRUE(diagnosis().hang);
+  EXPECT_EQ(diagnosis().culprits.at(0).threads.at(0).tid, 1);
+}
+
 TEST_F(MadeStep, HasFailedUnlessItsScriptPassesOnACrash) {
   exits(0, 0);
   exits(1, 127);

@@ -66,7 +66,8 @@ KnownCall reduced_to(DiffersIn in, const KnownCall& call) {
 }  // namespace
 
 World world_of(const MpiProcess& process, const std::string& step) {
-  return {process.launch == 0 ? step : "", process.launch, process.communicators.front().size, process.turn};
+  return {process.launch == 0 ? step : "", process.launch, process.launcher,
+          process.communicators.front().size, process.turn};
 }
 
 CommunicatorName name_of(const MpiCommunicator& communicator, const MpiProcess& process,
@@ -187,8 +188,9 @@ void MismatchFinder::judge(const Key& key, const Members& members) {
 
 std::vector<Mismatch> MismatchFinder::take() {
   for (const auto& [key, members] : std::exchange(open_, {})) judge(key, members);
-  std::ranges::stable_sort(found_, {},
-                           [](const Mismatch& each) { return std::pair(each.world.turn, each.serial); });
+  std::ranges::stable_sort(found_, {}, [](const Mismatch& each) {
+    return std::tuple(each.world.launcher, each.world.turn, each.serial);
+  });
   return std::exchange(found_, {});
 }
 

@@ -13,6 +13,7 @@ namespace jobwake {
 struct World {
   std::string step;  ///< Only if the launcher has no name for it.
   uint64_t launch = 0;
+  uint32_t launcher = 0;
   uint32_t size = 0;
   uint32_t turn = 0;
 

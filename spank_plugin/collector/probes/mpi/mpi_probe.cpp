@@ -23,10 +23,24 @@ void MpiProbe::after_drain() {
   }
 }
 
+/// Hydra has no name for a run. On several nodes each run is a step of its own, and on one it has its own
+/// proxy.
+uint32_t MpiProbe::launcher_of(std::shared_ptr<LiveProcess> process) {
+  while (process && !process->is_launched_rank) process = process->parent.lock();
+  if (!process) return 0;
+  const auto [known, is_new] = launchers_.try_emplace(recorder_.process(process->id).parent);
+  if (is_new) known->second = ++launcher_count_;
+  return known->second;
+}
+
 void MpiProbe::watch(AttachedLog log, const std::shared_ptr<LiveProcess>& process) {
   constexpr size_t most_seats = 16384;
-  WatchedLog added(std::move(log), process, Clock::now());
-  if (turns_.size() >= most_seats) turns_.clear();
+  if (turns_.size() >= most_seats && logs_.empty()) {
+    turns_.clear();
+    launchers_.clear();
+  }
+  const uint32_t launcher = log->launch == 0 ? launcher_of(process) : 0;
+  WatchedLog added(std::move(log), process, launcher, Clock::now());
   added.set_turn(turns_[added.seat()]++);
   for (WatchedLog& other : logs_) {
     if (other.seat() != added.seat() || other.has_finalized() || other.has_ended()) continue;

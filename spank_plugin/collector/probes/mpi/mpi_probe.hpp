@@ -27,6 +27,7 @@ class MpiProbe final : public Probe {
  private:
   enum class Which { urgent, all };
 
+  uint32_t launcher_of(std::shared_ptr<LiveProcess> process);
   void watch(AttachedLog log, const std::shared_ptr<LiveProcess>& process);
   void record(Which which, Instant now);
 
@@ -38,6 +39,8 @@ class MpiProbe final : public Probe {
   std::vector<std::pair<pid_t, AttachedLog>> new_logs_;
   std::list<WatchedLog> logs_;
   std::map<WatchedLog::Seat, uint32_t> turns_;
+  std::map<uint32_t, uint32_t> launchers_;  ///< Their numbers, by process.
+  uint32_t launcher_count_ = 0;
   Instant next_of_all_;
 };
 

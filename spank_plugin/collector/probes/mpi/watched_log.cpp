@@ -31,15 +31,15 @@ AttachedLog attach_log(int segment, pid_t process) {
                                                                : static_cast<board::MpiLog*>(address));
 }
 
-WatchedLog::WatchedLog(AttachedLog log, std::shared_ptr<LiveProcess> process, Instant now)
+WatchedLog::WatchedLog(AttachedLog log, std::shared_ptr<LiveProcess> process, uint32_t launcher, Instant now)
     : log_(std::move(log)),
       process_(std::move(process)),
       exec_count_(process_->exec_count),
       space_(process_->space),
-      seat_(log_->launch, log_->communicators[0].size, log_->communicators[0].rank),
+      seat_(log_->launch, launcher, log_->communicators[0].size, log_->communicators[0].rank),
       recorded_(UINT64_MAX, 0, {}),
       changed_(now),
-      record_{.process = process_->id, .launch = log_->launch} {}
+      record_{.process = process_->id, .launch = log_->launch, .launcher = launcher} {}
 
 Frame WatchedLog::caller_of(const board::MpiSite& site) const {
   const uint32_t number = site.python_place;

@@ -15,10 +15,10 @@ AttachedLog attach_log(int segment, pid_t process);
 
 class WatchedLog {
  public:
-  /// Which rank of which MPI_COMM_WORLD it is: the launch, the size and the rank.
-  using Seat = std::tuple<uint64_t, uint32_t, uint32_t>;
+  /// Which rank of which MPI_COMM_WORLD it is: the launch, the launcher, the size and the rank.
+  using Seat = std::tuple<uint64_t, uint32_t, uint32_t, uint32_t>;
 
-  WatchedLog(AttachedLog log, std::shared_ptr<LiveProcess> process, Instant now);
+  WatchedLog(AttachedLog log, std::shared_ptr<LiveProcess> process, uint32_t launcher, Instant now);
 
   uint32_t process() const { return record_.process; }
   const Seat& seat() const { return seat_; }
