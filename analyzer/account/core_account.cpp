@@ -96,9 +96,9 @@ const CorePartWords& words_for(CorePart part) {
       {"waiting", "waiting for other ranks", "mpi"},
       {"communication", "communication", "socket"},
       {"io", "I/O", "io"},
-      {"cpu_wait", "waiting for a CPU", "openmp_wait"},
+      {"cpu_wait", "waiting for a CPU", "cpu_wait"},
       {"idle", "idle", "other_blocking"},
-      {"hung", "hung", "cpu_wait"},
+      {"hung", "hung", "openmp_wait"},
       {"paused", "suspended or held", "terminal"},
       {"unknown", "unknown", "unobserved"},
   }};
