@@ -47,6 +47,7 @@ std::vector<MemoryLimit> MemoryLimit::all_of(std::string_view membership, const 
 MemoryLimit::MemoryLimit(const MemoryCgroup& group, uint64_t bytes)
     : bytes_(bytes),
       version_1_(group.version_1),
+      is_of_a_step_(group.directory.native().find("/step_") != std::string::npos),
       swap_limit_bytes_(swap_limit_of(group, bytes)),
       usage_(open_in(group, version_1_ ? "memory.usage_in_bytes" : "memory.current")),
       statistics_(open_in(group, "memory.stat")),
@@ -65,6 +66,13 @@ uint64_t MemoryLimit::reclaimable_bytes() const {
   const uint64_t page_tables = bytes_of("total_rss ") / bytes_per_byte_of_page_table;
   return bytes_of("total_active_file ") + bytes_of("total_inactive_file ") +
          excess(number_in(kernel_usage_).value_or(0), page_tables);
+}
+
+std::optional<uint64_t> MemoryLimit::steps_bytes() const {
+  if (!is_of_a_step_) return std::nullopt;
+  const std::string statistics = reread(statistics_);
+  return version_1_ ? field_number(statistics, "total_rss ") + field_number(statistics, "total_shmem ")
+                    : field_number(statistics, "anon ") + field_number(statistics, "shmem ");
 }
 
 uint64_t MemoryLimit::free_swap_bytes() const {

@@ -1,6 +1,7 @@
 // One cgroup's limit on memory, of either version, and how much is left before the kernel has to kill.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "lib/sys/cgroup.hpp"
@@ -16,6 +17,9 @@ class MemoryLimit {
   /// With what the kernel can reclaim, but no more than `enough`.
   uint64_t bytes_left(uint64_t enough) const;
 
+  /// What its processes hold, with their files in memory. Empty unless the cgroup is one of a Slurm step's.
+  std::optional<uint64_t> steps_bytes() const;
+
  private:
   MemoryLimit(const MemoryCgroup& group, uint64_t bytes);
 
@@ -24,6 +28,7 @@ class MemoryLimit {
 
   uint64_t bytes_;
   bool version_1_;
+  bool is_of_a_step_;
   uint64_t swap_limit_bytes_;
   Fd usage_;
   Fd statistics_;

@@ -1,5 +1,9 @@
 #include "spank_plugin/collector/track/footprint.hpp"
 
+#include <linux/kcmp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <map>
 #include <vector>
@@ -35,6 +39,13 @@ uint64_t parents_anonymous_kib(const LiveProcess& process) {
   return parent && process.exec_count == 0 && parent->name == process.name ? parent->memory.anonymous : 0;
 }
 
+/// As the child of a vfork has, whose pages would all seem its own.
+bool has_its_parents_tables(const LiveProcess& process) {
+  const std::shared_ptr<LiveProcess> parent = process.parent.lock();
+  const long order = parent ? ::syscall(SYS_kcmp, process.pid, parent->pid, KCMP_VM, 0, 0) : -1;
+  return order < 0 ? parents_anonymous_kib(process) == process.memory.anonymous : order == 0;
+}
+
 bool has_notable_shared_memory(const LiveProcess* process) {
   const Footprint& memory = process->memory;
   return memory.shared_memory > std::max(notable_kib, memory.resident() / 50);
@@ -44,8 +55,7 @@ bool has_notable_shared_memory(const LiveProcess* process) {
 std::optional<uint64_t> walk_pages(LiveProcess& process, bool shares_with_others) {
   Footprint& memory = process.memory;
   const uint64_t parents_kib = parents_anonymous_kib(process);
-  // The child of a vfork has its parent's very page tables.
-  const bool may_have_copied = parents_kib > notable_kib && parents_kib != memory.anonymous;
+  const bool may_have_copied = parents_kib > notable_kib && !has_its_parents_tables(process);
   const bool wants_its_part = shares_with_others && has_notable_shared_memory(&process);
   if (!(may_have_copied || wants_its_part) || memory.resident() > most_walked_kib) return std::nullopt;
   ProcFile rollup(process.pid, process.pid, "smaps_rollup");
