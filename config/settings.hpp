@@ -38,6 +38,18 @@ struct Thresholds {
   uint32_t memory_percent = 90;
   uint32_t memory_growth_mib = 64;
   uint32_t gpu_busy_percent = 20;
+  uint32_t small_request_bytes = 8192;
+  uint32_t lock_percent = 20;
+  uint32_t gil_percent = 25;
+  uint32_t input_percent = 30;
+  uint32_t page_fault_percent = 20;
+  uint32_t pressure_percent = 15;
+  uint32_t unoptimized_percent = 25;
+  uint32_t slowdown_percent = 50;
+  uint32_t queued_steps_percent = 20;
+  uint32_t memory_margin_percent = 25;
+  uint32_t time_margin_percent = 50;
+  uint32_t unused_request_percent = 50;
 };
 
 struct Settings {

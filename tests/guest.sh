@@ -14,7 +14,7 @@ mkdir -p "$work"/initrd/{bin,modules,host,changes,root}
 cp "$(command -v busybox)" "$work/initrd/bin"
 
 # In the order in which they need each other. Some kernels have some of them built in.
-modules=(virtio_ring virtio virtio_pci_{modern,legacy}_dev virtio_pci netfs fscache 9pnet 9pnet_virtio 9p overlay)
+modules=(virtio_ring virtio virtio_pci_{modern,legacy}_dev virtio_pci virtio_blk netfs fscache 9pnet 9pnet_virtio 9p overlay)
 for place in "${!modules[@]}"; do
   find "$kernel" -name "${modules[place]}.ko*" -exec cp {} "$work/initrd/modules/$((place + 10))" \;
 done
@@ -59,8 +59,11 @@ COMMAND
 } >>"$work/initrd/command"
 (cd "$work/initrd" && find . | cpio --create --format=newc --quiet) >"$work/initrd.cpio"
 
+# A slow disk, for the test that swaps.
+truncate -s 512M "$work/disk"
 qemu-system-x86_64 -nographic -no-reboot -nic none -cpu max -smp 2 -m "${GUEST_MIB:-12288}" \
   -kernel "$kernel"/boot/vmlinuz-* -initrd "$work/initrd.cpio" -append 'console=ttyS0 quiet panic=-1 mitigations=off' \
+  -drive "file=$work/disk,format=raw,if=virtio,throttling.iops-total=500" \
   -virtfs local,path=/,mount_tag=host,security_model=passthrough,readonly=on,multidevs=remap </dev/null |
   sed -u 's/\r$//' | tee "$work/console"
 grep -qx 'guest: status 0' "$work/console"

@@ -78,10 +78,7 @@ bool CoreUse::is_wholly_seen(const JobOutline& job) const {
 }
 
 void CoreUse::add_thread(const Step& step, const Thread& thread) {
-  const uint64_t start_us = step.started_unix_us + thread.started_us;
-  std::vector<std::pair<uint64_t, int>>& changes = nodes_[step.node].changes;
-  changes.emplace_back(start_us, 1);
-  changes.emplace_back(start_us + std::max<uint64_t>(1, thread.times.wall_us()), -1);
+  nodes_[step.node].threads.add(step.started_unix_us + thread.started_us, thread.times.wall_us());
 }
 
 void CoreUse::finish(const JobOutline& job, Allocation& total) {
@@ -90,10 +87,7 @@ void CoreUse::finish(const JobOutline& job, Allocation& total) {
   total.is_wholly_seen &= wholly_seen;
   std::vector<std::string> unused_nodes;
   for (auto& [name, node] : nodes_) {
-    std::ranges::sort(node.changes);
-    int64_t at_work = 0;
-    int64_t most = 0;
-    for (const auto& [time_us, change] : node.changes) most = std::max(most, at_work += change);
+    const uint64_t most = node.threads.most();
     total.cpus += node.cpus;
     total.unused_cpus += node.cpus - std::min<uint64_t>(node.cpus, most * node.threads_per_core);
     total.core_us += node.cpus * elapsed_us;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include "analyzer/account/overlaps.hpp"
 #include "analyzer/account/profile.hpp"
 
 namespace jobwake {
@@ -27,7 +28,7 @@ class CoreUse {
     uint64_t steps_core_us = 0;
     uint64_t steps_paused_us = 0;
     uint64_t scripts_paused_us = 0;
-    std::vector<std::pair<uint64_t, int>> changes;  ///< In the number of threads, by the node's clock.
+    Overlaps threads;  ///< By the node's clock.
   };
 
   void add_jobs_nodes(const Step& step);

@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "analyzer/account/allocation.hpp"
+#include "analyzer/account/costs/cost_ledger.hpp"
+#include "analyzer/account/costs/request_ledger.hpp"
 #include "analyzer/account/course.hpp"
 #include "analyzer/account/coverage.hpp"
 #include "analyzer/account/gpu_ledger.hpp"
@@ -70,7 +72,7 @@ class ProfileBuilder {
     if (options_.largest_course && !options_.courses) add_largest_ranks_course();
     for (const std::string& problem : symbolizer_.problems()) ledger_.add_gap(problem);
     for (const std::string& note : job.notes()) ledger_.add_gap(note);
-    return finish();
+    return finish(job.whole_job && !options_.ranks);
   }
 
  private:
@@ -93,6 +95,7 @@ class ProfileBuilder {
       ranks_by_step[file.step.id] += add_file(file, reads, steps_of_ranks.contains(file.step.id), cores);
     }
     cores.finish(job, profile_.allocation);
+    requests_.end_run(job);
     std::ranges::move(mismatches_.take(), std::back_inserter(profile_.mismatches));
     for (const std::string& message : run.unreadable) ledger_.add_gap(message);
     ledger_.end_run(job, ranks_by_step, profile_.coverage);
@@ -119,6 +122,8 @@ class ProfileBuilder {
     symbolizer_.set_origin(file.path, file.owner);
     ThreadTimeDealer dealer(read.recording, tree_, sums_, profile_.coverage);
     cores.count_sruns(read.recording);
+    requests_.add_file(file, read.recording);
+    costs_.begin_node(file.step, read.recording, dealer.spots());
     gpu_.add_file(file, read.recording);
     for (const GpuWork& work : read.recording.gpu_work) {
       if (is_wanted(work.rank)) gpu_.add_work(read.recording, work, dealer.node_of(work.path));
@@ -138,8 +143,9 @@ class ProfileBuilder {
           number == no_rank
               ? profile_.launchers
               : profile_.ranks.emplace_back(RankProfile{file.step.job, file.step.id, number, file.step.node});
-      describe_rank(members, read.recording, rank);
-      programs_.add(members, read.recording, dealer.deal_rank(members, launching, rank));
+      const Moved moved = describe_rank(members, read.recording, rank);
+      costs_.add_rank(members, rank, moved);
+      programs_.add(members, read.recording, dealer.deal_rank(members, launching, rank, costs_.step_costs()));
       sums_.end_rank(rank);
       if (number == no_rank) continue;
       if (const auto alone = std::ranges::find(file.singletons, rank.rank, &Singleton::rank);
@@ -154,6 +160,7 @@ class ProfileBuilder {
         largest_rank_ = profile_.ranks.size() - 1;
       }
     }
+    costs_.end_node();
     return rank_count;
   }
 
@@ -182,7 +189,7 @@ class ProfileBuilder {
     }
   }
 
-  Profile finish() {
+  Profile finish(bool is_whole) {
     std::ranges::sort(profile_.ranks, [](const RankProfile& a, const RankProfile& b) {
       const auto order = [](const RankProfile& each) {
         const std::string_view task = std::string_view(each.job).substr(0, each.job.find('+'));
@@ -202,6 +209,8 @@ class ProfileBuilder {
     profile_.idle_places = rank_blocking_places(profile_, &CallNode::self_idle_us);
     gpu_.finish(profile_, options_.read_dwarf, ledger_);
     ledger_.finish(profile_.coverage);
+    costs_.finish(profile_);
+    requests_.finish(is_whole, profile_);
 
     return std::move(profile_);
   }
@@ -214,6 +223,8 @@ class ProfileBuilder {
   CoverageLedger ledger_;
   GpuLedger gpu_;
   ProgramLedger programs_;
+  CostLedger costs_{tree_};
+  RequestLedger requests_;
   CallSiteLedger call_sites_;
   MismatchFinder mismatches_;
   size_t file_count_ = 0;

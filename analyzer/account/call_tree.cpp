@@ -28,15 +28,17 @@ CallTree::CallTree(Symbolizer& symbolizer)
 uint32_t CallTree::add_node(const Spot& caller, uint32_t location) {
   const auto id = static_cast<uint32_t>(nodes_.size());
   const Location& place = symbolizer_.names().locations[location];
-  const FrameRole role = symbolizer_.names().functions[place.function].role;
+  const Function& function = symbolizer_.names().functions[place.function];
   nodes_.push_back({caller.node, caller.location, location});
 
   const NodeTraits& outer = traits_[caller.node];
-  NodeTraits traits{.parent = caller.node,
-                    .function = place.function,
-                    .credited_node = is_opaque(outer.activity) ? outer.credited_node : id,
-                    .complete = outer.complete,
-                    .activity = place.inlined ? outer.activity : activity_within(outer.activity, role)};
+  NodeTraits traits{
+      .parent = caller.node,
+      .function = place.function,
+      .credited_node = is_opaque(outer.activity) ? outer.credited_node : id,
+      .complete = outer.complete,
+      .activity = place.inlined ? outer.activity : activity_within(outer.activity, function.role),
+      .holdup = is_opaque(outer.activity) ? outer.holdup : holdup_within(outer.holdup, function.holdup)};
   for (uint32_t above = caller.node; above != root_node && traits.outermost; above = traits_[above].parent) {
     traits.outermost = traits_[above].function != place.function;
   }
@@ -86,6 +88,7 @@ std::vector<CallNode> CallTree::take_nodes(const std::vector<Spread>& totals_us)
   for (uint32_t id = 0; id < nodes_.size(); ++id) {
     CallNode& node = nodes_[id];
     node.activity = traits_[id].activity;
+    node.holdup = traits_[id].holdup;
     node.total_us = totals_us[id];
     if (id == root_node) continue;
     nodes_[node.parent].children.push_back(id);

@@ -13,6 +13,7 @@ struct NodeTraits {
   bool outermost = true;               ///< No caller is the same function, so its time is not counted twice.
   bool complete = true;
   Activity activity = Activity::compute;
+  Holdup holdup = Holdup::none;
 };
 
 class CallTree {

@@ -65,12 +65,19 @@ std::vector<std::pair<const Process*, ProcessUse>> use_by_process(const RankMemb
   return all;
 }
 
-void describe_rank(const RankMembers& members, const Recording& recording, RankProfile& rank) {
+const ThreadWeights* weights_of(const Recording& recording, const Thread& thread) {
+  const auto found = std::ranges::lower_bound(recording.weights, thread.id, {}, &ThreadWeights::thread);
+  return found != recording.weights.end() && found->thread == thread.id ? &*found : nullptr;
+}
+
+Moved describe_rank(const RankMembers& members, const Recording& recording, RankProfile& rank) {
+  Moved moved;
   for (const auto& [process, use] : use_by_process(members, recording)) {
     rank.process_count += uint64_t{1} + process->folded;
     rank.peak_rss_bytes = std::max({rank.peak_rss_bytes, process->peak_rss_bytes, process->rank_peak_bytes});
-    rank.moved += use.moved;
+    moved += use.moved;
   }
+  rank.moved += moved;
   uint64_t start_us = UINT64_MAX;
   uint64_t end_us = 0;
   for (const Thread* thread : members.threads) {
@@ -94,6 +101,7 @@ void describe_rank(const RankMembers& members, const Recording& recording, RankP
                                  members.processes.front()->parent == 0))
       rank.ending = Ending::of_wait_status(exit.wait_status);
   }
+  return moved;
 }
 
 }  // namespace jobwake

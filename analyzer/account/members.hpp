@@ -18,6 +18,9 @@ std::map<uint32_t, RankMembers> members_by_rank(const Recording& recording, bool
 /// The processes that only start others and wait for them: srun, mpirun and whatever else has started a rank.
 std::set<uint32_t> launching_processes(const Recording& recording);
 
+/// Null if it has none.
+const ThreadWeights* weights_of(const Recording& recording, const Thread& thread);
+
 struct ProcessUse {
   uint64_t cpu_us = 0;
   Moved moved;
@@ -26,7 +29,7 @@ struct ProcessUse {
 std::vector<std::pair<const Process*, ProcessUse>> use_by_process(const RankMembers& members,
                                                                   const Recording& recording);
 
-/// Adds all but the times by activity.
-void describe_rank(const RankMembers& members, const Recording& recording, RankProfile& rank);
+/// Adds all but the times by activity. Gives the bytes that it has added.
+Moved describe_rank(const RankMembers& members, const Recording& recording, RankProfile& rank);
 
 }  // namespace jobwake

@@ -39,6 +39,21 @@ uint32_t program_line_at(const Profile& profile, const CallNode& node, uint32_t 
              : program_line_above(profile, node);
 }
 
+uint32_t program_line_of(const Profile& profile, uint32_t spot) {
+  return program_line_at(profile, profile.nodes[profile.spots[spot].node], profile.spots[spot].location);
+}
+
+Times by_program_line(const Profile& profile, const Times& spots_us) {
+  Times lines_us;
+  for (const auto& [spot, time_us] : spots_us) lines_us[program_line_of(profile, spot)] += time_us;
+  lines_us.erase(no_location);
+  return lines_us;
+}
+
+uint32_t calling_line_of(const Profile& profile, const FileRow& row) {
+  return heaviest_of(by_program_line(profile, row[row.longest_operation()].callers_us));
+}
+
 bool is_startup(const Profile& profile, const CallNode& node) {
   const Function* callee =
       node.children.empty() ? nullptr : &profile.function_at(profile.nodes[node.children.front()].location);

@@ -12,6 +12,13 @@ uint32_t program_line_above(const Profile& profile, const CallNode& callee);
 /// `location`, which is a line of `node`, if that is the program's own; otherwise the one above.
 uint32_t program_line_at(const Profile& profile, const CallNode& node, uint32_t location);
 
+/// The same for a spot.
+uint32_t program_line_of(const Profile& profile, uint32_t spot);
+/// Times by spot as times by the program's own lines.
+Times by_program_line(const Profile& profile, const Times& spots_us);
+/// The program's own line from which a file was used longest; `no_location` if unknown.
+uint32_t calling_line_of(const Profile& profile, const FileRow& row);
+
 /// As lib/frames has it, with the node's longest callee.
 bool is_startup(const Profile& profile, const CallNode& node);
 

@@ -8,6 +8,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include "analyzer/account/costs/request.hpp"
+#include "analyzer/account/costs/step_costs.hpp"
 #include "analyzer/account/demise.hpp"
 #include "analyzer/account/gpu_profile.hpp"
 #include "analyzer/account/mpi/call_sites.hpp"
@@ -41,6 +43,7 @@ struct CallNode {
   uint32_t call_site = no_location;
   uint32_t location = no_location;  ///< The line of its own function that has the most time.
   Activity activity = Activity::compute;
+  Holdup holdup = Holdup::none;
   uint64_t self_cpu_us = 0;
   uint64_t self_other_us = 0;  ///< Rank time off the CPU.
   uint64_t self_idle_us = 0;
@@ -213,10 +216,14 @@ struct Profile {
   Hottest hottest;
   MpiProfile mpi;
   std::vector<Mismatch> mismatches;
-  std::vector<ProgramUse> programs;  ///< The one with the most CPU time first.
+  std::map<std::string, StepCosts> costs;  ///< By JOB.STEP.
+  std::vector<FileRow> files;              ///< Of all steps, the longest first.
+  std::vector<ProgramUse> programs;        ///< The one with the most CPU time first.
   std::vector<RankProfile> ranks;
   RankProfile launchers;  ///< All that is no rank, added together.
   Allocation allocation;
+  Request request;
+  QueuedSteps queued_steps;
   Demise demise;
   Spread peak_rss_bytes;
   Spread read_bytes;

@@ -83,12 +83,11 @@ std::vector<HotFunction> rank_functions(const Profile& profile, const CallTree& 
 }
 
 std::vector<BlockingPlace> rank_blocking_places(const Profile& profile, uint64_t CallNode::*time_us) {
-  std::map<std::tuple<uint32_t, std::string, Channel>, BlockingPlace> sums;
+  std::map<std::pair<uint32_t, std::string>, BlockingPlace> sums;
   for (const CallNode& node : profile.nodes) {
     if (node.*time_us == 0 || !profile.function_at(node.location).wait) continue;
     const BlockingPlace place{program_line_above(profile, node), profile.function_at(node.location).wait};
-    sums.try_emplace({place.location, place.wait.name, place.wait.channel}, place).first->second.time_us +=
-        node.*time_us;
+    sums.try_emplace({place.location, place.wait.words()}, place).first->second.time_us += node.*time_us;
   }
   std::vector<BlockingPlace> places;
   places.reserve(sums.size());

@@ -75,6 +75,7 @@ Profile read_profile_of_all_runs(const FoundJob& job, const Evidence& evidence,
   profile.job = outline_of_runs(std::exchange(profile.array_tasks, {}));
   profile.allocation.cpus /= all.size();
   profile.allocation.unused_cpus /= all.size();
+  profile.request.is_whole = false;
   return profile;
 }
 

@@ -33,6 +33,15 @@ const ProgramUse* unsampled_program(const Profile& profile) {
                                                                                 : nullptr;
 }
 
+const ProgramUse* program_instead_of_function(const Profile& profile) {
+  if (const ProgramUse* program = unsampled_program(profile)) return program;
+  const bool is_workflow = profile.programs.size() > 1 && profile.programs[1].cpu_us * 50 >= profile.cpu_us &&
+                           profile.share(profile.cpu_us) > 0.25;
+  const bool has_telling_name =
+      has_hot_function(profile) && !profile.function_at(profile.hottest.location).is_unnamed();
+  return is_workflow && !has_telling_name ? &profile.programs.front() : nullptr;
+}
+
 std::string account_sentence(const Profile& profile) {
   const CoreAccount account = account_of(profile);
   std::vector<std::string> parts;
@@ -89,7 +98,7 @@ std::string time_sentence(const Profile& profile) {
     parts.push_back(fmt::format("{} {}", percent_text(share, 0), words_for(activity).phrase));
   }
   std::string sentence = "Time: " + join(parts, ", ") + ".";
-  if (const ProgramUse* program = unsampled_program(profile)) {
+  if (const ProgramUse* program = program_instead_of_function(profile)) {
     sentence += fmt::format(" {} has {} of the CPU time, in {}.", program->name,
                             percent_text(std::min(1.0, ratio(program->cpu_us, profile.cpu_us)), 0),
                             count_of(program->runs, "run"));

@@ -23,6 +23,8 @@ bool has_hot_function(const Profile& profile);
 
 /// The program with the most CPU time, if the samples have missed most of that; as with many short commands.
 const ProgramUse* unsampled_program(const Profile& profile);
+/// That one, or the busiest of a workflow whose hottest function has no name.
+const ProgramUse* program_instead_of_function(const Profile& profile);
 
 /// Where the core time went, by the account.
 std::string account_sentence(const Profile& profile);

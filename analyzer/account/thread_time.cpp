@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analyzer/account/overlaps.hpp"
 #include "analyzer/format/amounts.hpp"
 
 namespace jobwake {
@@ -39,6 +40,15 @@ std::set<uint32_t> supervising_processes(const RankMembers& members) {
   return supervising;
 }
 
+/// By process, the least CPU time of a thread that does a part of its work. Threads that take turns may each
+/// run too little to be told from helpers otherwise.
+std::map<uint32_t, uint64_t> least_working_times(const RankMembers& members) {
+  std::map<uint32_t, uint64_t> least_us;
+  for (const Thread* thread : members.threads)
+    least_us[thread->process] = std::max(least_us[thread->process], thread->times.running_us / 20);
+  return least_us;
+}
+
 }  // namespace
 
 ThreadTimeDealer::ThreadTimeDealer(const Recording& recording, CallTree& tree, TreeSums& sums,
@@ -51,7 +61,17 @@ ThreadTimeDealer::ThreadTimeDealer(const Recording& recording, CallTree& tree, T
   for (const Process& process : recording.processes) parents_.insert(process.parent);
 }
 
+void ThreadTimeDealer::add_holdup(uint32_t spot, uint64_t time_us, TimeKind kind) {
+  const Holdup holdup = tree_.traits(tree_.spot(spot).node).holdup;
+  if (holdup == Holdup::none || !costs_) return;
+  is_loader_worker_ |= holdup == Holdup::loader_worker;
+  HoldupTimes& times = costs_->holdups[holdup];
+  (kind == TimeKind::cpu ? times.running_us : times.blocked_us)[spot] += static_cast<double>(time_us);
+  if (kind == TimeKind::idle) times.idle_us += static_cast<double>(time_us);
+}
+
 void ThreadTimeDealer::add(uint32_t spot_id, uint64_t time_us, TimeKind kind, RankProfile& rank) {
+  add_holdup(spot_id, time_us, kind);
   sums_.add({spot_id, kind, time_us});
   Spot& spot = tree_.spot(spot_id);
   if (kind == TimeKind::idle) {
@@ -121,11 +141,8 @@ void ThreadTimeDealer::deal_rest(const RankMembers& members, RankProfile& rank) 
 
 uint64_t ThreadTimeDealer::deal(const Thread& thread, Part part, RankProfile& rank) {
   uint64_t pipe_wait_us = 0;
-  const auto& all = recording_.weights;
-  const auto weights =
-      std::ranges::partition_point(all, [&](const ThreadWeights& each) { return each.thread < thread.id; });
   ThreadTimes left = thread.times;
-  if (weights != all.end() && weights->thread == thread.id) {
+  if (const ThreadWeights* weights = weights_of(recording_, thread)) {
     left.running_us -= std::min(left.running_us, deal_samples(weights->samples, left.running_us, rank));
     left.blocked_us -=
         std::min(left.blocked_us, deal_blocked(weights->blocked_us, thread, part, rank, pipe_wait_us));
@@ -141,15 +158,22 @@ uint64_t ThreadTimeDealer::deal(const Thread& thread, Part part, RankProfile& ra
 
 std::map<uint32_t, uint64_t> ThreadTimeDealer::deal_rank(const RankMembers& members,
                                                          const std::set<uint32_t>& launching,
-                                                         RankProfile& rank) {
+                                                         RankProfile& rank, StepCosts& costs) {
   const std::set<uint32_t> supervising = supervising_processes(members);
+  const std::map<uint32_t, uint64_t> least_working_us = least_working_times(members);
+  Overlaps loader_workers;
   std::map<uint32_t, uint64_t> pipe_wait_us;
   for (const Thread* thread : members.threads) {
     const Part part{launching.contains(thread->process), members.processes.size() > 1,
                     supervising.contains(thread->process)};
+    const bool works = thread->main || thread->times.running_us >= least_working_us.at(thread->process);
+    costs_ = works && !part.launches && rank.rank != no_rank ? &costs : nullptr;
     if (const uint64_t wait_us = deal(*thread, part, rank); wait_us > 0)
       pipe_wait_us[thread->process] += wait_us;
+    if (std::exchange(is_loader_worker_, false) && thread->folded == 0)
+      loader_workers.add(thread->started_us, thread->times.wall_us());
   }
+  costs.loader_workers = std::max(costs.loader_workers, static_cast<uint32_t>(loader_workers.most()));
   deal_rest(members, rank);
   return pipe_wait_us;
 }

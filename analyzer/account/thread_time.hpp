@@ -14,7 +14,7 @@ class ThreadTimeDealer {
   /// `launching` has the processes that only start others and wait for them. Gives each process's wait on
   /// pipes for others of the rank.
   std::map<uint32_t, uint64_t> deal_rank(const RankMembers& members, const std::set<uint32_t>& launching,
-                                         RankProfile& rank);
+                                         RankProfile& rank, StepCosts& costs);
 
   const std::vector<uint32_t>& spots() const { return spots_; }
   uint32_t node_of(uint32_t path) const { return tree_.spot(spots_[path]).node; }
@@ -35,6 +35,7 @@ class ThreadTimeDealer {
   uint64_t deal_blocked(const PathAmounts& blocked_us, const Thread& thread, Part part, RankProfile& rank,
                         uint64_t& pipe_wait_us);
   void add(uint32_t spot_id, uint64_t time_us, TimeKind kind, RankProfile& rank);
+  void add_holdup(uint32_t spot, uint64_t time_us, TimeKind kind);
 
   const Recording& recording_;
   CallTree& tree_;
@@ -42,6 +43,10 @@ class ThreadTimeDealer {
   Coverage& coverage_;
   std::vector<uint32_t> spots_;
   std::set<uint32_t> parents_;
+
+  // The thread at hand.
+  StepCosts* costs_ = nullptr;  ///< Null if its holdups do not count.
+  bool is_loader_worker_ = false;
 };
 
 }  // namespace jobwake

@@ -22,7 +22,7 @@ Prospect prospect_of(const ThreadPosition& thread, WaitKind wait) {
   if (thread.state == ThreadState::stopped) return Prospect::on_lock;
   if (wait == WaitKind::sleep) return Prospect::sleep;
   // One long read or write counts its bytes only at its end, but wakes for each piece.
-  const bool transfers = is_io(wait) || wait == WaitKind::message;
+  const bool transfers = is_io(wait) || wait == WaitKind::file_lock || wait == WaitKind::message;
   if (thread.wakes) return transfers ? Prospect::progress : Prospect::may_end;
   if (thread.state == ThreadState::in_device_wait) return Prospect::may_end;
   switch (wait) {

@@ -33,13 +33,14 @@ bool computes_throughout(const RankProfile& rank) {
 
 std::string next_step_for(const Profile& profile, const std::vector<Finding>& findings) {
   if (profile.ranks.empty()) return "See under Coverage why no rank was recorded.";
-  if (!findings.empty()) return printable(findings.front().next_step);
-  if (const ProgramUse* program = unsampled_program(profile))
-    return printable(fmt::format("To speed it up, start with {}.", program->name));
+  if (!findings.empty() && findings.front().stake != Stake::request)
+    return printable(findings.front().next_step);
   if (const ProgramUse* stage = slowest_stage(profile.programs);
       stage && has_hot_function(profile) && profile.function_at(profile.hottest.location).is_unnamed())
     return printable(
         fmt::format("To speed it up, start with {}, for which the pipeline waits.", stage->name));
+  if (const ProgramUse* program = program_instead_of_function(profile))
+    return printable(fmt::format("To speed it up, start with {}.", program->name));
   if (longest_activities(profile).front() == Activity::cuda) return gpu_next_step(profile.gpu);
   const bool blocks_most =
       !profile.blocking_places.empty() && !std::ranges::any_of(profile.ranks, computes_throughout) &&

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/account/costs/time_limit.hpp"
 #include "analyzer/account/ending/inquiry.hpp"
 #include "analyzer/account/read_job.hpp"
 #include "analyzer/account/sentences.hpp"
@@ -68,6 +69,7 @@ Report make_report(const ReportRequest& request, const FoundJob& job, const Prof
                         ? read_profile_of_all_runs(job, evidence.front(), request.ranks, options)
                         : read_profile(job, evidence, request.ranks, options);
 
+  if (request.asks_slurm) learn_time_limit(evidence, profile);
   std::vector<TaskGroup> groups;
   if (evidence.size() > 1) groups = group_tasks(evidence, hang_time);
   std::optional<Diagnosis> diagnosis;

@@ -1,5 +1,5 @@
 jobwake_folder(jobwake_symbols
-  SOURCES cxx_demangler.cpp debug_info.cpp debug_reader.cpp demangle.cpp names.cpp short_name.cpp
+  SOURCES cxx_demangler.cpp build_flags.cpp debug_info.cpp debug_reader.cpp demangle.cpp names.cpp short_name.cpp
           symbolizer.cpp
   USES jobwake_binary jobwake_debug_files jobwake_frames jobwake_recording jobwake_sys)
 

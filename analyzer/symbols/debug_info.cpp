@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/symbols/build_flags.hpp"
 #include "lib/debug_files/linked_files.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/file.hpp"
@@ -41,6 +42,15 @@ std::string full_path(Dwarf_Die& unit, const char* file) {
   const char* directory = text_attribute(unit, DW_AT_comp_dir);
   const fs::path path = directory && *directory == '/' ? fs::path(directory) / file : fs::path(file);
   return bounded_name(path.lexically_normal().native());
+}
+
+std::string source_if_unoptimized(Dwarf_Die& function) {
+  Dwarf_Die unit;
+  const char* producer =
+      dwarf_diecu(&function, &unit, nullptr, nullptr) ? text_attribute(unit, DW_AT_producer) : nullptr;
+  return producer && was_built_without_optimization(producer)
+             ? full_path(unit, text_attribute(unit, DW_AT_name))
+             : "";
 }
 
 /// Moves to the child that holds the address, if there is one.
@@ -130,6 +140,7 @@ std::vector<SourceFrame> DebugInfo::frames_at(uint64_t address) {
     Dwarf_Die scope = function->die;
     frames.back().symbol = symbol_of(scope);
     if (int declared = 0; dwarf_decl_line(&scope, &declared) == 0) frames.back().declared_line = declared;
+    frames.back().unoptimized_unit = source_if_unoptimized(scope);
     for (int depth = 0; depth < max_nesting && enter_scope(scope, address); ++depth) {
       if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
       set_call_site(unit, scope, frames.back());

@@ -18,13 +18,15 @@ struct SourceFrame {
   std::string symbol;  ///< Mangled, where the language mangles. Empty if unknown, as is the file.
   std::string file;
   uint32_t line = 0;
-  uint32_t declared_line = 0;  ///< Of the outermost function only.
+  uint32_t declared_line = 0;    ///< Of the outermost function only, as is the next.
+  std::string unoptimized_unit;  ///< Its unit's source, if that was compiled without optimization.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.symbol);
     field(2, self.file);
     field(3, self.line);
     field(4, self.declared_line);
+    field(5, self.unoptimized_unit);
   }
 };
 

@@ -16,6 +16,7 @@ struct Location {
   uint32_t file = 0;  ///< 0, whose name is empty, if unknown.
   uint32_t line = 0;
   bool inlined = false;
+  uint32_t unoptimized_unit = 0;  ///< The file that was compiled, if that was without optimization.
 };
 
 constexpr uint32_t no_location = UINT32_MAX;

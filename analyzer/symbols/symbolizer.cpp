@@ -104,7 +104,8 @@ std::vector<uint32_t> Symbolizer::name_site(KnownModule& module, uint64_t addres
     const std::string name =
         frame.symbol.empty() ? fmt::format("{}+{:#x}", base_name(path), start) : demangle(frame.symbol);
     const uint32_t function = function_id(compiled_function(name, frame.symbol, path));
-    locations.push_back(location_id({function, file_id(frame.file), frame.line, inlined}));
+    locations.push_back(location_id(
+        {function, file_id(frame.file), frame.line, inlined, file_id(frames.front().unoptimized_unit)}));
   }
   return locations;
 }

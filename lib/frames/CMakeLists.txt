@@ -1,3 +1,3 @@
 jobwake_folder(jobwake_frames
-  SOURCES activity.cpp channels.cpp function.cpp mpi_calls.cpp users_code.cpp waits.cpp
+  SOURCES activity.cpp channels.cpp file_calls.cpp function.cpp holdups.cpp mpi_calls.cpp users_code.cpp waits.cpp
   USES jobwake_sys)

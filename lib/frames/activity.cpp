@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/frames/file_calls.hpp"
 #include "lib/frames/mpi_calls.hpp"
 #include "lib/frames/waits.hpp"
 #include "lib/sys/text.hpp"
@@ -35,7 +36,9 @@ bool is_cuda_runtime_function(std::string_view symbol) {
 
 FrameRole role_of_function(std::string_view symbol, std::string_view module_path) {
   const std::string_view file = base_name(module_path);
-  if (is_io_function(symbol) || starts_with_any(file, {"libhdf5", "libnetcdf", "libpnetcdf", "libadios2"})) {
+  const bool is_libc = starts_with_any(file, {"libc.so", "libc-2", "libpthread"});
+  if (is_io_function(symbol) || (is_libc && file_call_of_function(symbol)) ||
+      starts_with_any(file, {"libhdf5", "libnetcdf", "libpnetcdf", "libadios2"})) {
     return FrameRole::io;
   }
   if (starts_with_any(
@@ -55,7 +58,7 @@ FrameRole role_of_function(std::string_view symbol, std::string_view module_path
       starts_with_any(symbol, {"GOMP_", "gomp_", "__kmp"})) {
     return FrameRole::openmp;
   }
-  if (starts_with_any(file, {"libc.so", "libc-2", "libpthread", "librt", "ld-linux", "[vdso]"}) ||
+  if (is_libc || starts_with_any(file, {"librt", "ld-linux", "[vdso]"}) ||
       is_any(symbol, {"sched_yield", "syscall"}) || symbol.starts_with("pthread_")) {
     return FrameRole::system;
   }

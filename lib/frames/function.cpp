@@ -35,20 +35,25 @@ Function compiled_function(std::string name, std::string_view symbol, const std:
   return {.name = std::move(name),
           .module = module,
           .role = role_of_function(symbol, module),
-          .maker = maker == Maker::user && is_interpreter ? Maker::python_library : maker};
+          .maker = maker == Maker::user && is_interpreter ? Maker::python_library : maker,
+          .holdup = holdup_of_symbol(symbol)};
 }
 
 Function interpreted_function(std::string name, const std::string& source) {
+  const Holdup holdup = holdup_of_python(name, source);
   return {.name = std::move(name),
           .module = source,
           .maker = source.empty() ? Maker::none : maker_of_python(source),
-          .interpreted = true};
+          .interpreted = true,
+          .holdup = holdup};
 }
 
 Function wait_marker(std::string_view wait_name) {
   if (wait_name.empty()) wait_name = "unknown";
   Function marker{.role = role_of_wait(wait_name), .wait = wait_named(wait_name)};
   const Wait& wait = marker.wait;
+  if (wait.kind == WaitKind::file_lock) marker.holdup = Holdup::file_lock;
+  if (wait.is_for_gil) marker.holdup = Holdup::gil;
   switch (wait.kind) {
     case WaitKind::none: marker.name = "[" + wait.words() + "]"; break;
     case WaitKind::unknown: marker.name = "[blocked]"; break;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "lib/frames/activity.hpp"
+#include "lib/frames/holdups.hpp"
 #include "lib/frames/waits.hpp"
 
 namespace jobwake {
@@ -25,6 +26,7 @@ struct Function {
   Maker maker = Maker::none;
   Wait wait;                 ///< If this ends the path of a blocked thread.
   bool interpreted = false;  ///< Then `module` is its source.
+  Holdup holdup = Holdup::none;
 
   bool is_unnamed() const { return name.find("+0x") != std::string::npos; }
 };

@@ -33,6 +33,11 @@ bool is_startup(const Function& function, const Function* callee) {
   return function.is_unnamed() && (function.role == FrameRole::system || (callee && calls_main(*callee)));
 }
 
+bool is_importer(const Function& function) {
+  return function.module == "<frozen importlib._bootstrap_external>" &&
+         function.name.find("exec_module") == std::string::npos;
+}
+
 bool is_throwing(const Function& function) {
   return starts_with_any(function.name, {"__cxa_throw", "__cxa_rethrow", "std::rethrow_exception",
                                          "__gnu_cxx::__verbose_terminate"});

@@ -19,6 +19,7 @@ KindsByName list_wait_kinds() {
   kinds.emplace("page fault", WaitKind::page_fault);
   add(WaitKind::sleep, "nanosleep clock_nanosleep restart_syscall");
   add(WaitKind::lock, "futex futex_wait futex_waitv pause");
+  add(WaitKind::file_lock, "flock fcntl");
   add(WaitKind::signal, "rt_sigsuspend");
   add(WaitKind::child, "wait4 waitid");
   add(WaitKind::poll, "poll ppoll epoll_wait epoll_pwait epoll_pwait2 select pselect6");
@@ -28,7 +29,8 @@ KindsByName list_wait_kinds() {
   add(WaitKind::other_io,
       "write pread64 pwrite64 readv writev preadv pwritev preadv2 pwritev2 open openat openat2 creat close "
       "stat fstat lstat statx newfstatat access lseek getdents64 truncate ftruncate fallocate rename "
-      "renameat unlink unlinkat mkdir mkdirat rmdir flock fcntl sendfile copy_file_range io_getevents "
+      "renameat unlink unlinkat mkdir mkdirat rmdir readlink faccessat faccessat2 renameat2 sendfile "
+      "copy_file_range io_getevents "
       "io_uring_enter");
   return kinds;
 }
@@ -44,6 +46,7 @@ WaitKind wait_kind_of(std::string_view name) {
 }
 
 std::string Wait::words() const {
+  if (is_for_gil) return name + " for the GIL";
   if (channel == Channel::file) return name;
   return (name.empty() ? "on a " : name + " on a ") + std::string(channel_name(channel));
 }
@@ -56,6 +59,7 @@ std::string wait_name_on(std::string_view call, Channel channel) {
 Wait wait_named(std::string_view name) {
   const std::string_view call = name.substr(0, name.find(':'));
   Wait wait{std::string(call), wait_kind_of(call)};
+  wait.is_for_gil = name == gil_wait_name;
   if (wait.kind == WaitKind::message) wait.channel = Channel::socket;
   for (const Channel channel : {Channel::pipe, Channel::socket, Channel::terminal}) {
     if (name == wait_name_on(call, channel)) wait.channel = channel;

@@ -15,7 +15,8 @@ enum class WaitKind : uint8_t {
   unnamed,  ///< In a system call that is known by number only.
   page_fault,
   sleep,
-  lock,    ///< For another thread, or for ever.
+  lock,  ///< For another thread, or for ever.
+  file_lock,
   signal,  ///< As some shells wait for their children.
   child,
   poll,  ///< For any of several descriptors, and often with a timeout.
@@ -36,6 +37,7 @@ struct Wait {
   std::string name;  ///< Mostly a system call's.
   WaitKind kind = WaitKind::none;
   Channel channel = Channel::file;
+  bool is_for_gil = false;
 
   /// As in "read on a pipe".
   std::string words() const;
@@ -45,6 +47,8 @@ struct Wait {
 /// A recording names a call on another channel than a file as in "read:pipe". A thread that runs in such a
 /// call has ":pipe", which gives no wait but the channel.
 std::string wait_name_on(std::string_view call, Channel channel);
+/// The name of a wait for Python's global interpreter lock.
+constexpr std::string_view gil_wait_name = "futex:GIL";
 Wait wait_named(std::string_view name);
 
 }  // namespace jobwake

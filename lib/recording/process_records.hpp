@@ -31,6 +31,9 @@ struct Process {
   uint64_t stored_read_bytes = 0;  ///< See `Traffic`.
   uint64_t stored_written_bytes = 0;
   uint32_t failures = 0;  ///< Of those that it stands for, the ones whose parent saw them end badly.
+  /// Those that it had at its exec, one NAME=NUMBER on each line. Only one with several threads has them
+  /// read.
+  std::optional<std::string> thread_variables;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id);
@@ -51,6 +54,7 @@ struct Process {
     field(16, self.stored_read_bytes);
     field(17, self.stored_written_bytes);
     field(18, self.failures);
+    field(19, self.thread_variables);
   }
 };
 

@@ -19,6 +19,7 @@ void mark_if_lost(const Recording& whole, uint32_t& path) {
 }
 
 void keep_latest_amounts(const Recording& whole, PathAmounts& table) {
+  table.amounts.resize(table.size());
   const bool ascending = std::ranges::adjacent_find(table.paths, std::greater_equal()) == table.paths.end();
   if (ascending && (table.paths.empty() || has_path(whole, table.paths.back()))) return;
   std::map<uint32_t, uint64_t> latest;
@@ -152,6 +153,30 @@ void repair_mpi_processes(Recording& whole) {
     keep_latest_amounts(whole, process.more_when_late_us);
     keep_latest_amounts(whole, process.less_when_late_us);
   }
+}
+
+void repair_file_uses(Recording& whole) {
+  std::erase_if(whole.file_uses, [](const FileUse& use) { return use.operation > FileOperation::mapped; });
+  for (FileUse& use : whole.file_uses) {
+    keep_latest_amounts(whole, use.callers_us);
+    use.missing = std::min(use.missing, use.checked);
+  }
+}
+
+void repair_lock_waits(Recording& whole) {
+  std::erase_if(whole.lock_waits, [&](const LockWait& wait) { return !has_path(whole, wait.path); });
+  for (LockWait& wait : whole.lock_waits) keep_latest_amounts(whole, wait.holders_us);
+}
+
+void repair_fresh_pages(Recording& whole) {
+  for (FreshPages& pages : whole.fresh_pages) keep_latest_amounts(whole, pages.time_us);
+}
+
+void repair_trend(Recording& whole) {
+  if (!whole.trend) return;
+  std::vector<Epoch>& epochs = whole.trend->epochs;
+  epochs.resize(std::min(epochs.size(), max_epochs));
+  for (Epoch& epoch : epochs) keep_latest_amounts(whole, epoch.time_us);
 }
 
 void repair_sightings(Recording& whole) {

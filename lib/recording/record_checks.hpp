@@ -20,6 +20,10 @@ void repair_gpu_work(Recording& whole);
 void repair_message_queues(Recording& whole);
 void repair_user_threads(Recording& whole);
 void repair_mpi_processes(Recording& whole);
+void repair_file_uses(Recording& whole);
+void repair_lock_waits(Recording& whole);
+void repair_fresh_pages(Recording& whole);
+void repair_trend(Recording& whole);
 void repair_sightings(Recording& whole);
 void repair_timelines(Recording& whole);
 
@@ -34,5 +38,7 @@ void fit_symbols(Recording& whole);
 void fit_gpu_modules(Recording& whole);
 void fit_gpu_names(Recording& whole);
 void fit_mpi_processes(Recording& whole);
+void fit_file_uses(Recording& whole);
+void fit_lock_waits(Recording& whole);
 
 }  // namespace jobwake

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/recording/cost_records.hpp"
 #include "lib/recording/failure_records.hpp"
 #include "lib/recording/gpu_records.hpp"
 #include "lib/recording/mpi_records.hpp"
@@ -46,6 +47,11 @@ struct Recording {
   std::vector<MessageQueues> message_queues;
   std::vector<UserThreads> user_threads;
   std::vector<MpiProcess> mpi_processes;
+  std::vector<FileUse> file_uses;
+  std::vector<LockWait> lock_waits;
+  std::vector<FreshPages> fresh_pages;
+  std::optional<Pressure> pressure;
+  std::optional<Trend> trend;
   std::vector<Sighting> sightings;
   std::vector<Timeline> timelines;
   bool sealed = false;  ///< Set in the last part of each write, so that a cut between parts shows.

@@ -100,6 +100,17 @@ void fit_mpi_processes(Recording& whole) {
   }
 }
 
+void fit_file_uses(Recording& whole) {
+  for (FileUse& use : whole.file_uses) {
+    mask_and_bound(use.path);
+    bound_text(use.file_system);
+  }
+}
+
+void fit_lock_waits(Recording& whole) {
+  for (LockWait& wait : whole.lock_waits) mask_and_bound(wait.file);
+}
+
 void fit_gpu_names(Recording& whole) {
   for (GpuName& name : whole.gpu_names) bound_text(name.text, max_symbol_bytes);
 }

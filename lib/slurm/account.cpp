@@ -20,6 +20,7 @@ enum Column : size_t {
   ended,
   exit,
   nodes,
+  time_limit,
   name,
   column_count
 };
@@ -27,11 +28,23 @@ using Row = Words;
 
 JobState state_in(const Row& row) { return JobState::listed(row[state], row[reason]); }
 
+/// Of [[DAYS-]HOURS:]MINUTES:SECONDS; 0 for a word such as UNLIMITED.
+uint64_t seconds_in(std::string_view text) {
+  const size_t dash = text.find('-');
+  const uint64_t days =
+      dash == std::string::npos ? 0 : parse_number<uint32_t>(text.substr(0, dash)).value_or(0);
+  uint64_t seconds = 0;
+  for (const std::string_view part : split(text.substr(dash + 1), ':'))
+    seconds = seconds * 60 + parse_number<uint32_t>(part).value_or(0);
+  return days * 86400 + seconds;
+}
+
 SlurmAccount account_in(const Row& row) {
   SlurmAccount account{.job = row[label],
                        .job_id = parse_number<uint32_t>(row[plain_id]).value_or(0),
                        .user = parse_number<uid_t>(row[user]).value_or(0),
                        .state = state_in(row),
+                       .time_limit_s = seconds_in(row[time_limit]),
                        .node_list = row[nodes],
                        .name = mask_secrets(row[name])};
   if (account.state != JobState::pending)
@@ -61,7 +74,8 @@ const SlurmAccount* SlurmAnswer::of(const std::string& job) const {
 
 SlurmAnswer ask_squeue(const std::vector<std::string>& jobs, Instant deadline) {
   const std::string columns =
-      "JobArrayID:|,JobID:|,UserID:|,State:|,Reason:|,StartTime:|,EndTime:|,exit_code:|,NodeList:|,Name:";
+      "JobArrayID:|,JobID:|,UserID:|,State:|,Reason:|,StartTime:|,EndTime:|,exit_code:|,NodeList:|,TimeLimit:"
+      "|,Name:";
   const SlurmOutput output = query_slurm({"squeue", "--noheader", "--all", "--states=all", "--array",
                                           "--jobs=" + join(jobs, ","), "--Format=" + columns},
                                          deadline);
@@ -74,7 +88,7 @@ SlurmAnswer ask_squeue(const std::vector<std::string>& jobs, Instant deadline) {
 SlurmAnswer ask_sacct(const std::vector<std::string>& jobs, Instant deadline) {
   const SlurmOutput output =
       query_slurm({"sacct", "--noheader", "--parsable2", "--duplicates", "--jobs=" + join(jobs, ","),
-                   "--format=JobID,JobIDRaw,UID,State,Reason,Start,End,ExitCode,NodeList,JobName"},
+                   "--format=JobID,JobIDRaw,UID,State,Reason,Start,End,ExitCode,NodeList,Timelimit,JobName"},
                   deadline);
   SlurmAnswer answer{.answered = output.text.has_value()};
   // The rows of a run's steps follow its own.

@@ -25,6 +25,7 @@ struct SlurmAccount {
   int signal = 0;
   uint64_t started_unix_s = 0;  ///< 0 if it has not.
   uint64_t ended_unix_s = 0;
+  uint64_t time_limit_s = 0;  ///< 0 if it has none of its own.
   std::string node_list;
   std::string name;
   std::map<std::string, JobState> step_states;  ///< Only the accounting has them.

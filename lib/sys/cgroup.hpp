@@ -1,4 +1,4 @@
-// The memory cgroups that a process is in, of either version.
+// The cgroups that a process is in, of either version.
 #pragma once
 
 #include <filesystem>
@@ -7,12 +7,14 @@
 
 namespace jobwake {
 
-struct MemoryCgroup {
+struct Cgroup {
   std::filesystem::path directory;
   bool version_1 = false;
 };
 
-/// From the process's own up to the root. `membership` is the text of /proc/PID/cgroup.
-std::vector<MemoryCgroup> memory_cgroups(std::string_view membership, const std::filesystem::path& root);
+/// Those of one controller, from the process's own up to the root. `membership` is the text of
+/// /proc/PID/cgroup.
+std::vector<Cgroup> cgroups_of(std::string_view controller, std::string_view membership,
+                               const std::filesystem::path& root);
 
 }  // namespace jobwake

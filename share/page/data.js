@@ -30,6 +30,8 @@
  *   read_bytes: number, written_bytes: number}[]} programs
  * @property {{call: string, place: {function: string, file: string | null, line: number | null} | null, count: number,
  *   mean_bytes: number | null, seconds: number, wait_seconds: number}[]} mpiCalls
+ * @property {{path: string | null, file_system: string | null, seconds: number, operation: string, read_bytes: number,
+ *   written_bytes: number, request_bytes: number | null, rank_count: number, place: Frame | null}[]} files
  * @property {Group[]} groups
  * @property {Times} launchers
  * @property {number} columnSeconds

@@ -1,4 +1,4 @@
-// The end of the page: source lines, GPUs, programs, MPI calls and coverage.
+// The end of the page: source lines, GPUs, programs, MPI calls, files and coverage.
 
 /** @param {SourceFile} file */
 function sourcePanel(file) {
@@ -111,6 +111,32 @@ function showMpiCalls() {
   part("mpi-calls").hidden = rows.length === 0;
   part("mpi-table").append(
     tableHead(["#share", "#time of all ranks", "#waiting", "#calls", "#mean size", "call", "from"]),
+    element("tbody", "", ...rows),
+  );
+}
+
+function showFiles() {
+  const allSeconds = sum(report.files.map((file) => file.seconds));
+  const rows = report.files
+    .filter((file) => file.seconds > allSeconds / 1000)
+    .map((file) =>
+      element(
+        "tr",
+        "",
+        shareCell(file.seconds / allSeconds),
+        numberCell(duration(file.seconds)),
+        element("td", "", file.operation),
+        ...[file.read_bytes + file.written_bytes, file.request_bytes].map((bytes) => numberCell(bytes ? size(bytes) : "")),
+        numberCell(file.rank_count > 0 ? file.rank_count.toLocaleString("en") : "script"),
+        element("td", "", file.file_system ?? ""),
+        element("td", "", file.path ?? "[unknown]"),
+        element("td", "", file.place ? file.place.function + placeWords(file.place) : ""),
+      ),
+    );
+  const rankSeconds = sum(report.groups.map(({ times }) => sum(times.activities) * times.unit));
+  part("files").hidden = rows.length === 0 || allSeconds < rankSeconds / 100;
+  part("file-table").append(
+    tableHead(["#share", "#time of all ranks", "mostly", "#bytes", "#request", "#ranks", "type", "file", "from"]),
     element("tbody", "", ...rows),
   );
 }

@@ -32,6 +32,7 @@ showMergedTree();
 showAccount();
 showPrograms();
 showMpiCalls();
+showFiles();
 showGpus();
 showCoverage();
 part("source").hidden = report.sources.length === 0;

@@ -30,7 +30,7 @@ function showFindings() {
   }
   if (report.findings.length > 0) return;
   part("findings").hidden = report.diagnosis !== null || report.groups.length === 0;
-  part("finding-list").append(element("li", "", "None: no imbalance, waiting, binding or memory is past its threshold."));
+  part("finding-list").append(element("li", "", "None: nothing that was looked for is past its threshold."));
 }
 
 /** Frames follow each other down the page, and are indented only where the ranks part. */

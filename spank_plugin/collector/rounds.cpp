@@ -102,6 +102,9 @@ void Rounds::record_looks(const std::vector<LiveThread*>& due) {
       const Process& process = recorder_.process(thread->process->id);
       if (process.parent == 0 && thread->watch.is_occupied())
         table_.deaths().note_occupied(process.task, thread->watch.last_look());
+      if (table_.is_left_alone(*thread->process)) continue;
+      const LookedAt found = thread->watch.last_findings();
+      for (const auto& probe : probes_) probe->on_look(*thread, found);
     }
   }
 }
@@ -122,6 +125,7 @@ uint64_t Rounds::run(Looks looks) {
   pool_.run([&](size_t worker) { unwind_and_look(worker, due); });
   complete_samples(samples_, {period, source_.samples->tick()}, pool_, unwinders_);
   add_samples(samples_, recorder_, unwinders_.front());
+  for (const auto& probe : probes_) probe->on_samples(samples_);
   samples_.clear();
   source_.samples->release();
   // The kernel's own record of an exit may be still to come, with the exact time.

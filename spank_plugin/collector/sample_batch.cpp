@@ -23,6 +23,7 @@ void unwind_samples(std::span<Sample> samples, const WorkerPool& pool, size_t wo
     CopiedStack stack(sample.registers[Registers::sp], sample.stack);
     unwinder.unwind(*sample.space, sample.thread->tid, sample.registers, stack, sample.path);
     if (!sample.path.frames.empty()) sample.innermost = sample.path.frames.front();
+    sample.file_call = file_call_of(sample);
     sample.cut_off = !sample.path.complete && stack.left_copy();
     sample.in_python = python_in(sample.path) != nullptr;
   }
@@ -55,9 +56,9 @@ void complete_samples(std::span<Sample> samples, Cadence cadence, WorkerPool& po
   });
 }
 
-void add_samples(std::span<const Sample> samples, Recorder& recorder, Unwinder& unwinder) {
+void add_samples(std::span<Sample> samples, Recorder& recorder, Unwinder& unwinder) {
   Transfers transfers;
-  for (const Sample& sample : samples) {
+  for (Sample& sample : samples) {
     const std::optional<Transfer> transfer = transfers.of(sample);
     if (transfer) {
       Thread& thread = sample.thread->log.change();
@@ -73,8 +74,8 @@ void add_samples(std::span<const Sample> samples, Recorder& recorder, Unwinder& 
       if (sample.lacks_stack()) {
         recorder.add_bare_sample(sample.thread->log, sample.path, sample.time);
       } else {
-        recorder.add_sample(sample.thread->log, sample.path, sample.time, mark_of,
-                            transfer ? transfer->channel : Channel::file);
+        sample.recorded_path = recorder.add_sample(sample.thread->log, sample.path, sample.time, mark_of,
+                                                   transfer ? transfer->channel : Channel::file);
       }
     }
     const bool in_unknown_code = !sample.path.frames.empty() && !sample.path.frames.front().module;

@@ -19,6 +19,7 @@ void unwind_samples(std::span<Sample> samples, const WorkerPool& pool, size_t wo
 void complete_samples(std::span<Sample> samples, Cadence cadence, WorkerPool& pool,
                       std::span<Unwinder> unwinders);
 
-void add_samples(std::span<const Sample> samples, Recorder& recorder, Unwinder& unwinder);
+/// Gives each its `recorded_path`.
+void add_samples(std::span<Sample> samples, Recorder& recorder, Unwinder& unwinder);
 
 }  // namespace jobwake

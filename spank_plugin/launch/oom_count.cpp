@@ -6,7 +6,7 @@
 namespace jobwake {
 
 OomCount::OomCount(std::string_view membership, const fs::path& cgroup_root) {
-  for (const MemoryCgroup& group : memory_cgroups(membership, cgroup_root)) {
+  for (const Cgroup& group : cgroups_of("memory", membership, cgroup_root)) {
     has_task_groups_ = group.directory.filename().native().starts_with("step_");
     if (!group_ || has_task_groups_) group_ = group;
     if (has_task_groups_) break;

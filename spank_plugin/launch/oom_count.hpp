@@ -19,7 +19,7 @@ class OomCount {
  private:
   uint64_t total() const;
 
-  std::optional<MemoryCgroup> group_;
+  std::optional<Cgroup> group_;
   bool has_task_groups_ = false;
   uint64_t before_ = 0;
 };

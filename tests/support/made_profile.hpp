@@ -58,6 +58,8 @@ class MadeProfile {
     return profile;
   }
 
+  StepCosts& costs() { return profile.costs["1.0"]; }
+
   Profile profile;
   // The nodes of its call tree.
   uint32_t main = 0;
@@ -68,7 +70,7 @@ class MadeProfile {
   uint32_t region = 0;
   uint32_t no_cpu = 0;
 
- private:
+  /// Its spot has the same number as its node.
   uint32_t add_call(uint32_t parent, const std::string& name, Activity activity) {
     const auto location = static_cast<uint32_t>(profile.names.locations.size());
     profile.names.functions.push_back(compiled_function(name, name, "/home/app"));
@@ -76,6 +78,7 @@ class MadeProfile {
     const auto id = static_cast<uint32_t>(profile.nodes.size());
     profile.nodes.push_back({parent, profile.nodes[parent].location, location, activity});
     profile.nodes[parent].children.push_back(id);
+    profile.spots.push_back({id, location});
     return id;
   }
 };

@@ -37,9 +37,9 @@ TEST_F(AsASite, ACrashNearTheMemoryLimitHasItsLine) {
   }
 }
 
-TEST_F(AsASite, ANodesPeakIsThatOfItsCgroupWithoutTheCache) {
+TEST_F(AsASite, ANodesPeakIsThatOfItsCgroupWithItsFilesInMemory) {
   write_text(work() / "watch.sh", R"(
-    head -c 50M /dev/zero >cached.bin
+    head -c 50M /dev/zero >/dev/shm/kept-$SLURM_JOB_ID
     "$@" | { read -r; awk '/^(anon|shmem) /{ sum += $2 } END { print sum }' \
       "/sys/fs/cgroup$(cut -d : -f 3 /proc/self/cgroup)/memory.stat"; cat; })");
   for (const char* mode : {" together 100", " half_copied 120", " shared 300"}) {
@@ -47,6 +47,26 @@ TEST_F(AsASite, ANodesPeakIsThatOfItsCgroupWithoutTheCache) {
         output(as_user() + "srun --mem=800 --profile-calls bash watch.sh " + program("appetites") + mode));
     EXPECT_NEAR(report()["ranks"][0]["node_peak_bytes"], truth, 0.05 * truth) << mode;
   }
+}
+
+TEST_F(AsASite, SwappingAndThrottlesAreNodePressure) {
+  write_text(work() / "within.sh", R"(
+    group=/sys/fs/cgroup/limited-$$; mkdir $group; echo "$2" >"$group/$1"; shift 2
+    jobwake run -- bash -c 'echo $$ >$0/cgroup.procs; exec "$@"' $group "$@")");
+  const auto cause_within = [&](const std::string& limit, const std::string& habit) {
+    output(fmt::format("bash within.sh {} {} {}", limit, program("slow_habits"), habit));
+    const Json all = report();
+    for (const Json& finding : all["findings"]) {
+      if (finding["id"] == "node_pressure") return finding["cause"].get<std::string>();
+    }
+    return std::string();
+  };
+  EXPECT_EQ(cause_within("cpu.max '30000 100000'", "steady"), "cpu_quota") << output("jobwake report last");
+  EXPECT_EQ(cause_within("memory.high 90M", "sweeps 96"), "memory_high") << output("jobwake report last");
+  output("mkswap /dev/vda && swapon /dev/vda");
+  EXPECT_EQ(cause_within("memory.max 64M", "sweeps 128"), "swap") << output("jobwake report last");
+  EXPECT_EQ(cause_within("memory.max 200M", "sweeps 128"), "") << output("jobwake report last");
+  output("swapoff /dev/vda");
 }
 
 TEST_F(AsASite, TheDoctorFindsTheNodesSound) {

@@ -37,7 +37,11 @@ TEST_F(Ended, ByScancelOfABatchJobWhichStillGetsTheVerdictInItsOutput) {
   ONLY_WITH_CGROUPS();
   start_cluster("WITH_CGROUPS=1");
   output("sbatch -N4 --profile-calls -o out --wrap '" + srun() + mishap("stuck") + "; true'");
-  await_hang("1");
+  // On a slow machine, the wait in MPI_Init is long enough to be taken for the hang.
+  ASSERT_TRUE(eventually([&] { return read_text(work() / "out").starts_with("started"); }, 300s));
+  await_diagnosis("1", [](const Diagnosed& each) {
+    return each["verdict"] == "hang" && each.headline().find("from stuck") != std::string::npos;
+  });
   output("scancel 1");
   ASSERT_TRUE(eventually([&] { return output("squeue -h").empty(); }));
   EXPECT_THAT(read_text(work() / "out"), HasSubstr("jobwake: Rank 2 on n3 never arrived"));

@@ -15,7 +15,7 @@ target_compile_options(unwinder_tests PRIVATE -O2 -fno-optimize-sibling-calls)
 set_target_properties(unwinder_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 jobwake_tests(collector_tests
-  SOURCES helper_test.cpp joining_test.cpp memory_guard_test.cpp recorder_test.cpp standstill_test.cpp time_split_test.cpp
+  SOURCES file_table_test.cpp helper_test.cpp joining_test.cpp memory_guard_test.cpp recorder_test.cpp standstill_test.cpp time_split_test.cpp
           worker_pool_test.cpp
   USES jobwake_arch jobwake_binary jobwake_collector jobwake_config jobwake_frames jobwake_launch jobwake_probes
        jobwake_protocol jobwake_record jobwake_recording jobwake_sys jobwake_track jobwake_unwind)

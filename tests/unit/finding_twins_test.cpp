@@ -1,6 +1,7 @@
 // Each finding on a made-up profile, and not on its near twin.
 
 #include <algorithm>
+#include <cstring>
 
 #include "analyzer/report/findings/findings.hpp"
 #include "analyzer/report/report.hpp"
@@ -169,6 +170,84 @@ Profile with_gpu_spills(bool faulty) {
   return profile;
 }
 
+double seconds_us(double seconds) { return seconds * MadeProfile::second_us; }
+
+Profile with_holdup(Holdup kind, double seconds) {
+  MadeProfile made(1);
+  const uint32_t wait = made.add_call(made.main, "wait", Activity::other_blocking);
+  made.profile.nodes[wait].holdup = kind;
+  made.costs().holdups[kind].blocked_us[wait] = seconds_us(seconds);
+  return made.with(wait, static_cast<uint64_t>(seconds));
+}
+
+Profile with_lock_wait(bool faulty) { return with_holdup(Holdup::mutex, faulty ? 22 : 18); }
+Profile with_gil_bound(bool faulty) { return with_holdup(Holdup::gil, faulty ? 27 : 23); }
+Profile with_input_starved(bool faulty) { return with_holdup(Holdup::loader, faulty ? 32 : 28); }
+
+Profile with_page_faults(bool faulty) {
+  MadeProfile made(1);
+  made.costs().fault_us[made.solve] = seconds_us(faulty ? 22 : 18);
+  return made.with(made.solve, 0);
+}
+
+Profile with_node_pressure(bool faulty) {
+  MadeProfile made(1);
+  made.costs().pressures["n0"] = {.throttled_us = (faulty ? 18 : 2) * MadeProfile::second_us,
+                                  .quota_millicpus = 800};
+  return made.with(made.no_cpu, 18);
+}
+
+Profile with_unoptimized_build(bool faulty) {
+  MadeProfile made(1);
+  made.profile.names.files.emplace_back("/home/main.c");
+  made.profile.names.locations[made.profile.nodes[made.main].location].unoptimized_unit = 1;
+  return made.with(made.main, faulty ? 27 : 23);
+}
+
+/// `share` gives that of `solve` in each of ten epochs, and `writes` the calls there.
+Profile with_shares(double (*share)(int), double (*writes)(int)) {
+  MadeProfile made(1);
+  for (int i = 0; i < 10; ++i) {
+    made.costs().epochs.push_back(
+        {{{made.solve, seconds_us(10 * share(i))}, {made.write, seconds_us(10 - 10 * share(i))}},
+         0,
+         writes(i)});
+  }
+  return made.with(made.solve, 0);
+}
+
+double rising_share(int epoch) { return 1 - 1 / (1.25 + 0.3 * epoch); }
+double no_writes(int /*epoch*/) { return 0; }
+
+Profile with_slowing_down(bool faulty) {
+  return with_shares(
+      faulty ? rising_share : [](int epoch) { return epoch < 4 ? 0.2 : 0.8; }, no_writes);
+}
+
+Profile with_steps_in_turn(bool faulty) {
+  Profile profile = healthy_profile();
+  profile.allocation = {.cpus = 8, .unused_cpus = faulty ? 4U : 0U, .core_us = 8 * profile.job.elapsed_us};
+  profile.queued_steps = {.waited_us = 50 * MadeProfile::second_us,
+                          .most_sruns = 2,
+                          .most_steps = 1,
+                          .step_takes_all_cpus = true};
+  return profile;
+}
+
+Profile with_memory_unused(bool faulty) {
+  Profile profile = healthy_profile();
+  profile.request = {.is_whole = true,
+                     .memory_bytes = 8192 * mebibyte,
+                     .needed_memory_bytes = (faulty ? 3000 : 3300) * mebibyte};
+  return profile;
+}
+
+Profile with_time_unused(bool faulty) {
+  Profile profile = healthy_profile();
+  profile.request = {.is_whole = true, .time_limit_s = 4 * 3600, .needed_time_s = faulty ? 4500U : 4700U};
+  return profile;
+}
+
 struct FindingTwins {
   std::string_view id;
   Profile (*make)(bool faulty);
@@ -196,6 +275,16 @@ constexpr FindingTwins finding_twins[] = {
     {"no_gpu_machine_code", with_no_gpu_machine_code},
     {"gpu_debug_build", with_gpu_debug_build},
     {"gpu_spills", with_gpu_spills},
+    {"lock_wait", with_lock_wait},
+    {"gil_bound", with_gil_bound},
+    {"input_starved", with_input_starved},
+    {"page_faults", with_page_faults},
+    {"node_pressure", with_node_pressure},
+    {"unoptimized_build", with_unoptimized_build},
+    {"slowing_down", with_slowing_down},
+    {"steps_in_turn", with_steps_in_turn},
+    {"memory_unused", with_memory_unused},
+    {"time_unused", with_time_unused},
 };
 
 std::vector<std::string_view> ids_found_in(const Profile& profile) {
@@ -224,8 +313,38 @@ TEST(EachFinding, GivesItsReportTheNextStep) {
     const Profile profile = make(true);
     const Report report = report_on(profile, find_findings(profile, {}));
     EXPECT_THAT(report.next_step, Not(IsEmpty())) << id;
-    EXPECT_EQ(report.next_step, report.findings.at(0).next_step) << id;
+    EXPECT_EQ(report.next_step == report.findings.at(0).next_step,
+              report.findings.at(0).stake != Stake::request)
+        << id;
   }
+}
+
+TEST(ALoop, WhosePassesKeepTheirPaceIsNotSlowingDown) {
+  EXPECT_THAT(ids_found_in(with_shares(rising_share, [](int epoch) { return 20.0 + epoch; })), IsEmpty());
+  EXPECT_THAT(ids_found_in(with_shares(rising_share, [](int epoch) { return 40.0 - 3 * epoch; })),
+              ElementsAre("slowing_down"));
+}
+
+TEST(AdviceOnTheRequest, NeverLowersWhatTheJobNeeded) {
+  Profile profile = healthy_profile();
+  for (uint64_t needed = 1; needed < 3'000'000; needed += needed / 3 + 1) {
+    profile.request = {.is_whole = true,
+                       .memory_bytes = mebibyte << 24,
+                       .needed_memory_bytes = needed * mebibyte,
+                       .time_limit_s = 300 * 86400,
+                       .needed_time_s = needed};
+    const std::vector<Finding> findings = find_findings(profile, {});
+    ASSERT_EQ(findings.size(), 2);
+    const std::string memory = findings[0].next_step.substr(std::strlen("--mem="));
+    EXPECT_GE(std::stoull(memory) * (memory.ends_with('G') ? 1024 : 1), needed + needed / 4) << memory;
+    std::string time = findings[1].next_step.substr(std::strlen("--time="));
+    const uint64_t days = time.find('-') == std::string::npos ? 0 : std::stoull(time);
+    time.erase(0, time.find('-') + 1);
+    EXPECT_GE(((days * 24 + std::stoull(time)) * 60 + std::stoull(time.substr(3))) * 60, needed + needed / 2)
+        << time;
+  }
+  profile.job.fate.verdict = Verdict::timeout;
+  EXPECT_THAT(ids_found_in(profile), IsEmpty());
 }
 
 TEST(ASmallStep, HidesItsLossButNotItsRisk) {

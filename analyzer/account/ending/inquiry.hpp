@@ -19,10 +19,9 @@ class Inquiry {
   std::optional<SlurmAccount> latest_of(const std::string& job) const;
   /// Sets `account` and `over`, as far as Slurm knows the run.
   void add_to(Evidence& evidence) const;
-
- private:
   std::optional<SlurmAccount> account_of(const Run& run) const;
 
+ private:
   SlurmAnswer controller_;
   SlurmAnswer accounting_;
 };

@@ -77,6 +77,28 @@ std::string cpu_wait_sentence(const StepView& step) {
                      share_text(step.time_in(Activity::cpu_wait), step.time_us));
 }
 
+std::string origin_sentence(const ThreadOrigin& origin) {
+  if (origin.name.empty()) return "";
+  if (origin.kind == ThreadOrigin::Kind::processes)
+    return fmt::format(" They are processes of {}.", origin.name);
+  if (origin.kind == ThreadOrigin::Kind::own_code || !origin.has_known_variables)
+    return fmt::format(" {} started them.", origin.name);
+  return fmt::format(" {} started them, with {}{}.", origin.name, origin.variable,
+                     origin.value ? fmt::format("={}", *origin.value) : " not set");
+}
+
+std::string advice_on_threads(const ThreadOrigin& origin, size_t count) {
+  if (origin.kind == ThreadOrigin::Kind::processes)
+    return fmt::format("Run no more than {} of them at a time in each rank", count);
+  if (origin.variable.empty())
+    return fmt::format("Have the program start no more than {}", count_of(count, "busy thread"));
+  if (origin.value && *origin.value <= count)
+    return fmt::format(
+        "The program overrides {}, or runs several teams at once. Have it start no more than {}",
+        origin.variable, count_of(count, "busy thread"));
+  return fmt::format("Set {}={}", origin.variable, count);
+}
+
 }  // namespace
 
 std::optional<Observation> waiting_for_cpu(const StepView& step) {
@@ -113,17 +135,20 @@ std::optional<Observation> too_many_threads(const StepView& step) {
   const auto threads = static_cast<uint64_t>(std::ceil(crowd->threads - helpers_share));
   const size_t ranks = crowd->ranks.size();
   const size_t cpus = crowd->first().cpus.size();
-  return Observation{
+  const std::map<ThreadOrigin, double>& origins = step.costs().thread_origins_us;
+  const auto most = std::ranges::max_element(origins, {}, [](const auto& each) { return each.second; });
+  const ThreadOrigin origin = most == origins.end() ? ThreadOrigin() : most->first;
+  Observation seen{
       .summary = fmt::format("More threads than cores: {} of {} shared {}.", count_of(threads, "busy thread"),
                              rank_words(crowd->ranks), cpu_words(crowd->first())),
-      .next_step =
-          ranks > cpus
-              ? "Run fewer ranks on each node, or ask for more CPUs."
-              : fmt::format(
-                    "Set OMP_NUM_THREADS={}, or give each rank more CPUs with srun --cpus-per-task={}.",
-                    cpus / ranks, (threads + ranks - 1) / ranks),
+      .next_step = "Run fewer ranks on each node, or ask for more CPUs.",
       .evidence = cpu_wait_sentence(step),
       .stake_us = wait_of_crowds(step, false)};
+  if (ranks > cpus) return seen;
+  seen.summary += origin_sentence(origin);
+  seen.next_step = fmt::format("{}, or give each rank more CPUs with srun --cpus-per-task={}.",
+                               advice_on_threads(origin, cpus / ranks), (threads + ranks - 1) / ranks);
+  return seen;
 }
 
 std::optional<Observation> unused_cpus(const Profile& profile, const Thresholds& thresholds) {

@@ -24,8 +24,9 @@ struct Observation {
 /// What a finding's core time means.
 enum class Stake : uint8_t {
   loss,
-  risk,  ///< The job may fail by this, or its results be wrong. It has cost no time.
-  none   ///< The finding is about the profile, and no fault of the job.
+  risk,     ///< The job may fail by this, or its results be wrong. It has cost no time.
+  request,  ///< The job asked for more than it needed, which keeps it longer in the queue.
+  none      ///< The finding is about the profile, and no fault of the job.
 };
 
 struct Finding : Observation {

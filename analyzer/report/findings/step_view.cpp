@@ -44,6 +44,25 @@ const StepInMpi& StepView::in_mpi() const {
   return found == profile.mpi.steps.end() ? unrecorded : found->second;
 }
 
+const StepCosts& StepView::costs() const {
+  static const StepCosts unrecorded;
+  const auto found = profile.costs.find(name);
+  return found == profile.costs.end() ? unrecorded : found->second;
+}
+
+const HoldupTimes& StepView::holdup(Holdup kind) const {
+  static const HoldupTimes none;
+  const auto found = costs().holdups.find(kind);
+  return found == costs().holdups.end() ? none : found->second;
+}
+
+uint32_t StepView::cpus_per_rank() const {
+  const RankProfile& first = *ranks.front().profile;
+  const auto neighbours = std::ranges::count(
+      ranks, first.node, [](const RankView& rank) -> const std::string& { return rank.profile->node; });
+  return std::max(1U, first.node_cpus / static_cast<uint32_t>(neighbours));
+}
+
 Ranks StepView::all() const {
   Ranks every;
   every.reserve(ranks.size());
@@ -99,12 +118,6 @@ Times StepView::line_times(const Ranks& chosen, Activity activity) const {
     times[program_line_at(profile, node, node.location)] += node_us;
   }
   return times;
-}
-
-uint32_t heaviest_of(const Times& times) {
-  const auto most =
-      std::ranges::max_element(times, [](const auto& a, const auto& b) { return a.second < b.second; });
-  return most == times.end() ? no_location : most->first;
 }
 
 std::string rank_words(const Ranks& ranks) {

@@ -22,8 +22,6 @@ struct RankView {
 };
 
 using Ranks = std::vector<const RankView*>;
-/// Times by node of the call tree, or by location.
-using Times = std::map<uint32_t, double>;
 
 struct StepView {
   const Profile& profile;
@@ -37,6 +35,10 @@ struct StepView {
   double time_in(Activity activity) const;
   /// Empty if its calls of MPI were not recorded.
   const StepInMpi& in_mpi() const;
+  const StepCosts& costs() const;
+  const HoldupTimes& holdup(Holdup kind) const;
+  /// Those of the step on the first rank's node, for each of the ranks there.
+  uint32_t cpus_per_rank() const;
   Ranks all() const;
   std::map<std::string, Ranks> by_node() const;
   double mean_work_us() const;
@@ -61,8 +63,6 @@ inline std::string share_text(double part, double whole) {
   return percent_text(part / std::max(whole, 1.0), 0);
 }
 
-/// The key with the most time; `no_location` if there is none.
-uint32_t heaviest_of(const Times& times);
 /// As in "rank 3" and "ranks 0-2,7", cut short if there are many.
 std::string rank_words(const Ranks& ranks);
 

@@ -1,5 +1,7 @@
 #include "analyzer/report/print/report_json.hpp"
 
+#include <cmath>
+#include "analyzer/account/own_code.hpp"
 #include "analyzer/account/print/job_json.hpp"
 #include "analyzer/account/wording.hpp"
 #include "analyzer/diagnose/print/diagnosis_formats.hpp"
@@ -57,6 +59,7 @@ class JsonReport {
     all["efficiency"]["load_balance"] = parallel ? Json(parallel->load_balance) : Json();
     all["efficiency"]["communication"] = parallel ? Json(parallel->communication) : Json();
     all["mpi_calls"] = mpi_calls_json(profile_);
+    all["files"] = files_json(profile_);
     all["next_step"] = report_.next_step;
     all["programs"] = programs_json(profile_);
     all["totals"]["script_cpu_seconds"] = to_seconds(profile_.launchers.times.running_us);
@@ -199,6 +202,35 @@ Json mpi_calls_json(const Profile& profile) {
          {"mean_bytes", has_size ? Json(ratio(site.bytes, site.count)) : Json()},
          {"seconds", site.time_us / 1e6},
          {"wait_seconds", site.wait_us / 1e6}});
+  }
+  return list;
+}
+
+Json files_json(const Profile& profile) {
+  constexpr size_t most_listed = 100;
+  Json list = Json::array();
+  for (const FileRow& row : std::span(profile.files).first(std::min(profile.files.size(), most_listed))) {
+    const std::optional<uint64_t> request_bytes = row.usual_request_bytes();
+    const uint32_t line = calling_line_of(profile, row);
+    const FileOperationUse& metadata = row[FileOperation::metadata];
+    Json seconds = Json::object();
+    for (size_t i = 0; i < file_operation_count; ++i)
+      seconds[std::string(file_operation_name(static_cast<FileOperation>(i)))] =
+          row.operations[i].time_us / 1e6;
+    list.push_back(
+        {{"path", or_null(row.path)},
+         {"file_system", or_null(row.file_system)},
+         {"estimated", true},
+         {"seconds", row.time_us() / 1e6},
+         {"operation", file_operation_name(row.longest_operation())},
+         {"operation_seconds", seconds},
+         {"read_bytes", std::llround(row.read_bytes())},
+         {"written_bytes", std::llround(row.written_bytes())},
+         {"request_bytes", request_bytes ? Json(*request_bytes) : Json()},
+         {"missing_share", metadata.checked == 0 ? Json() : Json(ratio(metadata.missing, metadata.checked))},
+         {"ranks", format_ranges(row.ranks)},
+         {"rank_count", row.ranks.size()},
+         {"place", line == no_location ? Json() : frame_json(profile.names, line)}});
   }
   return list;
 }

@@ -13,6 +13,7 @@ std::string report_json(const Report& report, double min_share);
 
 Json findings_json(const Report& report);
 Json mpi_calls_json(const Profile& profile);
+Json files_json(const Profile& profile);
 Json programs_json(const Profile& profile);
 
 }  // namespace jobwake

@@ -95,6 +95,10 @@ class PageData {
     constexpr size_t most_mpi_calls = 20;
     all["mpiCalls"] = mpi_calls_json(profile_);
     keep_first(all["mpiCalls"], most_mpi_calls);
+    constexpr size_t most_files = 20;
+    all["files"] = files_json(profile_);
+    keep_first(all["files"], most_files);
+    for (Json& row : all["files"]) row.erase("ranks");
     add_tree(all);
     Json& rows = all["groups"] = Json::array();
     for (const RankGroup group : groups) rows.push_back(row(group));
@@ -128,9 +132,10 @@ class PageData {
       list.push_back({{"summary", printable(each.summary)},
                       {"evidence", printable(each.evidence)},
                       {"next", printable(each.next_step)},
-                      {"stake", each.stake == Stake::risk ? "A risk"
-                                : each.stake_us > 0       ? core_time_text(each.stake_us) + " at stake"
-                                                          : ""},
+                      {"stake", each.stake == Stake::risk      ? "A risk"
+                                : each.stake == Stake::request ? "For the next run"
+                                : each.stake_us > 0            ? core_time_text(each.stake_us) + " at stake"
+                                                               : ""},
                       {"name", each.location == no_location ? "" : short_name(each.location)}});
     }
     return list;

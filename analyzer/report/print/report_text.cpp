@@ -37,8 +37,9 @@ class TextReport {
     if (!report_.pointer_to_diagnose.empty()) page += report_.pointer_to_diagnose + "\n";
     const std::string listed = findings();
     page += listed.empty() ? "Next: " + report_.next_step + "\n" : listed;
+    page += request();
     if (!profile_.ranks.empty())
-      page += activities() + programs() + functions() + mpi_calls() + blocking() +
+      page += activities() + programs() + functions() + mpi_calls() + files() + blocking() +
               gpu_sections(profile_, min_share_) + call_tree() + resources();
     return page + allocation() + array_tasks() + steps() + coverage();
   }
@@ -132,6 +133,27 @@ class TextReport {
                       percent_text(parallel->load_balance, 0), percent_text(parallel->communication, 0));
     }
     return section;
+  }
+
+  std::string files() const {
+    constexpr size_t most_listed = 8;
+    Table table("rlrrrlll");
+    table.add({"time", "mostly", "bytes", "request", "ranks", "type", "file", "from"});
+    size_t count = 0;
+    for (const FileRow& row : profile_.files) {
+      if (count == most_listed || !shown(static_cast<uint64_t>(row.time_us()))) break;
+      const double bytes = row.read_bytes() + row.written_bytes();
+      const std::optional<uint64_t> request_bytes = row.usual_request_bytes();
+      const uint32_t line = calling_line_of(profile_, row);
+      table.add({duration_text(row.time_us()), std::string(file_operation_name(row.longest_operation())),
+                 bytes < 1 ? "" : bytes_text(bytes),
+                 request_bytes ? bytes_text(static_cast<double>(*request_bytes)) : "",
+                 row.ranks.empty() ? "script" : count_text(row.ranks.size()), row.file_system,
+                 row.path.empty() ? "[unknown]" : row.path,
+                 line == no_location ? "" : function_and_line(profile_.names, line)});
+      ++count;
+    }
+    return count == 0 ? "" : "\nFiles, estimated from samples, over all ranks\n" + table.text();
   }
 
   std::string functions() const {
@@ -248,7 +270,7 @@ class TextReport {
     std::string section;
     size_t number = 0;
     for (const Finding& finding : report_.findings) {
-      if (finding.stake == Stake::none) continue;
+      if (finding.stake == Stake::none || finding.stake == Stake::request) continue;
       section += fmt::format("  {}. {}\n", ++number, printable(finding.summary));
       if (!finding.evidence.empty()) section += "     " + printable(finding.evidence) + "\n";
       if (finding.stake_us > 0) section += "     At stake: " + core_time_text(finding.stake_us) + ".\n";
@@ -256,6 +278,15 @@ class TextReport {
       section += "     Next: " + printable(finding.next_step) + "\n";
     }
     return section.empty() ? "" : "\nFindings, by the core time at stake\n" + section;
+  }
+
+  std::string request() const {
+    std::string section;
+    for (const Finding& finding : report_.findings) {
+      if (finding.stake == Stake::request)
+        section += fmt::format("  {} {}\n    {}\n", finding.summary, finding.evidence, finding.next_step);
+    }
+    return section.empty() ? "" : "\nTo ask for next time, with the same input\n" + section;
   }
 
   std::string coverage() const { return "\nCoverage\n  " + join(report_.coverage_sentences, "\n  ") + "\n"; }

@@ -12,6 +12,7 @@ class Registers {
   static constexpr Number frame_pointer = bp;
   /// Of a function or a system call, which leaves it as it is.
   static constexpr Number first_argument = di;
+  static constexpr std::array<Number, 3> system_call_arguments{di, si, dx};
   static constexpr uint32_t callee_saved =
       1U << bx | 1U << bp | 1U << r12 | 1U << r13 | 1U << r14 | 1U << r15;
   /// A call leaves its return address this far below the caller's stack pointer.
@@ -20,6 +21,8 @@ class Registers {
   bool has(uint64_t number) const { return number < count && (known_ >> number & 1); }
   uint64_t operator[](uint64_t number) const { return values_[number]; }
 
+  /// The instruction for a system call copies the program counter into a register.
+  bool is_at_system_call() const { return has(cx) && has(pc) && values_[cx] == values_[pc]; }
   void set(uint8_t number, uint64_t value) {
     values_[number] = value;
     known_ |= 1U << number;

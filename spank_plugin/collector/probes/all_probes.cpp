@@ -2,6 +2,12 @@
 
 #include "spank_plugin/collector/probes/aside_probe.hpp"
 #include "spank_plugin/collector/probes/binary_probe.hpp"
+#include "spank_plugin/collector/probes/costs/fault_probe.hpp"
+#include "spank_plugin/collector/probes/costs/file_probe.hpp"
+#include "spank_plugin/collector/probes/costs/lock_probe.hpp"
+#include "spank_plugin/collector/probes/costs/pressure_probe.hpp"
+#include "spank_plugin/collector/probes/costs/thread_probe.hpp"
+#include "spank_plugin/collector/probes/costs/trend_probe.hpp"
 #include "spank_plugin/collector/probes/failures/failure_probe.hpp"
 #include "spank_plugin/collector/probes/failures/loader_probe.hpp"
 #include "spank_plugin/collector/probes/gpu_probe.hpp"
@@ -13,6 +19,7 @@
 #include "spank_plugin/collector/probes/mpi/mpi_probe.hpp"
 #include "spank_plugin/collector/probes/pause_probe.hpp"
 #include "spank_plugin/collector/probes/srun_probe.hpp"
+#include "spank_plugin/collector/probes/step_memory_probe.hpp"
 #include "spank_plugin/collector/probes/usage_probe.hpp"
 
 namespace jobwake {
@@ -35,7 +42,14 @@ Probes make_probes(const ProbeContext& context) {
   // At the end it takes what was posted during the wait for srun.
   if (context.board) probes.push_back(std::make_unique<AsideProbe>(context));
   probes.push_back(std::make_unique<UsageProbe>(context));
+  probes.push_back(std::make_unique<StepMemoryProbe>(context));
   probes.push_back(std::make_unique<PauseProbe>(context));
+  probes.push_back(std::make_unique<FileProbe>(context));
+  probes.push_back(std::make_unique<LockProbe>(context));
+  probes.push_back(std::make_unique<FaultProbe>(context));
+  probes.push_back(std::make_unique<PressureProbe>(context));
+  probes.push_back(std::make_unique<ThreadProbe>(context));
+  probes.push_back(std::make_unique<TrendProbe>(context));
   probes.push_back(std::make_unique<LoaderProbe>(context));
   probes.push_back(std::make_unique<LibraryProbe>(context));
   probes.push_back(std::make_unique<BinaryProbe>(context));

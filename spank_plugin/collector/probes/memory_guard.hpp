@@ -25,7 +25,6 @@ class MemoryGuard {
   Pressure check(Instant now, uint64_t own_bytes);
   /// Under the tightest limit, but no more than `enough`.
   uint64_t bytes_left(uint64_t enough) const;
-  const std::vector<MemoryLimit>& limits() const { return limits_; }
   /// The sooner, the less is left.
   Instant next_check() const { return next_check_; }
 

@@ -11,7 +11,7 @@ namespace {
 /// Version 1 writes "no limit" as a number above this.
 constexpr uint64_t unlimited_bytes = uint64_t{1} << 60;
 
-Fd open_in(const MemoryCgroup& group, const char* name) {
+Fd open_in(const Cgroup& group, const char* name) {
   return Fd(::open((group.directory / name).c_str(), O_RDONLY | O_CLOEXEC));
 }
 
@@ -24,7 +24,7 @@ std::optional<uint64_t> number_in(const Fd& fd) { return parse_number<uint64_t>(
 
 uint64_t excess(uint64_t bytes, uint64_t over) { return bytes - std::min(bytes, over); }
 
-uint64_t swap_limit_of(const MemoryCgroup& group, uint64_t limit_bytes) {
+uint64_t swap_limit_of(const Cgroup& group, uint64_t limit_bytes) {
   const fs::path swappiness =
       group.version_1 ? group.directory / "memory.swappiness" : "/proc/sys/vm/swappiness";
   if (trim(read_if_there(swappiness)) == "0") return 0;
@@ -37,17 +37,16 @@ uint64_t swap_limit_of(const MemoryCgroup& group, uint64_t limit_bytes) {
 
 std::vector<MemoryLimit> MemoryLimit::all_of(std::string_view membership, const fs::path& cgroup_root) {
   std::vector<MemoryLimit> limits;
-  for (const MemoryCgroup& group : memory_cgroups(membership, cgroup_root)) {
+  for (const Cgroup& group : cgroups_of("memory", membership, cgroup_root)) {
     const auto bytes = number_in(open_in(group, group.version_1 ? "memory.limit_in_bytes" : "memory.max"));
     if (bytes && *bytes < unlimited_bytes) limits.push_back(MemoryLimit(group, *bytes));
   }
   return limits;
 }
 
-MemoryLimit::MemoryLimit(const MemoryCgroup& group, uint64_t bytes)
+MemoryLimit::MemoryLimit(const Cgroup& group, uint64_t bytes)
     : bytes_(bytes),
       version_1_(group.version_1),
-      is_of_a_step_(group.directory.native().find("/step_") != std::string::npos),
       swap_limit_bytes_(swap_limit_of(group, bytes)),
       usage_(open_in(group, version_1_ ? "memory.usage_in_bytes" : "memory.current")),
       statistics_(open_in(group, "memory.stat")),
@@ -66,13 +65,6 @@ uint64_t MemoryLimit::reclaimable_bytes() const {
   const uint64_t page_tables = bytes_of("total_rss ") / bytes_per_byte_of_page_table;
   return bytes_of("total_active_file ") + bytes_of("total_inactive_file ") +
          excess(number_in(kernel_usage_).value_or(0), page_tables);
-}
-
-std::optional<uint64_t> MemoryLimit::steps_bytes() const {
-  if (!is_of_a_step_) return std::nullopt;
-  const std::string statistics = reread(statistics_);
-  return version_1_ ? field_number(statistics, "total_rss ") + field_number(statistics, "total_shmem ")
-                    : field_number(statistics, "anon ") + field_number(statistics, "shmem ");
 }
 
 uint64_t MemoryLimit::free_swap_bytes() const {

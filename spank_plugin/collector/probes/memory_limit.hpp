@@ -17,18 +17,14 @@ class MemoryLimit {
   /// With what the kernel can reclaim, but no more than `enough`.
   uint64_t bytes_left(uint64_t enough) const;
 
-  /// What its processes hold, with their files in memory. Empty unless the cgroup is one of a Slurm step's.
-  std::optional<uint64_t> steps_bytes() const;
-
  private:
-  MemoryLimit(const MemoryCgroup& group, uint64_t bytes);
+  MemoryLimit(const Cgroup& group, uint64_t bytes);
 
   uint64_t reclaimable_bytes() const;
   uint64_t free_swap_bytes() const;
 
   uint64_t bytes_;
   bool version_1_;
-  bool is_of_a_step_;
   uint64_t swap_limit_bytes_;
   Fd usage_;
   Fd statistics_;

@@ -26,17 +26,6 @@ void MemoryProbe::shrink() {
   shrunk_to_bytes_ = context_.own_cost.memory_bytes();
 }
 
-void MemoryProbe::after_survey() {
-  if (context_.recorder.step().job_id == 0) return;
-  uint64_t& peak_bytes = context_.recorder.progress().peak_memory_bytes;
-  for (const MemoryLimit& limit : guard_.limits()) {
-    const std::optional<uint64_t> bytes = limit.steps_bytes();
-    if (!bytes) continue;
-    peak_bytes = std::max(peak_bytes, *bytes - std::min(*bytes, context_.own_cost.memory_bytes()));
-    return;
-  }
-}
-
 bool MemoryProbe::on_wake(Instant now) {
   constexpr uint64_t regrowth_bytes = uint64_t{512} << 10;
   const uint64_t own_bytes = context_.own_cost.memory_bytes();

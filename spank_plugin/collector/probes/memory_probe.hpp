@@ -1,5 +1,5 @@
 // Makes the collector small when the job nears its memory limit, and ends it for the very last of that
-// memory. Records what the step holds of it.
+// memory.
 #pragma once
 
 #include "spank_plugin/collector/probes/memory_guard.hpp"
@@ -16,8 +16,6 @@ class MemoryProbe final : public Probe {
   Instant next_alarm() const override { return guard_.next_check(); }
   /// Throws if the collector has to leave.
   bool on_wake(Instant now) override;
-  /// The cgroup also knows files in memory that no process maps, and each page that a fork has copied.
-  void after_survey() override;
 
  private:
   void shrink();

@@ -11,6 +11,7 @@
 #include "spank_plugin/board/shared_board.hpp"
 #include "spank_plugin/collector/track/own_cost.hpp"
 #include "spank_plugin/collector/track/process_table.hpp"
+#include "spank_plugin/collector/track/sample.hpp"
 
 namespace jobwake {
 
@@ -78,6 +79,10 @@ class Probe {
   virtual void before_drain() {}
   /// The table knows it now, and still has the processes that have just ended.
   virtual void after_drain() {}
+  /// The round's samples are in the recording. Their stacks are valid only during the call.
+  virtual void on_samples(std::span<const Sample> /*samples*/) {}
+  /// So is a look at this thread. Neither hook sees a program that the site's policy leaves alone.
+  virtual void on_look(const LiveThread& /*thread*/, const LookedAt& /*found*/) {}
   /// The table has been compared with /proc.
   virtual void after_survey() {}
   /// After a scheduled round, and before the write that may follow it.

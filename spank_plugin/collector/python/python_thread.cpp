@@ -124,6 +124,22 @@ CodeModule* python_in(const CallPath& path) {
   return nullptr;
 }
 
+bool is_wait_for_gil(const CallPath& path) {
+  constexpr size_t most_frames_of_libc = 6;
+  const size_t count = std::min(path.frames.size(), most_frames_of_libc + 1);
+  for (size_t i = 1; i < count && path.frames[i - 1].module && path.frames[i].module; ++i) {
+    const Frame& callee = path.frames[i - 1];
+    const Frame& caller = path.frames[i];
+    if (caller.module == callee.module) continue;
+    if (!caller.module->holds_python() ||
+        base_name(caller.module->record().path).find("python") == std::string::npos)
+      return false;
+    const std::optional<ElfFunction> function = callee.module->function_at(callee.address);
+    return function && function->symbol.find("pthread_cond_") != std::string::npos;
+  }
+  return false;
+}
+
 std::vector<size_t> PythonThread::find_loops(const AddressSpace& space, pid_t thread, const CallPath& path) {
   CodeModule* module = python_in(path);
   if (!module) return {};

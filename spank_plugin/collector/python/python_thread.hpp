@@ -16,6 +16,9 @@ namespace jobwake {
 /// The module of the interpreter that a native path leads through; null if none.
 CodeModule* python_in(const CallPath& path);
 
+/// For the native path of a blocked thread. The interpreter itself has no other use for a condition variable.
+bool is_wait_for_gil(const CallPath& path);
+
 class PythonThread {
  public:
   /// Each leaves a path without Python as it is.

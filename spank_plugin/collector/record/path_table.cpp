@@ -1,6 +1,8 @@
 #include "spank_plugin/collector/record/path_table.hpp"
+#include "lib/frames/holdups.hpp"
 #include "lib/frames/mpi_calls.hpp"
 #include "lib/recording/failure_records.hpp"
+#include "spank_plugin/collector/unwind/call_site.hpp"
 #include "spank_plugin/collector/unwind/script_module.hpp"
 
 namespace jobwake {
@@ -90,10 +92,12 @@ uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
     if (frame.module->rule_at(frame.address).kind() == FrameRule::Kind::signal)
       function.symbol = "[signal frame]";
     const uint64_t start = function.range.start;
+    if (function.symbol.empty() && is_gomp_lock(*frame.module, start)) function.symbol = gomp_lock_symbol;
     if (!function.symbol.empty() && noted_functions_.insert(address_key(module.id, start)).second) {
       symbols_.push_back({module.id, start, std::string(function.symbol)});
     }
     roles_.push_back(role_of_function(function.symbol, module.path));
+    if (function.symbol.ends_with("pthread_mutex_lock")) mutex_sites_.insert(sites_.size());
     if (is_mpi_poll(function.symbol)) polling_sites_.insert(sites_.size());
     return sites_.add(module.id, frame.address, static_cast<uint32_t>(frame.address - start));
   });
@@ -144,17 +148,24 @@ std::optional<uint32_t> PathTable::graft(uint32_t start, std::span<const uint32_
   return start;
 }
 
-bool PathTable::same_function(uint32_t path_a, uint32_t path_b) const {
-  const uint32_t a = paths_.sites[path_a];
-  const uint32_t b = paths_.sites[path_b];
-  return sites_.modules[a] == sites_.modules[b] &&
-         sites_.addresses[a] - sites_.offsets[a] == sites_.addresses[b] - sites_.offsets[b];
+uint64_t PathTable::function_key(uint32_t path) const {
+  const uint32_t site = paths_.sites[path];
+  return address_key(sites_.modules[site], sites_.addresses[site] - sites_.offsets[site]);
+}
+
+bool PathTable::takes_mutex(uint32_t path) const {
+  if (mutex_sites_.empty()) return false;
+  for (; path >= first_path && role(path) != FrameRole::program; path = parent(path)) {
+    if (mutex_sites_.contains(paths_.sites[path])) return true;
+  }
+  return false;
 }
 
 uint32_t PathTable::shared_depth(uint32_t a, uint32_t b) const {
   while (depths_[a] > depths_[b]) a = paths_.parent(a);
   while (depths_[b] > depths_[a]) b = paths_.parent(b);
-  while (a != b && depths_[a] > 0 && !(paths_.parent(a) == paths_.parent(b) && same_function(a, b))) {
+  while (a != b && depths_[a] > 0 &&
+         !(paths_.parent(a) == paths_.parent(b) && function_key(a) == function_key(b))) {
     a = paths_.parent(a);
     b = paths_.parent(b);
   }

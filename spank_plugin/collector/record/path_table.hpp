@@ -45,6 +45,11 @@ class PathTable {
   Activity activity(uint32_t path) const { return activities_[path]; }
 
   uint32_t depth(uint32_t path) const { return depths_[path]; }
+  uint32_t parent(uint32_t path) const { return paths_.parent(path); }
+  /// The same for all paths that end in one function.
+  uint64_t function_key(uint32_t path) const;
+  /// Whether it leads through pthread_mutex_lock.
+  bool takes_mutex(uint32_t path) const;
   std::optional<WaitingCall> waiting_call(uint32_t path) const;
   bool passes_openmp(uint32_t path) const { return passes_openmp_[path]; }
   FrameRole role(uint32_t path) const { return roles_[paths_.sites[path]]; }
@@ -79,7 +84,6 @@ class PathTable {
   uint32_t add_script_site(const Frame& frame);
   uint32_t site_of_wait(std::string_view wait);
   uint32_t child(uint32_t parent, uint32_t site);
-  bool same_function(uint32_t path_a, uint32_t path_b) const;
 
   uint32_t max_paths_;
   uint32_t limit_;
@@ -94,6 +98,7 @@ class PathTable {
 
   std::vector<FrameRole> roles_;
   std::set<uint32_t> polling_sites_;
+  std::set<uint32_t> mutex_sites_;
   std::vector<Activity> activities_;
   std::vector<uint16_t> depths_;
   std::vector<bool> passes_openmp_{false, false};

@@ -119,11 +119,12 @@ uint32_t Recorder::count_sample(ThreadLog& thread, const CallPath& path, Instant
   return id;
 }
 
-void Recorder::add_sample(ThreadLog& thread, const CallPath& path, Instant time, const MarkOfCallers& mark_of,
-                          Channel channel) {
+uint32_t Recorder::add_sample(ThreadLog& thread, const CallPath& path, Instant time,
+                              const MarkOfCallers& mark_of, Channel channel) {
   const uint32_t id = count_sample(thread, path, time, channel);
   sight(thread, id, time);
   thread.standstill().on_sample(paths_, id, path.complete, offset_us(time), mark_of);
+  return id;
 }
 
 void Recorder::add_bare_sample(ThreadLog& thread, const CallPath& path, Instant time) {
@@ -212,6 +213,7 @@ Recording Recorder::take(Extent extent) {
   paths_.write(recording, extent);
   gpu_.write(recording, extent);
   runtimes_.write(recording, extent);
+  costs_.write(recording, extent);
   for (auto& [id, thread] : threads_) thread.write(recording, extent);
   for (auto& [rank, timeline] : timelines_) timeline.write(rank, recording, extent);
   return recording;

@@ -6,6 +6,7 @@
 
 #include "lib/frames/channels.hpp"
 #include "lib/sys/clock.hpp"
+#include "spank_plugin/collector/record/cost_log.hpp"
 #include "spank_plugin/collector/record/gpu_log.hpp"
 #include "spank_plugin/collector/record/parallel_regions.hpp"
 #include "spank_plugin/collector/record/rank_timeline.hpp"
@@ -67,9 +68,9 @@ class Recorder {
   /// Gives the thread its id. The log stays in place until its record says that it has ended.
   ThreadLog& add_thread(Thread thread);
 
-  /// `channel` is that of the call which the thread was in, if it read or wrote.
-  void add_sample(ThreadLog& thread, const CallPath& path, Instant time, const MarkOfCallers& mark_of,
-                  Channel channel = Channel::file);
+  /// `channel` is that of the call which the thread was in, if it read or wrote. Gives the path's id.
+  uint32_t add_sample(ThreadLog& thread, const CallPath& path, Instant time, const MarkOfCallers& mark_of,
+                      Channel channel = Channel::file);
   /// One that has no stack, and so tells nothing of where the thread stands.
   void add_bare_sample(ThreadLog& thread, const CallPath& path, Instant time);
   void add_glance(ThreadLog& thread, const Glance& glance) {
@@ -90,6 +91,8 @@ class Recorder {
   std::map<uint32_t, std::vector<Work>>& recent_work() { return recent_work_; }
 
   RuntimeLog& runtimes() { return runtimes_; }
+  CostLog& costs() { return costs_; }
+  const PathTable& paths() const { return paths_; }
   uint32_t add_path(const CallPath& path) { return paths_.intern(path); }
 
   GpuLog& gpu() { return gpu_; }
@@ -123,6 +126,7 @@ class Recorder {
   ParallelRegions regions_;
   GpuLog gpu_;
   RuntimeLog runtimes_;
+  CostLog costs_;
   std::map<uint32_t, std::vector<Work>> recent_work_;
   std::map<uint32_t, Process> processes_;
   std::set<uint32_t> changed_processes_;

@@ -36,6 +36,8 @@ class Standstill {
   /// until `until_us`.
   void keep(uint64_t until_us = 0);
 
+  /// Where it was last seen.
+  uint32_t path() const { return now_.path; }
   uint64_t length_us() const { return now_.until_us - now_.since_us; }
   /// For `Thread::standings`.
   std::vector<Standing> standings() const;

@@ -138,6 +138,7 @@ std::map<uint32_t, Sum> record_peaks(const std::vector<const LiveProcess*>& proc
 }  // namespace
 
 void Footprint::read(std::string_view status) {
+  swapped = field_number(status, "VmSwap:");
   // A process that has given up its memory has no such lines.
   if (field_text(status, "VmRSS:").empty()) return;
   anonymous = field_number(status, "RssAnon:");

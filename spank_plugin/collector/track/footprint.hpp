@@ -21,6 +21,7 @@ struct Footprint {
   uint64_t anonymous = 0;
   uint64_t of_files = 0;
   uint64_t shared_memory = 0;
+  uint64_t swapped = 0;
   uint64_t peak = 0;
   uint64_t unseen = 0;  ///< By so much a new peak between the last two readings was above the last.
   std::optional<uint64_t> inherited;   ///< Of a fork: the anonymous memory that it still shares.

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <map>
 
 #include "lib/sys/file.hpp"
 #include "lib/sys/text.hpp"
@@ -81,7 +82,7 @@ std::optional<BlockedAt> parse_syscall(std::string_view text) {
   const auto number = parse_number<int64_t>(take_word(text));
   if (!number) return std::nullopt;
   BlockedAt at{*number};
-  if (*number >= 0) at.first_argument = hexadecimal(take_word(text));
+  for (uint64_t& argument : at.arguments) argument = *number < 0 ? 0 : hexadecimal(take_word(text));
   for (auto word = take_word(text); !word.empty(); word = take_word(text))
     at.sp = std::exchange(at.pc, hexadecimal(word));
   return at;
@@ -98,6 +99,35 @@ bool is_dying(std::string_view stat) {
   const uint64_t pending = parse_number<uint64_t>(fields[pending_signals_field]).value_or(0);
   // The kernel turns every fatal signal into a SIGKILL for each thread.
   return (flags & exiting_or_signaled) != 0 || (pending & 1U << (SIGKILL - 1)) != 0;
+}
+
+uint64_t page_faults_in(std::string_view stat) {
+  // Counted from the state. proc(5) numbers them 10 and 12.
+  constexpr size_t minor_field = 7;
+  constexpr size_t major_field = 9;
+  const auto fields = split(stat.substr(stat.rfind(')') + 1), ' ');
+  if (fields.size() <= major_field) return 0;
+  return parse_number<uint64_t>(fields[minor_field]).value_or(0) +
+         parse_number<uint64_t>(fields[major_field]).value_or(0);
+}
+
+std::string read_main_mapped_file(pid_t process) {
+  const std::string maps = read_if_there(fmt::format("/proc/{}/maps", process));
+  std::map<std::string, uint64_t> bytes_by_file;
+  for (const std::string_view line : split(maps, '\n')) {
+    const MappedFile mapped = parse_mapping(line, Instant());
+    const bool is_memory = starts_with_any(mapped.path, {"/SYSV", "/dev/", "/memfd:"});
+    if (mapped.path.starts_with('/') && !is_memory) bytes_by_file[mapped.path] += mapped.end - mapped.start;
+  }
+  for (const MappedFile& code : parse_executable_mappings(maps, Instant())) bytes_by_file.erase(code.path);
+  uint64_t all_bytes = 0;
+  for (const auto& [path, bytes] : bytes_by_file) all_bytes += bytes;
+  // A locale's files are mapped too.
+  constexpr uint64_t least_bytes = uint64_t{16} << 20;
+  for (const auto& [path, bytes] : bytes_by_file) {
+    if (bytes >= least_bytes && bytes >= all_bytes / 10 * 9) return path;
+  }
+  return "";
 }
 
 std::vector<MappedFile> read_executable_mappings(pid_t process) {

@@ -1,6 +1,7 @@
 // What /proc says of the job's threads and processes. Reading it never interrupts them.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,11 +36,14 @@ inline std::string_view read_status(pid_t process, pid_t thread) {
 
 std::optional<SchedulerTimes> parse_schedstat(std::string_view text);
 
+/// The first of a system call.
+using CallArguments = std::array<uint64_t, 3>;
+
 struct BlockedAt {
   int64_t system_call = -1;  ///< -1 outside of one.
   uint64_t sp = 0;           ///< 0 for a thread that has exited.
   uint64_t pc = 0;
-  uint64_t first_argument = 0;
+  CallArguments arguments{};
 };
 /// Empty for a thread that is running or runnable.
 std::optional<BlockedAt> parse_syscall(std::string_view text);
@@ -48,10 +52,15 @@ std::optional<BlockedAt> parse_syscall(std::string_view text);
 /// program.
 bool is_dying(std::string_view stat);
 
+/// Minor and major ones, by a `stat`.
+uint64_t page_faults_in(std::string_view stat);
+
 /// `time` is when `maps` held.
 std::vector<MappedFile> parse_executable_mappings(std::string_view maps, Instant time);
 /// None if the process has exited or may not be read.
 std::vector<MappedFile> read_executable_mappings(pid_t process);
+/// The file that has nearly all of the process's mapped data, if one has.
+std::string read_main_mapped_file(pid_t process);
 /// Of any kind.
 std::optional<MappedFile> read_mapping_at(pid_t process, uint64_t address);
 

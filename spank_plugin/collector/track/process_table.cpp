@@ -124,6 +124,7 @@ void ProcessTable::on_exec(pid_t process, std::string name, Instant time) {
   if (!thread) return;
   Process& record = recorder_.change_process(thread->process->id);
   record.exec_count = ++thread->process->exec_count;
+  record.thread_variables.reset();
   name_program(*thread->process, name);
   // Its path follows with its first mapping, if that is ever seen.
   record.program = thread->log.change().name = std::move(name);

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 
+#include "lib/frames/file_calls.hpp"
 #include "spank_plugin/collector/track/process_table.hpp"
 
 namespace jobwake {
@@ -20,6 +21,9 @@ struct Sample {
   Frame innermost;       ///< Before Python's frames replace any.
   bool cut_off = false;  ///< Its callers lie beyond the copy.
   bool in_python = false;
+  bool in_kernel = false;             ///< Only perf tells.
+  std::optional<FileCall> file_call;  ///< If it was taken in the system call for one.
+  uint32_t recorded_path = 0;
 
   /// A 32-bit program's has neither registers nor stack, and counts as one that has.
   bool lacks_stack() const { return registers.has(Registers::pc) && stack.front().empty(); }

@@ -44,7 +44,7 @@ void ThreadWatch::learn_details_of_wait() {
   const char letter = read_state_letter();
   if (letter == 'T' || letter == 't') glance_.state = ThreadState::stopped;
   if (letter == 'D') glance_.state = ThreadState::in_device_wait;
-  if (takes_descriptor(wait_)) object_ = read_descriptor_target(process_, blocked_at_.first_argument);
+  if (takes_descriptor(wait_)) object_ = read_descriptor_target(process_, blocked_at_.arguments[0]);
 }
 
 void ThreadWatch::name_wait(const BlockedAt& at) {
@@ -56,7 +56,7 @@ void ThreadWatch::name_wait(const BlockedAt& at) {
   }
   wait_ = arch::system_call_name(at.system_call);
   if (direction_of(wait_))
-    channel_ = channel_of(read_descriptor_target(process_, at.first_argument)).value_or(Channel::pipe);
+    channel_ = channel_of(read_descriptor_target(process_, at.arguments[0])).value_or(Channel::pipe);
 }
 
 ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const AddressSpace& space,
@@ -90,13 +90,16 @@ ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const Ad
   registers.set(Registers::sp, last_sp_ = at->sp);
   LiveStack stack(thread_);
   const std::vector<Frame> frames_before = std::exchange(path_.frames, {});
+  bool waits_for_gil = false;
   if (may_unwind_) {
     unwinder.unwind(space, thread_, registers, stack, path_);
+    waits_for_gil = is_wait_for_gil(path_);
     python_.complete_blocked(space, thread_, path_);
   } else {
     path_ = {};
   }
   name_wait(*at);
+  if (waits_for_gil && wait_kind_of(wait_) == WaitKind::lock) wait_ = gil_wait_name;
   const BlockedAt before = std::exchange(blocked_at_, *at);
   if (read_times() == times) return State::blocked;
   // It ran meanwhile, so the stack changed under the unwinder; unless it waits there again and again, as for
@@ -116,7 +119,8 @@ void ThreadWatch::read_bytes() {
   // A call may dirty two pages more than it writes. What is stored beyond that comes from a call that has not
   // returned yet, or through a mapping.
   constexpr uint64_t slack_bytes = 2 * 4096;
-  const uint64_t all_slack_bytes = slack_bytes * field_number(*io, "syscw:");
+  write_calls_ = field_number(*io, "syscw:");
+  const uint64_t all_slack_bytes = slack_bytes * write_calls_;
   written_bytes_ =
       std::max(written_bytes_, stored_written_bytes_ - std::min(stored_written_bytes_, all_slack_bytes));
 }
@@ -163,6 +167,7 @@ void ThreadWatch::look(const AddressSpace& space, Unwinder& unwinder) {
   glance_.woke = *times != split_.last_times();
   if (state_ == State::runnable) glance_.state = ran > waited ? ThreadState::running : ThreadState::preempted;
   const uint64_t bytes_before = read_bytes_ + written_bytes_;
+  write_calls_before_ = write_calls_;
   if (glance_.woke) {
     has_run_ = true;
     read_bytes();
@@ -190,6 +195,7 @@ void ThreadWatch::record_place(Recorder& recorder, ThreadLog& log) {
 bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
   if (state_ == State::gone) return false;
   recorder.add_blocked(log, blocked_path_, looked_ - credit_.current, credit_.earlier);
+  earlier_path_ = blocked_path_;
   if (state_ == State::blocked) {
     const uint32_t path = recorder.blocked_path(log, path_, wait_name_on(wait_, channel_));
     changed_ |= std::exchange(blocked_path_, path) != path;
@@ -214,6 +220,16 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
   if (state_ == State::still_blocked && thread_ != process_)
     interval_ = std::clamp((looked_ - woke_) / 4, interval_, dormant_interval);
   return true;
+}
+
+LookedAt ThreadWatch::last_findings() const {
+  LookedAt found{.earlier_path = earlier_path_,
+                 .earlier_us = to_us(credit_.earlier),
+                 .write_calls = write_calls_ - std::min(write_calls_, write_calls_before_)};
+  if (state_ == State::runnable) return found;
+  found.wait = {blocked_path_, to_us(credit_.current), wait_, blocked_at_.arguments,
+                state_ == State::blocked};
+  return found;
 }
 
 void ThreadWatch::note_leaving(Instant time, std::optional<Duration> cpu_clock) {

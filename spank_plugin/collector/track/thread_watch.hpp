@@ -7,6 +7,22 @@
 
 namespace jobwake {
 
+/// What a look has found, with the blocked time since the look before.
+struct LookedAt {
+  struct Blocked {
+    uint32_t path = 0;
+    uint64_t time_us = 0;
+    std::string_view name;
+    CallArguments arguments{};
+    bool is_new = false;  ///< The thread has run since the look before.
+  };
+
+  std::optional<Blocked> wait;
+  uint32_t earlier_path = 0;  ///< Where the look before found it blocked.
+  uint64_t earlier_us = 0;
+  uint64_t write_calls = 0;
+};
+
 class ThreadWatch {
  public:
   ThreadWatch(pid_t process, pid_t thread, Instant start, SchedulerTimes baseline);
@@ -19,6 +35,8 @@ class ThreadWatch {
   void look(const AddressSpace& space, Unwinder& unwinder);
   /// Records the last look; the address space must still exist. False if the thread was gone.
   bool record_look(Recorder& recorder, ThreadLog& log);
+  /// After that, and valid until the next look.
+  LookedAt last_findings() const;
 
   void note_sample(Instant time, Duration period, uint64_t sp, bool has_stack);
   /// When it was first seen to be on its way out, if it has not been seen alive since.
@@ -93,6 +111,7 @@ class ThreadWatch {
   bool path_in_doubt_ = false;
   bool may_unwind_ = true;
   uint32_t blocked_path_ = incomplete_root;
+  uint32_t earlier_path_ = incomplete_root;
 
   // The last look.
   Instant looked_;
@@ -110,6 +129,8 @@ class ThreadWatch {
   std::string object_;
   uint64_t read_bytes_ = 0;
   uint64_t written_bytes_ = 0;
+  uint64_t write_calls_ = 0;
+  uint64_t write_calls_before_ = 0;
   uint64_t stored_read_bytes_ = 0;
   uint64_t stored_written_bytes_ = 0;
 };

@@ -2,6 +2,21 @@
 
 namespace jobwake {
 
+std::optional<FileCall> file_call_of(const Sample& sample) {
+  if (!sample.registers.is_at_system_call()) return std::nullopt;
+  // From glibc 2.41 on, a call that can be cancelled goes through helpers.
+  constexpr size_t most_frames = 4;
+  const std::vector<Frame>& frames = sample.path.frames;
+  for (const Frame& frame : std::span(frames).first(std::min(frames.size(), most_frames))) {
+    if (!frame.module || frame.module != frames.front().module) break;
+    const std::optional<ElfFunction> function = frame.module->function_at(frame.address);
+    if (!function || function->symbol.empty() || function->symbol.find("syscall_cancel") != std::string::npos)
+      continue;
+    return file_call_of_function(function->symbol);
+  }
+  return std::nullopt;
+}
+
 std::optional<Transfer> Transfers::of(const Sample& sample) {
   constexpr uint64_t most_descriptors = 1 << 20;
   if (!sample.registers.has(Registers::first_argument) || !sample.innermost.module) return std::nullopt;

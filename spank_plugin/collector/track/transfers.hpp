@@ -14,6 +14,9 @@ struct Transfer {
   Channel channel;
 };
 
+/// For a sample that has only its native path yet.
+std::optional<FileCall> file_call_of(const Sample& sample);
+
 /// For the samples of one round.
 class Transfers {
  public:

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "lib/arch/machine_code.hpp"
+#include "lib/binary/symbols.hpp"
+#include "lib/sys/text.hpp"
 #include "spank_plugin/collector/unwind/stack_memory.hpp"
 
 namespace jobwake {
@@ -121,6 +123,20 @@ std::optional<uint64_t> function_named_before(CodeModule& module, uint64_t call_
 CallEvidence check_call(const AddressSpace& space, pid_t thread, uint64_t return_address,
                         uint64_t callee_address) {
   return CallChecker(space, thread).check(return_address, callee_address);
+}
+
+bool is_gomp_lock(CodeModule& module, uint64_t start) {
+  if (!module.file() || !base_name(module.record().path).starts_with("libgomp")) return false;
+  const std::optional<uint64_t> entry = exported_symbol(*module.file(), "GOMP_critical_start");
+  const std::optional<ElfFunction> function = entry ? module.function_at(*entry) : std::nullopt;
+  if (!function) return false;
+  const Code rest = module.file()->code_at(function->range.start);
+  const Code code = rest.first(std::min<size_t>(rest.size(), function->range.end - function->range.start));
+  size_t at = 0;
+  while (const std::optional<arch::Jump> jump = arch::next_jump(code, function->range.start, at)) {
+    if (jump->kind == arch::Jump::Kind::far && jump->target == start) return true;
+  }
+  return false;
 }
 
 }  // namespace jobwake

@@ -25,4 +25,7 @@ std::optional<uint64_t> function_named_before(CodeModule& module, uint64_t call_
 /// Only a hint: alloca and pushed arguments add to it.
 uint64_t prologue_frame_bytes(CodeModule& module, uint64_t address);
 
+/// Whether the function that starts there is the one of libgomp in which a thread waits for a lock.
+bool is_gomp_lock(CodeModule& module, uint64_t start);
+
 }  // namespace jobwake

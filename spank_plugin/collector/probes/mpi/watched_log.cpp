@@ -60,7 +60,18 @@ void WatchedLog::name_sites(Recorder& recorder) {
   }
 }
 
+void WatchedLog::count_collective_calls(Recorder& recorder) {
+  uint64_t calls = 0;
+  for (uint32_t place = 0; place < std::min(log_->communicator_count.load(), board::max_communicators);
+       ++place)
+    calls += log_->communicators[place].calls;
+  // The sum falls when a communicator's place is used again.
+  recorder.costs().add_collective_calls(calls - std::min(calls, collective_calls_));
+  collective_calls_ = calls;
+}
+
 void WatchedLog::follow(Recorder& recorder, const TickClock& clock, Instant now) {
+  count_collective_calls(recorder);
   if (process_->exec_count == exec_count_) space_ = process_->space;
   if (const State state = read_state(); std::exchange(state_, state) != state) changed_ = now;
   is_still_ = now - changed_ >= still_after;

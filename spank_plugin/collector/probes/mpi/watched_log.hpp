@@ -41,6 +41,7 @@ class WatchedLog {
 
   State read_state() const { return {log_->serial, log_->current.serial, log_->stage}; }
   void name_sites(Recorder& recorder);
+  void count_collective_calls(Recorder& recorder);
   Frame caller_of(const board::MpiSite& site) const;
   void read_communicators(bool with_flows);
 
@@ -54,6 +55,7 @@ class WatchedLog {
   State recorded_;
   Instant changed_;
   bool is_still_ = false;
+  uint64_t collective_calls_ = 0;
   Lateness lateness_;
   MpiProcess record_;
 };

@@ -75,6 +75,7 @@ bool PerfSource::read_sample(const Record& record, ProcessTable& table, std::vec
   LiveThread* thread = table.find_or_adopt(start.stamp.ids.pid, start.stamp.ids.tid);
   if (!thread) return false;
   Sample& sample = samples.emplace_back(Sample{thread, thread->process->space, record.time, record.cpu});
+  sample.in_kernel = (record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
   if (start.register_abi != PERF_SAMPLE_REGS_ABI_64) return true;
 
   using Values = std::array<uint64_t, arch::perf_dwarf_numbers.size()>;

@@ -1,4 +1,4 @@
-// What holds up all ranks alike: communication and I/O.
+// Communication that holds up all ranks alike.
 
 #include <fmt/format.h>
 
@@ -85,34 +85,6 @@ std::optional<Observation> communication_bound(const StepView& step) {
       fmt::format("The time of {}: {}.", rank_words(busiest), join(shares, "; ")), line, mpi_us * step.width};
   add_sizes(step, step.words_at(line), seen);
   return seen;
-}
-
-std::optional<Observation> io_bound(const StepView& step) {
-  const double io_us = step.time_in(Activity::io);
-  const uint32_t line = heaviest_of(step.line_times(step.all(), Activity::io));
-  if (line == no_location || !reaches(io_us, step.time_us, step.thresholds.io_percent) ||
-      io_on_one_rank(step))
-    return std::nullopt;
-  double read_bytes = 0;
-  double written_bytes = 0;
-  double other_bytes = 0;
-  for (const RankView& rank : step.ranks) {
-    const Moved& moved = rank.profile->moved;
-    read_bytes += static_cast<double>(rank.profile->read_bytes());
-    written_bytes += static_cast<double>(rank.profile->written_bytes());
-    for (const Channel channel : {Channel::pipe, Channel::socket, Channel::terminal})
-      other_bytes += static_cast<double>(moved.read[channel] + moved.written[channel]);
-  }
-  // stdio's own time looks the same whatever it writes to.
-  if (other_bytes > 4 * (read_bytes + written_bytes)) return std::nullopt;
-  return Observation{
-      fmt::format("I/O-bound: {} of the time goes to reading and writing, longest in {}.",
-                  share_text(io_us, step.time_us), step.words_at(line)),
-      fmt::format("Make {} move less data, in larger pieces, or use a faster file system.",
-                  step.words_at(line)),
-      fmt::format("The ranks read {} and wrote {}, at {}/s each while in I/O.", bytes_text(read_bytes),
-                  bytes_text(written_bytes), bytes_text((read_bytes + written_bytes) / io_us * 1e6)),
-      line, io_us};
 }
 
 }  // namespace jobwake
