@@ -45,7 +45,7 @@ struct Thresholds {
   uint32_t page_fault_percent = 20;
   uint32_t pressure_percent = 15;
   uint32_t unoptimized_percent = 25;
-  uint32_t slowdown_percent = 50;
+  uint32_t slowdown_percent = 70;
   uint32_t queued_steps_percent = 20;
   uint32_t memory_margin_percent = 25;
   uint32_t time_margin_percent = 50;

@@ -34,9 +34,12 @@ uint32_t program_line_above(const Profile& profile, const CallNode& callee) {
 }
 
 uint32_t program_line_at(const Profile& profile, const CallNode& node, uint32_t location) {
-  return location == no_location || is_of_the_program(profile, node, location)
-             ? location
-             : program_line_above(profile, node);
+  if (location == no_location) return location;
+  if (!is_of_the_program(profile, node, location)) return program_line_above(profile, node);
+  if (profile.function_at(location).maker != Maker::python_library) return location;
+  const uint32_t above = program_line_above(profile, node);
+  return profile.function_at(above).maker == Maker::user && profile.names.is_of_program(above) ? above
+                                                                                               : location;
 }
 
 uint32_t program_line_of(const Profile& profile, uint32_t spot) {
@@ -65,6 +68,13 @@ std::vector<uint32_t> call_sites_above(const Profile& profile, uint32_t node) {
   for (; profile.nodes[node].call_site != no_location; node = profile.nodes[node].parent)
     sites.push_back(profile.nodes[node].call_site);
   return sites;
+}
+
+bool leads_through(const Profile& profile, uint32_t spot, bool (*is_wanted)(const Function&)) {
+  for (uint32_t node = profile.spots[spot].node; node != root_node; node = profile.nodes[node].parent) {
+    if (is_wanted(profile.function_at(profile.nodes[node].location))) return true;
+  }
+  return false;
 }
 
 std::vector<uint32_t> path_of(const Profile& profile, const Spot& spot) {

@@ -25,6 +25,8 @@ bool is_startup(const Profile& profile, const CallNode& node);
 /// The lines that lead to a node, innermost first.
 std::vector<uint32_t> call_sites_above(const Profile& profile, uint32_t node);
 
+/// Whether a spot's path has such a function.
+bool leads_through(const Profile& profile, uint32_t spot, bool (*is_wanted)(const Function&));
 /// The lines of a spot's path, innermost first.
 std::vector<uint32_t> path_of(const Profile& profile, const Spot& spot);
 

@@ -7,16 +7,39 @@
 namespace jobwake {
 namespace {
 
-/// What compilers and MPI link a program with, and what jobwake loads into it.
+/// What compilers and MPI link a program with, the usual numerical libraries, and what jobwake loads into it.
 bool is_runtime_library(std::string_view module) {
-  return starts_with_any(base_name(module),
-                         {"libgfortran", "libstdc++", "libgcc_s", "libc++", "libifcore", "libflang", "libnvf",
-                          "libm.so", "libm-2", "ld-musl", "libjobwake", "libasan", "liblsan", "libubsan",
-                          "libevent", "libucs", "libuct", "libucp", "libfabric"});
+  return starts_with_any(base_name(module), {"libgfortran",
+                                             "libstdc++",
+                                             "libgcc_s",
+                                             "libc++",
+                                             "libifcore",
+                                             "libflang",
+                                             "libnvf",
+                                             "libm.so",
+                                             "libm-2",
+                                             "ld-musl",
+                                             "libjobwake",
+                                             "libasan",
+                                             "liblsan",
+                                             "libubsan",
+                                             "libevent",
+                                             "libucs",
+                                             "libuct",
+                                             "libucp",
+                                             "libfabric",
+                                             "libblas.",
+                                             "liblapack.",
+                                             "libopenblas",
+                                             "libscipy_openblas",
+                                             "libmkl_",
+                                             "libblis",
+                                             "libflexiblas",
+                                             "libfftw3"});
 }
 
 Maker maker_of_python(std::string_view path) {
-  const bool is_installed = path.starts_with("<frozen ") ||
+  const bool is_installed = starts_with_any(path, {"<frozen ", "<__array_function__ "}) ||
                             contains_any(path, {"/lib/python3", "/lib64/python3", "/site-packages/"});
   return is_installed ? Maker::python_library : Maker::user;
 }

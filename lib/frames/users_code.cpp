@@ -34,8 +34,11 @@ bool is_startup(const Function& function, const Function* callee) {
 }
 
 bool is_importer(const Function& function) {
-  return function.module == "<frozen importlib._bootstrap_external>" &&
-         function.name.find("exec_module") == std::string::npos;
+  return function.module.starts_with("<frozen importlib._bootstrap");
+}
+
+bool is_module_finder(const Function& function) {
+  return is_importer(function) && contains_any(function.name, {"find_spec", "get_code"});
 }
 
 bool is_throwing(const Function& function) {

@@ -16,8 +16,9 @@ bool is_programs_code(const Function& function, std::string_view file, uint32_t 
 /// be null.
 bool is_startup(const Function& function, const Function* callee);
 
-/// The frames by which Python finds and loads a module.
+/// The frames by which Python imports a module, and those among them that find and read its files.
 bool is_importer(const Function& function);
+bool is_module_finder(const Function& function);
 
 /// The C++ runtime's frames between a throw that nothing catches and the abort.
 bool is_throwing(const Function& function);

@@ -38,6 +38,12 @@ std::string common_pattern(std::string_view first, std::string_view second) {
   return pattern;
 }
 
+std::string common_tree(std::string_view first, std::string_view second) {
+  const std::string_view common(first.begin(), std::ranges::mismatch(first, second).in1);
+  const std::string_view directory = directory_of(common);
+  return directory.size() <= 1 ? "" : std::string(directory) + "/*";
+}
+
 std::string_view directory_of(std::string_view path) {
   const size_t slash = path.rfind('/');
   return slash == std::string_view::npos ? "" : path.substr(0, std::max<size_t>(slash, 1));

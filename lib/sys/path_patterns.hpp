@@ -12,6 +12,8 @@ std::string path_family(std::string_view path);
 std::string common_pattern(std::string_view first, std::string_view second);
 /// Without the last slash, unless that is the root.
 std::string_view directory_of(std::string_view path);
+/// The pattern for all that is under the innermost directory that holds both; empty if that is the root.
+std::string common_tree(std::string_view first, std::string_view second);
 inline bool is_pattern(std::string_view path) { return path.find('*') != std::string_view::npos; }
 
 }  // namespace jobwake

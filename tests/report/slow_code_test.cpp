@@ -140,6 +140,7 @@ TEST_F(SlowCode, OfAWorkflowIsToldByProgram) {
 TEST_F(SlowCode, IsNotSeenInANumpyScript) {
   output("jobwake run -- " + python_habit("solve"));
   EXPECT_THAT(ids(), IsEmpty()) << output("jobwake report last");
+  EXPECT_THAT(report()["next_step"], HasSubstr("start with solve (slow_habits.py:"));
 }
 
 }  // namespace jobwake::test

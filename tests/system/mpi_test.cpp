@@ -105,6 +105,8 @@ class Application : public Cluster {
     EXPECT_EQ(coverage["ranks_recorded"], coverage["ranks_expected"]);
     EXPECT_THAT(report()["mpi_calls"], Not(IsEmpty()));
     EXPECT_THAT(diagnosis()["mismatches"], IsEmpty()) << diagnosis().headline();
+    EXPECT_THAT(report()["findings"].dump(),
+                Not(testing::ContainsRegex("io_bound|lock_wait|page_faults|slowing_down|unoptimized_build")));
     EXPECT_GT(coverage["samples"], 300);
     EXPECT_GE(coverage["complete_path_share"], 0.99);
     fmt::print("{} samples, {} complete\n", coverage["samples"].dump(),

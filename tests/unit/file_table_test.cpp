@@ -3,6 +3,7 @@
 #include "spank_plugin/collector/probes/costs/file_table.hpp"
 
 #include "spank_plugin/collector/probes/costs/file_names.hpp"
+#include "spank_plugin/collector/probes/costs/late_names.hpp"
 #include "tests/support/shell.hpp"
 
 namespace jobwake::test {
@@ -45,6 +46,22 @@ TEST(TableOfFiles, IsBoundedWhateverTheNamesAndLosesNoTime) {
   EXPECT_EQ(in_many.size(), 257);
   EXPECT_EQ(in_many.back().path, "");
   EXPECT_EQ(in_many.back().time_us, 5000 - 256);
+}
+
+TEST(NameThatIsReadLate, IsBelievedOnlyAsFarAsItRepeats) {
+  LateNames names;
+  const auto believed = [&](SeenFile::Kind kind, const char* path) {
+    return names.believed({}, {kind, path});
+  };
+  using enum SeenFile::Kind;
+  EXPECT_EQ(believed(open, "/data/a/out1.h5"), "/data/a/out1.h5");
+  EXPECT_EQ(believed(open, "/data/a/out2.h5"), "/data/a/out2.h5");
+  EXPECT_EQ(believed(open, "/data/b/cat.png"), "/data/*");
+  EXPECT_EQ(believed(open, "/data/b/dog.png"), "/data/*");
+  EXPECT_EQ(believed(open, "/data/b/dog.png"), "/data/b/dog.png");
+  EXPECT_EQ(believed(likely, "/home/eva/in/x.npy"), "");
+  EXPECT_EQ(believed(likely, "/home/eva/in/y.npy"), "/home/eva/in/*");
+  EXPECT_EQ(believed(likely, "/home/eva/no/path/but a secret"), "/home/eva/*");
 }
 
 TEST(FileSystem, IsThatOfTheLongestMountPoint) {

@@ -325,6 +325,24 @@ TEST(ALoop, WhosePassesKeepTheirPaceIsNotSlowingDown) {
               ElementsAre("slowing_down"));
 }
 
+TEST(ALoop, OfOneFunctionIsSlowingDownByItsCollectiveCallsAndAProgramOfManyIsNot) {
+  for (const double share : {0.95, 0.5}) {
+    MadeProfile made(1);
+    for (int i = 0; i < 10; ++i) {
+      made.costs().epochs.push_back(
+          {{{made.solve, seconds_us(10 * share)}, {made.write, seconds_us(10 - 10 * share)}},
+           100.0 / (1 + 0.3 * i)});
+    }
+    EXPECT_EQ(ids_found_in(made.with(made.solve, 0)).size(), share > 0.9 ? 1 : 0);
+  }
+}
+
+TEST(GrowingMemory, OfAMappedFileIsNoLeak) {
+  Profile profile = with_memory_growing(true);
+  profile.ranks[0].node_peak_bytes = 20 * mebibyte;
+  EXPECT_THAT(ids_found_in(profile), IsEmpty());
+}
+
 TEST(AdviceOnTheRequest, NeverLowersWhatTheJobNeeded) {
   Profile profile = healthy_profile();
   for (uint64_t needed = 1; needed < 3'000'000; needed += needed / 3 + 1) {

@@ -31,6 +31,7 @@ struct QueuedSteps {
   bool step_takes_all_cpus = false;  ///< Of a node, as is the next.
   bool step_takes_all_memory = false;
   uint64_t step_memory_bytes = 0;  ///< The most that a step needed on a node.
+  uint64_t node_memory_bytes = 0;  ///< What the job has on the script's.
 };
 
 }  // namespace jobwake

@@ -92,7 +92,8 @@ void RequestLedger::find_queued_steps(const JobOutline& job) {
              .step_takes_all_cpus = run_.most_step_cpus >= run_.script->allocated_cpus,
              .step_takes_all_memory = run_.most_step_memory_mib > 0 &&
                                       run_.most_step_memory_mib >= run_.script->allocated_memory_mib,
-             .step_memory_bytes = std::max(queued_.step_memory_bytes, run_.step_memory_bytes)};
+             .step_memory_bytes = std::max(queued_.step_memory_bytes, run_.step_memory_bytes),
+             .node_memory_bytes = run_.script->allocated_memory_mib << 20};
 }
 
 void RequestLedger::end_run(const JobOutline& job) {

@@ -13,6 +13,13 @@ struct ThreadStart {
   auto operator<=>(const ThreadStart&) const = default;
 };
 
+bool may_start_threads(const Function& function) {
+  if (function.maker != Maker::library) return function.maker != Maker::none;
+  return std::ranges::any_of(thread_makers, [&](const ThreadMaker& maker) {
+    return !maker.module.empty() && function.module.find(maker.module) != std::string::npos;
+  });
+}
+
 /// A worker of OpenMP has its path under the call that opened its region.
 ThreadStart start_of(const CallTree& tree, uint32_t node) {
   ThreadStart start;
@@ -22,7 +29,7 @@ ThreadStart start_of(const CallTree& tree, uint32_t node) {
       start.by_openmp = true;
       break;
     }
-    if (function.maker != Maker::none && function.maker != Maker::library) start.module = function.module;
+    if (may_start_threads(function)) start.module = function.module;
   }
   return start;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyzer/account/programs.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/report/findings/checks.hpp"
 #include "lib/sys/ranges.hpp"
@@ -77,6 +78,14 @@ std::string cpu_wait_sentence(const StepView& step) {
                      share_text(step.time_in(Activity::cpu_wait), step.time_us));
 }
 
+/// The other stages wake together and wait for each other, which costs nothing while the slowest has its CPU.
+bool has_pipeline_at_full_speed(const StepView& step) {
+  const ProgramUse* stage = slowest_stage(step.profile.programs);
+  return stage &&
+         reaches(static_cast<double>(stage->cpu_us), step.wall_us * static_cast<double>(step.ranks.size()),
+                 100 - step.thresholds.cpu_wait_percent);
+}
+
 std::string origin_sentence(const ThreadOrigin& origin) {
   if (origin.name.empty()) return "";
   if (origin.kind == ThreadOrigin::Kind::processes)
@@ -103,7 +112,8 @@ std::string advice_on_threads(const ThreadOrigin& origin, size_t count) {
 
 std::optional<Observation> waiting_for_cpu(const StepView& step) {
   const double wait_us = step.time_in(Activity::cpu_wait);
-  if (!reaches(wait_us, step.time_us, step.thresholds.cpu_wait_percent) || notable_crowd(step))
+  if (!reaches(wait_us, step.time_us, step.thresholds.cpu_wait_percent) || notable_crowd(step) ||
+      has_pipeline_at_full_speed(step))
     return std::nullopt;
   return Observation{
       .summary = cpu_wait_sentence(step),

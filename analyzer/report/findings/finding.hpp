@@ -29,6 +29,9 @@ enum class Stake : uint8_t {
   none      ///< The finding is about the profile, and no fault of the job.
 };
 
+/// A smaller one would be printed as 0.0.
+constexpr double least_shown_stake_us = 50'000;
+
 struct Finding : Observation {
   std::string_view id;  ///< For scripts. Decisions go by `stake`.
   Stake stake = Stake::loss;

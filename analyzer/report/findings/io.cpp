@@ -18,6 +18,7 @@ struct FileCost {
   FileOperation operation = FileOperation::read;
   IoCause cause = IoCause::bandwidth;
   double time_us = 0;
+  bool is_most = false;  ///< Of the time of its cause.
 
   const FileOperationUse& use() const { return (*row)[operation]; }
 };
@@ -44,40 +45,47 @@ std::vector<FileCost> file_costs_of(const StepView& step) {
 }
 
 struct LeadingCause {
-  FileCost longest;  ///< Of a known file, if there is one.
+  FileCost longest;
   double time_us = 0;
 };
+
+/// A known file comes before the unknown ones if it has a fair part of the time.
+FileCost longest_of(const std::vector<FileCost>& costs, double all_us) {
+  FileCost longest = std::ranges::max(costs, {}, [&](const FileCost& cost) {
+    return std::pair(!cost.row->path.empty() && 4 * cost.time_us >= all_us, cost.time_us);
+  });
+  longest.is_most = 2 * longest.time_us >= all_us;
+  return longest;
+}
 
 /// Empty unless one has half of the time in the kernel, and that is a fair part of the time in I/O.
 std::optional<LeadingCause> leading_cause(const StepView& step) {
   constexpr uint32_t fair_percent = 40;
-  std::map<IoCause, LeadingCause> causes;
+  std::map<IoCause, std::vector<FileCost>> costs;
+  std::map<IoCause, double> times_us;
   double all_us = 0;
-  const auto claim = [](const FileCost& cost) {
-    return cost.row && cost.row->path.empty() ? cost.time_us / 8 : cost.time_us;
-  };
   for (const FileCost& cost : file_costs_of(step)) {
-    LeadingCause& cause = causes[cost.cause];
-    cause.time_us += cost.time_us;
+    costs[cost.cause].push_back(cost);
+    times_us[cost.cause] += cost.time_us;
     all_us += cost.time_us;
-    if (claim(cost) > claim(cause.longest)) cause.longest = cost;
   }
-  for (const auto& [kind, cause] : causes) {
-    if (reaches(cause.time_us, all_us, 50) && reaches(all_us, step.time_in(Activity::io), fair_percent))
-      return cause;
+  if (!reaches(all_us, step.time_in(Activity::io), fair_percent)) return std::nullopt;
+  for (const auto& [cause, time_us] : times_us) {
+    if (reaches(time_us, all_us, 50)) return LeadingCause{longest_of(costs[cause], time_us), time_us};
   }
   return std::nullopt;
 }
 
 /// As in " to /scratch/out.dat (lustre)"; empty for files that are unknown.
-std::string file_words(std::string_view preposition, std::string_view path, const FileRow& row) {
+std::string file_words(std::string_view preposition, std::string_view path, const FileCost& cost) {
   if (path.empty()) return "";
-  return fmt::format(" {} {}{}", preposition, path,
-                     row.file_system.empty() ? "" : " (" + row.file_system + ")");
+  const std::string& type = cost.row->file_system;
+  return fmt::format("{} {} {}{}", cost.is_most ? "" : ", longest", preposition, path,
+                     type.empty() ? "" : " (" + type + ")");
 }
 
 std::string transfer_words(const FileCost& cost) {
-  return file_words(cost.operation == FileOperation::write ? "to" : "from", cost.row->path, *cost.row);
+  return file_words(cost.operation == FileOperation::write ? "to" : "from", cost.row->path, cost);
 }
 
 struct IoWords {
@@ -105,11 +113,7 @@ IoWords words_for_small_requests(const FileCost& cost, const std::string& line) 
 bool is_mostly_for_imports(const Profile& profile, const FileOperationUse& use) {
   double imports_us = 0;
   for (const auto& [spot, time_us] : use.callers_us) {
-    const std::vector<uint32_t> path = path_of(profile, profile.spots[spot]);
-    if (std::ranges::any_of(path, [&](uint32_t location) {
-          return location != no_location && is_importer(profile.function_at(location));
-        }))
-      imports_us += time_us;
+    if (leads_through(profile, spot, is_module_finder)) imports_us += time_us;
   }
   return reaches(imports_us, sum_of(use.callers_us), 50);
 }
@@ -125,7 +129,7 @@ IoWords words_for_metadata(const StepView& step, const FileCost& cost, const std
   }
   const bool are_missing = checked > 1 && 3 * missing > 2 * checked;
   IoWords words{fmt::format("metadata calls such as stat and open{}{}",
-                            are_missing ? " for missing files" : "", file_words("in", directory, *cost.row)),
+                            are_missing ? " for missing files" : "", file_words("in", directory, cost)),
                 "", "metadata"};
   if (is_mostly_for_imports(step.profile, cost.use())) {
     words.next_step =
@@ -146,7 +150,7 @@ IoWords words_for(const StepView& step, const FileCost& cost, const std::string&
     case IoCause::small_requests: return words_for_small_requests(cost, line);
     case IoCause::metadata: return words_for_metadata(step, cost, line);
     case IoCause::sync:
-      return {"syncs" + file_words("of", cost.row->path, *cost.row),
+      return {"syncs" + file_words("of", cost.row->path, cost),
               fmt::format("Make {} sync less often, such as once for each checkpoint.", line), "sync"};
     case IoCause::bandwidth: break;
   }
@@ -164,7 +168,7 @@ void add_sharing(const StepView& step, const FileCost& cost, Observation& seen) 
     return;
   const bool writes = row[FileOperation::write].time_us > 0;
   const size_t count = row.ranks.size();
-  seen.summary += fmt::format(" {}{} {} that one file.", count == step.ranks.size() ? "All " : "At least ",
+  seen.summary += fmt::format(" {}{} {} that one file.", count < step.ranks.size() ? "At least " : "",
                               count_of(count, "rank"),
                               writes                                      ? "write"
                               : cost.operation == FileOperation::metadata ? "look up"

@@ -45,6 +45,14 @@ std::string growth_words(const StepView& step, uint32_t line) {
   return line == no_location ? "" : fmt::format(" While it grew, it mostly ran {}.", step.words_at(line));
 }
 
+/// Python's large packages take seconds to load.
+bool grew_by_imports(const Profile& profile, const std::vector<Course::Bucket>& buckets) {
+  const auto importing = std::ranges::count_if(buckets, [&](const Course::Bucket& bucket) {
+    return leads_through(profile, bucket.spot, is_importer);
+  });
+  return 2 * importing > std::ssize(buckets);
+}
+
 /// The buckets up to the last in which the memory was read.
 size_t read_length(const std::vector<Course::Bucket>& buckets) {
   size_t length = buckets.size();
@@ -115,6 +123,9 @@ std::optional<Observation> memory_growing(const StepView& step) {
       !reaches(growth, peaks.front(), least_growth_percent))
     return std::nullopt;
 
+  // The node's peak lacks the pages of mapped files, which the kernel can drop.
+  if (rank.node_peak_bytes > 0 && growth > 2 * static_cast<double>(rank.node_peak_bytes)) return std::nullopt;
+  if (grew_by_imports(step.profile, buckets)) return std::nullopt;
   const double growing_us = static_cast<double>(length * rank.course.bucket_us) * (parts - 1) / parts;
   const double room =
       static_cast<double>(rank.node_memory_bytes) - peak_bytes_of(step.by_node().at(rank.node));

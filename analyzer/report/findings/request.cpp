@@ -66,7 +66,8 @@ std::optional<Observation> memory_unused(const Profile& profile, const Threshold
       .next_step = line_to_paste(
           profile,
           fmt::format("--mem{}={}", request.is_memory_per_cpu ? "-per-cpu" : "", memory_operand(mib))),
-      .evidence = fmt::format("This leaves a margin of {}% or more.", thresholds.memory_margin_percent)};
+      .evidence =
+          fmt::format("The new request leaves a margin of {}% or more.", thresholds.memory_margin_percent)};
 }
 
 std::optional<Observation> time_unused(const Profile& profile, const Thresholds& thresholds) {
@@ -82,12 +83,12 @@ std::optional<Observation> time_unused(const Profile& profile, const Thresholds&
   if (!has_shown_its_needs(profile) || limit_s >= unlimited_s ||
       !saves_enough(advised_s, limit_s, 30 * minute_s, thresholds))
     return std::nullopt;
-  return Observation{
-      .summary = fmt::format("{} needed {} of its time limit of {}.", subject_of(profile),
-                             duration_text(static_cast<double>(request.needed_time_s) * 1e6),
-                             duration_text(static_cast<double>(limit_s) * 1e6)),
-      .next_step = line_to_paste(profile, "--time=" + time_operand(advised_s)),
-      .evidence = fmt::format("This leaves a margin of {}% or more.", thresholds.time_margin_percent)};
+  return Observation{.summary = fmt::format("{} needed {} of its time limit of {}.", subject_of(profile),
+                                            duration_text(static_cast<double>(request.needed_time_s) * 1e6),
+                                            duration_text(static_cast<double>(limit_s) * 1e6)),
+                     .next_step = line_to_paste(profile, "--time=" + time_operand(advised_s)),
+                     .evidence = fmt::format("The new request leaves a margin of {}% or more.",
+                                             thresholds.time_margin_percent)};
 }
 
 std::optional<Observation> steps_in_turn(const Profile& profile, const Thresholds& thresholds) {
@@ -100,8 +101,15 @@ std::optional<Observation> steps_in_turn(const Profile& profile, const Threshold
   if (!reaches(wait_us, run_us, thresholds.queued_steps_percent) || 2 * given.unused_cpus < given.cpus ||
       !(queued.step_takes_all_cpus || queued.step_takes_all_memory))
     return std::nullopt;
-  const std::string memory = "--mem=" + memory_operand(advised_mib(queued.step_memory_bytes, thresholds));
+  const uint64_t step_mib = advised_mib(queued.step_memory_bytes, thresholds);
+  const std::string memory =
+      has_shown_its_needs(profile) ? "--mem=" + memory_operand(step_mib) : "a --mem of its own";
+  const bool lacks_memory = queued.step_takes_all_memory && 2 * step_mib > queued.node_memory_bytes >> 20;
   const bool takes_both = queued.step_takes_all_cpus && queued.step_takes_all_memory;
+  const std::string options =
+      queued.step_takes_all_cpus
+          ? fmt::format("Give each srun --exact{}, and not --whole.", takes_both ? " and " + memory : "")
+          : fmt::format("Give each srun only the memory that it needs, with {}.", memory);
   const double side_by_side =
       std::min(ratio(queued.most_sruns, queued.most_steps),
                ratio(given.cpus, std::max<uint64_t>(1, given.cpus - given.unused_cpus)));
@@ -112,10 +120,7 @@ std::optional<Observation> steps_in_turn(const Profile& profile, const Threshold
                              takes_both                   ? "CPUs and all memory"
                              : queued.step_takes_all_cpus ? "CPUs"
                                                           : "memory"),
-      .next_step =
-          queued.step_takes_all_cpus
-              ? fmt::format("Give each srun --exact{}, and not --whole.", takes_both ? " and " + memory : "")
-              : fmt::format("Give each srun only the memory that it needs, with {}.", memory),
+      .next_step = options + (lacks_memory ? " The job then needs memory for all of them at once." : ""),
       .evidence =
           fmt::format("They waited for {} in all, while nothing used {} of the job's {}.",
                       duration_text(wait_us), count_text(given.unused_cpus), count_of(given.cpus, "CPU")),

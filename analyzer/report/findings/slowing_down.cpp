@@ -50,20 +50,17 @@ class LoopCourse {
     return found;
   }
 
-  /// For a loop with no second part that its samples show.
+  /// For a loop with a single function. A program of many may well do more between its calls in a later
+  /// phase.
   std::optional<Slowdown> by_collective_calls() const {
     const Series rates = rates_of(&StepEpoch::collective_calls);
     if (!is_steady_pace(rates) || !falls_enough(rates) || !falls_gradually(rates)) return std::nullopt;
-    Slowdown slowdown{.rates = rates, .loop_us = total_of(all_us_)};
-    for (const auto& [loop, parts] : parts_by_loop_) {
-      for (const auto& [id, time_us] : parts) {
-        const Ends shares = ends_of(divided(time_us, all_us_));
-        if (shares.first < 0.5 || shares.last < 0.75 || id == loop || !is_own(id)) continue;
-        slowdown.loop = loop;
-        slowdown.growing = id;
-      }
+    for (const auto& [id, parts] : parts_by_loop_) {
+      const Ends shares = parts.contains(id) ? ends_of(divided(parts.at(id), all_us_)) : Ends();
+      if (shares.first > 0.6 && shares.last > 0.8 && is_own(id))
+        return Slowdown{step_.profile.nodes[id].parent, id, {}, rates, total_of(all_us_)};
     }
-    return slowdown.growing == root_node ? std::nullopt : std::optional(slowdown);
+    return std::nullopt;
   }
 
   bool has_pace() const {
@@ -166,7 +163,9 @@ Observation describe_slowdown(const StepView& step, const LoopCourse& course,
   const Ends rates = ends_of(found.rates);
   const double mean_rate = total_of(found.rates) / static_cast<double>(found.rates.size());
   const double saved_share = std::max(0.0, 1 - mean_rate / rates.first) * found.loop_us / course.all_us();
-  const std::string loop = short_function_name(profile.function_at(profile.nodes[found.loop].location).name);
+  const bool has_loop = found.loop != root_node && !is_startup(profile, profile.nodes[found.loop]);
+  const std::string loop = short_function_name(
+      profile.function_at(profile.nodes[has_loop ? found.loop : found.growing].location).name);
   const std::string evidence =
       found.shares.last == 0
           ? std::string(
@@ -174,12 +173,12 @@ Observation describe_slowdown(const StepView& step, const LoopCourse& course,
           : fmt::format(
                 "Its share of the loop rose steadily from {} to {}.{}", percent_text(found.shares.first, 0),
                 percent_text(found.shares.last, 0),
-                course.has_pace() ? "" : " That takes the loop's other parts to do the same in each pass.");
+                course.has_pace() ? "" : " This assumes that its other parts do the same in each pass.");
   return {.summary = fmt::format("Slowing down: {} takes ever longer. By the end, a pass of the loop in {} "
                                  "takes {:.1f} times as long as in the first quarter.",
                                  step.words_at(line), loop, rates.first / rates.last),
-          .next_step = fmt::format("Look at what {} works through, such as a list or a file that is added to "
-                                   "in each pass, and bound it or index it.",
+          .next_step = fmt::format("Find what grows in {}, such as a list that it searches or the iterations "
+                                   "that it needs, and bound that.",
                                    step.words_at(line)),
           .evidence = evidence + fmt::format(" The first quarter's pace would save {}.",
                                              duration_text(saved_share * step.wall_us)),

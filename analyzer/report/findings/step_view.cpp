@@ -8,6 +8,7 @@
 #include "analyzer/account/own_code.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "lib/sys/ranges.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
@@ -61,6 +62,12 @@ uint32_t StepView::cpus_per_rank() const {
   const auto neighbours = std::ranges::count(
       ranks, first.node, [](const RankView& rank) -> const std::string& { return rank.profile->node; });
   return std::max(1U, first.node_cpus / static_cast<uint32_t>(neighbours));
+}
+
+std::string StepView::words_at(uint32_t location) const {
+  const Function& function = profile.function_at(location);
+  const bool is_nameless = function.is_unnamed() && line_text(profile.names, location).empty();
+  return is_nameless ? std::string(base_name(function.module)) : function_and_line(profile.names, location);
 }
 
 Ranks StepView::all() const {

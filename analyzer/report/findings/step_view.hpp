@@ -51,7 +51,8 @@ struct StepView {
   Times node_times(const Ranks& chosen, const std::function<bool(const CallNode&)>& wanted) const;
   /// The same for one activity, by the program's own lines.
   Times line_times(const Ranks& chosen, Activity activity) const;
-  std::string words_at(uint32_t location) const { return function_and_line(profile.names, location); }
+  /// A function without a name is given by its program or library.
+  std::string words_at(uint32_t location) const;
 };
 
 std::vector<StepView> view_steps(const Profile& profile, const Thresholds& thresholds);

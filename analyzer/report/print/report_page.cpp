@@ -129,14 +129,15 @@ class PageData {
   Json findings() const {
     Json list = Json::array();
     for (const Finding& each : report_.findings) {
-      list.push_back({{"summary", printable(each.summary)},
-                      {"evidence", printable(each.evidence)},
-                      {"next", printable(each.next_step)},
-                      {"stake", each.stake == Stake::risk      ? "A risk"
-                                : each.stake == Stake::request ? "For the next run"
-                                : each.stake_us > 0            ? core_time_text(each.stake_us) + " at stake"
-                                                               : ""},
-                      {"name", each.location == no_location ? "" : short_name(each.location)}});
+      list.push_back(
+          {{"summary", printable(each.summary)},
+           {"evidence", printable(each.evidence)},
+           {"next", printable(each.next_step)},
+           {"stake", each.stake == Stake::risk               ? "A risk"
+                     : each.stake == Stake::request          ? "For the next run"
+                     : each.stake_us >= least_shown_stake_us ? core_time_text(each.stake_us) + " at stake"
+                                                             : ""},
+           {"name", each.location == no_location ? "" : short_name(each.location)}});
     }
     return list;
   }

@@ -273,7 +273,8 @@ class TextReport {
       if (finding.stake == Stake::none || finding.stake == Stake::request) continue;
       section += fmt::format("  {}. {}\n", ++number, printable(finding.summary));
       if (!finding.evidence.empty()) section += "     " + printable(finding.evidence) + "\n";
-      if (finding.stake_us > 0) section += "     At stake: " + core_time_text(finding.stake_us) + ".\n";
+      if (finding.stake_us >= least_shown_stake_us)
+        section += "     At stake: " + core_time_text(finding.stake_us) + ".\n";
       if (finding.stake == Stake::risk) section += "     This is a risk, and has cost no core time.\n";
       section += "     Next: " + printable(finding.next_step) + "\n";
     }

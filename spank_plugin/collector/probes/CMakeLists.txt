@@ -4,7 +4,8 @@ jobwake_folder(jobwake_probes
   SOURCES all_probes.cpp aside_probe.cpp binary_probe.cpp gpu_probe.cpp hold_probe.cpp
           inspection_probe.cpp inspections.cpp memory_guard.cpp memory_limit.cpp memory_probe.cpp pause_probe.cpp
           srun_probe.cpp step_memory_probe.cpp usage_probe.cpp
-          costs/fault_probe.cpp costs/file_names.cpp costs/file_probe.cpp costs/file_table.cpp costs/lock_probe.cpp
+          costs/fault_probe.cpp costs/file_names.cpp costs/file_probe.cpp costs/file_table.cpp costs/late_names.cpp
+          costs/lock_probe.cpp
           costs/name_checker.cpp costs/pressure_probe.cpp costs/thread_probe.cpp costs/trend_probe.cpp
           failures/failure_path.cpp failures/failure_probe.cpp failures/fault_circumstances.cpp failures/last_words.cpp
           failures/loader_probe.cpp failures/shell_state.cpp failures/witness.cpp

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "lib/frames/waits.hpp"
-#include "lib/sys/path_patterns.hpp"
 
 namespace jobwake {
 namespace {
@@ -20,14 +19,8 @@ void FileProbe::name_file_system(uint32_t row, pid_t process, const std::string&
   files_.change(row).file_system = file_system_of(real_path, mounts);
 }
 
-uint32_t FileProbe::row_of(pid_t process, const SeenFile& file, FileOperation operation, uint32_t path) {
-  std::string name = file.path;
-  if (file.kind == SeenFile::Kind::likely) {
-    // The memory may hold something else by now. So only a directory counts, and only when it comes again.
-    name = fs::path(directory_of(name)) / "*";
-    if (likely_directories_.size() >= most_remembered) likely_directories_.clear();
-    if (likely_directories_.insert(std::hash<std::string>()(path_family(name))).second) name.clear();
-  }
+uint32_t FileProbe::row_of(pid_t process, const SeenFile& file, const std::string& name,
+                           FileOperation operation, uint32_t path) {
   if (name.empty()) {
     // A file that has been closed since is most likely one of those that this line has used before.
     const auto known = rows_by_caller_.find(path);
@@ -40,21 +33,22 @@ uint32_t FileProbe::row_of(pid_t process, const SeenFile& file, FileOperation op
   rows_by_caller_[path] = row;
   if (file.kind == SeenFile::Kind::open) {
     name_file_system(row, process, file.path);
-  } else if (file.is_looked_up) {
-    checker_.offer({row, process, file.path});
+  } else if (file.is_looked_up || !typed_rows_.contains(row)) {
+    checker_.offer({row, process, file.path, file.is_looked_up});
   }
   return row;
 }
 
 std::optional<FileProbe::Stay> FileProbe::stay_in_call(const LiveThread& thread, const SeenCall& seen,
-                                                       const SeenFile& file, uint32_t path) {
+                                                       const SeenFile& file, const std::string& name,
+                                                       uint32_t path) {
   if (file.kind == SeenFile::Kind::none) return std::nullopt;
-  return Stay{row_of(seen.process, file, seen.call.operation, path),
+  return Stay{row_of(seen.process, file, name, seen.call.operation, path),
               {thread.log.rank(), path, seen.call.has_size ? seen.arguments[2] : 0}};
 }
 
 void FileProbe::on_samples(std::span<const Sample> samples) {
-  std::map<std::tuple<pid_t, uint64_t, FileOperation>, SeenFile> by_descriptor;
+  std::map<std::tuple<pid_t, uint64_t, FileOperation>, std::pair<SeenFile, std::string>> by_descriptor;
   for (const Sample& sample : samples) {
     if (!sample.file_call || recorder_.paths().activity(sample.recorded_path) != Activity::io) continue;
     SeenCall seen{sample.thread->process->pid,     *sample.file_call, {}, true,
@@ -63,9 +57,12 @@ void FileProbe::on_samples(std::span<const Sample> samples) {
       seen.arguments[i] = sample.registers[Registers::system_call_arguments[i]];
     const auto [known, is_new] =
         by_descriptor.try_emplace({seen.process, seen.arguments[0], seen.call.operation});
-    if (is_new || seen.call.subject != FileCall::Subject::descriptor) known->second = file_of(seen);
-    if (const std::optional<Stay> stay =
-            stay_in_call(*sample.thread, seen, known->second, sample.recorded_path))
+    auto& [file, name] = known->second;
+    if (is_new || seen.call.subject != FileCall::Subject::descriptor) {
+      file = file_of(seen);
+      name = late_names_.believed(seen, file);
+    }
+    if (const std::optional<Stay> stay = stay_in_call(*sample.thread, seen, file, name, sample.recorded_path))
       files_.add(stay->row, stay->use, sample.periods * recorder_.progress().sample_period_ns / 1000);
   }
 }
@@ -76,7 +73,8 @@ std::optional<FileProbe::Stay> FileProbe::stay_in_wait(const LiveThread& thread,
   const pid_t process = thread.process->pid;
   if (const std::optional<FileCall> call = file_call_of_system_call(wait.name)) {
     const SeenCall seen{process, *call, wait.arguments};
-    return stay_in_call(thread, seen, file_of(seen), wait.path);
+    const SeenFile file = file_of(seen);
+    return stay_in_call(thread, seen, file, file.path, wait.path);
   }
   const WaitKind kind = wait_kind_of(wait.name);
   if (kind == WaitKind::sync)
@@ -84,7 +82,8 @@ std::optional<FileProbe::Stay> FileProbe::stay_in_wait(const LiveThread& thread,
   if (kind != WaitKind::page_fault || thread.process->memory.swapped > 0) return std::nullopt;
   const auto [mapped, is_new] = mapped_files_.try_emplace(process);
   if (is_new) mapped->second = read_main_mapped_file(process);
-  return Stay{row_of(process, {SeenFile::Kind::open, mapped->second}, FileOperation::mapped, wait.path),
+  return Stay{row_of(process, {SeenFile::Kind::open, mapped->second}, mapped->second, FileOperation::mapped,
+                     wait.path),
               {thread.log.rank(), wait.path}};
 }
 
@@ -108,8 +107,8 @@ void FileProbe::after_survey() {
 
 void FileProbe::between_rounds(Instant now) {
   for (const NameCheck& check : checker_.take_answers(now)) {
-    name_file_system(check.row, ::getpid(), check.real_directory);
-    if (!check.is_missing) continue;
+    name_file_system(check.row, check.process, check.real_directory);
+    if (!check.was_looked_up || !check.is_missing) continue;
     FileUse& record = files_.change(check.row);
     ++record.checked;
     record.missing += *check.is_missing ? 1 : 0;

@@ -4,6 +4,7 @@
 
 #include "spank_plugin/collector/probes/costs/file_names.hpp"
 #include "spank_plugin/collector/probes/costs/file_table.hpp"
+#include "spank_plugin/collector/probes/costs/late_names.hpp"
 #include "spank_plugin/collector/probes/costs/name_checker.hpp"
 #include "spank_plugin/collector/probes/probe.hpp"
 
@@ -26,18 +27,20 @@ class FileProbe final : public Probe {
   };
 
   std::optional<Stay> stay_in_call(const LiveThread& thread, const SeenCall& seen, const SeenFile& file,
-                                   uint32_t path);
+                                   const std::string& name, uint32_t path);
   std::optional<Stay> stay_in_wait(const LiveThread& thread, const LookedAt::Blocked& wait);
-  uint32_t row_of(pid_t process, const SeenFile& file, FileOperation operation, uint32_t path);
+  /// `name` is what the file is listed as.
+  uint32_t row_of(pid_t process, const SeenFile& file, const std::string& name, FileOperation operation,
+                  uint32_t path);
   void name_file_system(uint32_t row, pid_t process, const std::string& real_path);
 
   const ProcessTable& table_;
   Recorder& recorder_;
   FileTable files_;
+  LateNames late_names_;
   NameChecker checker_;
   std::map<pid_t, Stay> blocked_;                ///< By thread.
   std::map<uint32_t, uint32_t> rows_by_caller_;  ///< Of the latest file that was known.
-  std::set<size_t> likely_directories_;          ///< Their hashes.
   std::map<pid_t, std::string> mapped_files_;    ///< By process, since the last survey.
   std::set<uint32_t> typed_rows_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fcntl.h>
 #include <thread>
 
 #include "lib/sys/file.hpp"
@@ -13,17 +14,16 @@ constexpr size_t batch_size = 4;
 
 void check_name(NameCheck& check) {
   // In a container or a private /tmp, the process may have other files under these names.
+  const std::string root = fmt::format("/proc/{}/root", check.process);
   std::error_code error;
-  if (!fs::equivalent(fmt::format("/proc/{}/root", check.process), "/", error) ||
-      !fs::equivalent(fmt::format("/proc/{}/ns/mnt", check.process), "/proc/self/ns/mnt", error)) {
-    const std::string root = fmt::format("/proc/{}/root", check.process);
-    const bool exists = fs::exists(root + check.path, error);
-    if (!error && fs::exists(root, error)) check.is_missing = !exists;
-    return;
-  }
-  const bool exists = fs::exists(check.path, error);
-  if (!error) check.is_missing = !exists;
-  check.real_directory = fs::weakly_canonical(fs::path(check.path).parent_path(), error);
+  const bool exists = fs::exists(root + check.path, error);
+  if (error || !fs::exists(root, error)) return;
+  check.is_missing = !exists;
+  fs::path directory = fs::path(check.path).parent_path();
+  Fd opened;
+  for (; !opened && directory.has_relative_path(); directory = directory.parent_path())
+    opened = Fd(::open((root + directory.native()).c_str(), O_PATH | O_CLOEXEC));
+  if (opened) check.real_directory = fs::read_symlink(fmt::format("/proc/self/fd/{}", opened.get()), error);
 }
 
 }  // namespace

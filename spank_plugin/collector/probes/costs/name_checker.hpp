@@ -17,9 +17,10 @@ struct NameCheck {
   uint32_t row = 0;
   pid_t process = 0;  ///< The path is as that sees it.
   std::string path;
+  bool was_looked_up = false;  ///< Otherwise only its directory is of interest.
   // The answer.
   std::optional<bool> is_missing;
-  std::string real_directory;  ///< Without links; empty if unknown.
+  std::string real_directory;  ///< The innermost that exists, without links; empty if unknown.
 };
 
 class NameChecker {
