@@ -29,8 +29,10 @@ static int has_time_left(void) {
 }
 
 /* Its time is its own, and not that of a function which others call too. */
-#define COMPUTE(rounds) \
-  for (long round = (rounds); round > 0; --round) sink = sink * 1.0000000001
+#define COMPUTE(rounds)                                                         \
+  do {                                                                          \
+    for (long round = (rounds); round > 0; --round) sink = sink * 1.0000000001; \
+  } while (0)
 
 static int open_for_rank(const char* stem) {
   char name[64];
