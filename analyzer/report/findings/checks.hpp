@@ -46,7 +46,7 @@ std::optional<Observation> too_many_threads(const StepView& step);
 std::optional<Observation> unoptimized_build(const StepView& step);
 std::optional<Observation> waiting_for_cpu(const StepView& step);
 
-/// The ranks' time blocked in page faults, on the nodes where they were in swap.
-double time_in_swap_us(const StepView& step);
+/// The ranks' time blocked in page faults, on the nodes where they were short of memory.
+double wait_for_memory_us(const StepView& step);
 
 }  // namespace jobwake

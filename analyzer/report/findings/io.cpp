@@ -184,7 +184,7 @@ std::optional<Observation> io_bound(const StepView& step) {
   const double io_us = step.time_in(Activity::io);
   const uint32_t line = heaviest_of(step.line_times(step.all(), Activity::io));
   if (line == no_location ||
-      !reaches(io_us - time_in_swap_us(step), step.time_us, step.thresholds.io_percent) ||
+      !reaches(io_us - wait_for_memory_us(step), step.time_us, step.thresholds.io_percent) ||
       io_on_one_rank(step))
     return std::nullopt;
   double read_bytes = 0;

@@ -16,6 +16,8 @@ struct PressedNode {
   Pressure pressure;
   Ranks ranks;
 
+  bool has_swapped() const { return pressure.swapped_bytes >= least_swapped_bytes; }
+
   double time_in(Activity activity) const {
     double sum_us = 0;
     for (const RankView* rank : ranks) sum_us += rank->time_in(activity);
@@ -39,8 +41,7 @@ std::vector<PressedNode> pressed_nodes(const StepView& step) {
   return nodes;
 }
 
-double swap_wait_us(const StepView& step, const PressedNode& node) {
-  if (node.pressure.swapped_bytes < least_swapped_bytes) return 0;
+double fault_wait_us(const StepView& step, const PressedNode& node) {
   const auto is_fault = [&](const CallNode& each) {
     return step.profile.function_at(each.location).wait.kind == WaitKind::page_fault;
   };
@@ -48,7 +49,7 @@ double swap_wait_us(const StepView& step, const PressedNode& node) {
 }
 
 Observation swapping(const StepView& step, const PressedNode& node) {
-  const double wait_us = swap_wait_us(step, node);
+  const double wait_us = node.has_swapped() ? fault_wait_us(step, node) : 0;
   return {.summary = fmt::format("Node {} swaps: its ranks waited for their memory for {} of the time.",
                                  node.name, share_text(wait_us, node.time_us())),
           .next_step =
@@ -88,9 +89,11 @@ Observation memory_throttle(const StepView& step, const PressedNode& node) {
 
 }  // namespace
 
-double time_in_swap_us(const StepView& step) {
+double wait_for_memory_us(const StepView& step) {
   double sum_us = 0;
-  for (const PressedNode& node : pressed_nodes(step)) sum_us += swap_wait_us(step, node);
+  for (const PressedNode& node : pressed_nodes(step)) {
+    if (node.has_swapped() || node.pressure.memory_stall_us > 0) sum_us += fault_wait_us(step, node);
+  }
   return sum_us;
 }
 

@@ -17,7 +17,7 @@ std::optional<Observation> page_faults(const StepView& step) {
   const double fault_us = sum_of(spots_us);
   const uint32_t line = heaviest_of(by_program_line(profile, spots_us));
   if (!reaches(fault_us, step.time_us, step.thresholds.page_fault_percent) || line == no_location ||
-      time_in_swap_us(step) > 0)
+      wait_for_memory_us(step) > 0)
     return std::nullopt;
   const bool is_python = profile.function_at(line).interpreted;
   return Observation{

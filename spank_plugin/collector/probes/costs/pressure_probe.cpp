@@ -66,10 +66,12 @@ void Throttles::read(Pressure& pressure) const {
 
 void PressureProbe::after_survey() {
   if (table_.threads().empty()) return;
-  // Slurm may give the tasks cgroups that the collector is not in.
-  if (!throttles_)
-    throttles_.emplace(read_if_there(fmt::format("/proc/{}/cgroup", table_.threads().front()->tid)),
-                       "/sys/fs/cgroup");
+  // Slurm may give the tasks cgroups that the collector is not in, and a wrapper may move them on.
+  const std::string membership = read_if_there(fmt::format("/proc/{}/cgroup", table_.threads().front()->tid));
+  if (!throttles_ || (!membership.empty() && membership != membership_)) {
+    membership_ = membership;
+    throttles_.emplace(membership_, "/sys/fs/cgroup");
+  }
   Pressure now = pressure_;
   throttles_->read(now);
   uint64_t swapped_kib = 0;

@@ -36,6 +36,7 @@ class PressureProbe final : public Probe {
  private:
   const ProcessTable& table_;
   Recorder& recorder_;
+  std::string membership_;
   std::optional<Throttles> throttles_;
   Pressure pressure_;
 };
