@@ -80,10 +80,9 @@ constexpr FindingKind finding_kinds[] = {
 
 /// Where the first of a pair is found, it is the reason for the second, whose own advice would be wrong.
 constexpr std::pair<Check, Check> explanations[] = {
-    {gil_bound, unused_cpus},       {input_starved, unused_cpus},    {lock_wait, unused_cpus},
-    {lock_wait, idle_threads},      {steps_in_turn, unused_cpus},    {node_pressure, waiting_for_cpu},
-    {node_pressure, memory_unused}, {memory_growing, memory_unused}, {memory_near_limit, memory_unused},
-    {steps_in_turn, memory_unused},
+    {gil_bound, unused_cpus},       {input_starved, unused_cpus},       {lock_wait, unused_cpus},
+    {lock_wait, idle_threads},      {steps_in_turn, unused_cpus},       {node_pressure, waiting_for_cpu},
+    {node_pressure, memory_unused}, {memory_near_limit, memory_unused}, {steps_in_turn, memory_unused},
 };
 
 const FindingKind& kind_of(const Finding& finding) {

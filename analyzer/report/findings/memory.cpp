@@ -33,7 +33,9 @@ uint32_t line_of_growth(const Profile& profile, const Course& course, size_t fir
   for (size_t i = 0; i < course.buckets.size(); ++i) {
     const Course::Bucket& bucket = course.buckets[i];
     const Spot& spot = profile.spots[bucket.spot];
-    if (i >= first && bucket.spot != root_spot && bucket.rss_bytes > highest)
+    const bool is_at_work =
+        bucket.spot != root_spot && profile.function_at(spot.location).wait.kind != WaitKind::child;
+    if (i >= first && is_at_work && bucket.rss_bytes > highest)
       bytes[program_line_at(profile, profile.nodes[spot.node], spot.location)] +=
           static_cast<double>(bucket.rss_bytes - highest);
     highest = std::max(highest, bucket.rss_bytes);
