@@ -61,12 +61,28 @@ const Code* CodeObjects::holding(uint64_t address) const {
   return code.bytecode.contains(address) ? &code : nullptr;
 }
 
-std::optional<Code> CodeObjects::at(uint64_t address, const Layout& layout, RemoteMemory& memory) {
+CodeObjects::Identity CodeObjects::identity_at(uint64_t address, const Layout& layout, RemoteMemory& memory) {
   const auto word = [&](uint64_t offset) { return memory.get(address + offset).value_or(0); };
+  return {word(layout.code.name), word(layout.code.file), word(layout.code.line_table),
+          memory.get<uint32_t>(address + layout.code.first_line).value_or(0),
+          word(layout.frame.instruction_scale != 0 ? layout.code.bytecode : size_offset)};
+}
+
+void CodeObjects::forget_freed(const Layout& layout, RemoteMemory& memory) {
+  std::erase_if(known_, [&](const auto& entry) {
+    const auto& [identity, code] = entry.second;
+    // The allocator puts a pointer, or null, in the place of a freed object's count of references.
+    const uint64_t references = memory.get(code.address).value_or(0);
+    const bool is_freed =
+        references == 0 || references > UINT32_MAX || identity_at(code.address, layout, memory) != identity;
+    if (is_freed) by_bytecode_.erase({code.bytecode.start, code.address});
+    return is_freed;
+  });
+}
+
+std::optional<Code> CodeObjects::at(uint64_t address, const Layout& layout, RemoteMemory& memory) {
   const bool is_apart = layout.frame.instruction_scale != 0;
-  const Identity identity{word(layout.code.name), word(layout.code.file), word(layout.code.line_table),
-                          memory.get<uint32_t>(address + layout.code.first_line).value_or(0),
-                          word(is_apart ? layout.code.bytecode : size_offset)};
+  const Identity identity = identity_at(address, layout, memory);
   const auto found = known_.find(address);
   if (found != known_.end() && found->second.first == identity) return found->second.second;
 
@@ -86,6 +102,7 @@ std::optional<Code> CodeObjects::at(uint64_t address, const Layout& layout, Remo
                        decode_lines(layout.code.line_format, *table, static_cast<uint32_t>(first_line))}),
                   {start, start + size},
                   address};
+  if (found != known_.end()) by_bytecode_.erase({found->second.second.bytecode.start, address});
   if (known_.size() >= most_codes_per_thread) {
     known_.clear();
     by_bytecode_.clear();

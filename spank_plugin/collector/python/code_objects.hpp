@@ -26,10 +26,14 @@ class CodeObjects {
   bool has_twin(const Code& code) const;
   /// Of those that have been read, the one with this in its bytecode; or null.
   const Code* holding(uint64_t address) const;
+  /// Drops those that have been freed. Their memory may hold other code by now, or any object.
+  void forget_freed(const Layout& layout, RemoteMemory& memory);
 
  private:
   /// Tells a code object from a later one in its place.
   using Identity = std::array<uint64_t, 5>;
+
+  static Identity identity_at(uint64_t address, const Layout& layout, RemoteMemory& memory);
 
   std::unordered_map<uint64_t, std::pair<Identity, Code>> known_;
   std::set<std::pair<uint64_t, uint64_t>> by_bytecode_;  ///< Its start, and the code object.

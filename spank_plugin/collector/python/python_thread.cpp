@@ -217,6 +217,11 @@ bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, Cal
       holds = true;
     }
   }
+  // Freed code can hide the proof. To look for that takes time, so it gets ever rarer.
+  if (!holds && std::has_single_bit(++unproven_samples_)) {
+    RemoteMemory memory(thread);
+    reader_.codes().forget_freed(*interpreter.layout(), memory);
+  }
   holds |= in_time && all_callees(is_own);
   if (!holds && in_time &&
       all_callees([&](const Frame& frame) { return is_own(frame) || serves_interpreter(frame); })) {

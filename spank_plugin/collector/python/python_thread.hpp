@@ -51,6 +51,7 @@ class PythonThread {
   python::Calls last_calls_;
   std::vector<uint64_t> changes_;  ///< For each depth, a bit for each reading that had another call there.
   Instant last_reading_;
+  uint64_t unproven_samples_ = 0;
 };
 
 }  // namespace jobwake

@@ -18,7 +18,7 @@ class StackReader {
  public:
   /// None if the thread runs no Python, or changed under each attempt.
   Calls read(const Interpreter& interpreter, pid_t thread);
-  const CodeObjects& codes() const { return codes_; }
+  CodeObjects& codes() { return codes_; }
 
  private:
   struct RawCall {
