@@ -46,6 +46,8 @@ TEST_F(SlowFiles, BySyncsNameThose) {
   EXPECT_EQ(found["cause"], "sync");
   EXPECT_THAT(found["summary"], HasSubstr("out-0.dat"));
   EXPECT_EQ(found["place"]["line"], line("syncs"));
+  output("jobwake run -- " + habit("write 100"));
+  EXPECT_NE(finding("io_bound")["cause"], "sync");
 }
 
 TEST_F(SlowFiles, ByLookupsHaveTheDirectoryAndWhetherTheFilesAreMissing) {
