@@ -11,6 +11,8 @@ WITH_EACH_MPI(Hang);
 
 TEST_P(Hang, OnABlockedRankIsFoundLiveAndAfterSigkill) {
   Started job(in_context(srun() + mishap("stuck")));
+  // A diagnosis that came before the step would take its number.
+  await_start(job);
   const Diagnosed live = await_hang("1");
   live.expect_culprit(2, "mishaps.c", line("stuck"));
   EXPECT_EQ(live["culprits"][0]["blocked_in"], "read");
