@@ -1,5 +1,6 @@
 #include "config/runtime_descriptor.hpp"
 
+#include <algorithm>
 #include "config/toml_file.hpp"
 #include "lib/sys/file.hpp"
 #include "lib/sys/installation.hpp"

@@ -1,6 +1,7 @@
 // Takes the message queues and user-level threads of a node's ranks from its recording.
 #pragma once
 
+#include <set>
 #include "analyzer/diagnose/stacks.hpp"
 
 namespace jobwake {

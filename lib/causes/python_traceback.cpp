@@ -1,6 +1,7 @@
 #include "lib/causes/python_traceback.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "lib/causes/error_lines.hpp"
 #include "lib/causes/pattern.hpp"

@@ -1,6 +1,7 @@
 #include "lib/causes/script_commands.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "lib/sys/text.hpp"
 

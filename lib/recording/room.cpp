@@ -4,6 +4,7 @@
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <optional>
 
 #include "lib/sys/error.hpp"
 

@@ -6,6 +6,7 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 
+#include <optional>
 #include <random>
 
 #include "lib/sys/error.hpp"

@@ -1,5 +1,6 @@
 #include "lib/upkeep/personal_store.hpp"
 
+#include <algorithm>
 #include <map>
 #include <random>
 

@@ -2,6 +2,7 @@
 // That is foreign code, which may crash or hang.
 #pragma once
 
+#include <functional>
 #include "spank_plugin/inspect/mpi_image.hpp"
 #include "spank_plugin/inspect/mqd_interface.hpp"
 

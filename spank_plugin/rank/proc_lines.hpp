@@ -13,7 +13,7 @@ bool for_each_line(const char* path, const auto& visit) {
   const long fd = kernel(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
   if (failed(fd)) return false;
   char block[2048];
-  char line[48];
+  char line[48] = {};
   size_t size = 0;
   bool wanted = true;
   for (long count = 0; wanted && (count = kernel(SYS_read, fd, block, sizeof block)) > 0;) {

@@ -47,9 +47,9 @@ int sigaction(int number, const struct sigaction* action, struct sigaction* befo
     return result;
   }
   struct sigaction earlier;
-  arch::copy_bytes(&earlier, &pretended_action, sizeof earlier);
-  if (action) arch::copy_bytes(&pretended_action, action, sizeof *action);
-  if (before) arch::copy_bytes(before, &earlier, sizeof earlier);
+  jobwake::arch::copy_bytes(&earlier, &pretended_action, sizeof earlier);
+  if (action) jobwake::arch::copy_bytes(&pretended_action, action, sizeof *action);
+  if (before) jobwake::arch::copy_bytes(before, &earlier, sizeof earlier);
   return 0;
 }
 

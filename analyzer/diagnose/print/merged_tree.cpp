@@ -6,6 +6,7 @@
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/symbols/names.hpp"
 #include "analyzer/symbols/short_name.hpp"
+#include "lib/sys/ranges.hpp"
 
 namespace jobwake {
 namespace {

@@ -8,6 +8,7 @@
 #include "analyzer/diagnose/words.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/format/table.hpp"
+#include "lib/sys/ranges.hpp"
 
 namespace jobwake {
 

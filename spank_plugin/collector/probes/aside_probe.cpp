@@ -1,5 +1,6 @@
 #include "spank_plugin/collector/probes/aside_probe.hpp"
 
+#include <fmt/format.h>
 #include "lib/sys/installation.hpp"
 #include "spank_plugin/board/filter_count.hpp"
 #include "spank_plugin/board/shared_board.hpp"

@@ -1,6 +1,7 @@
 // Reads the name, file and lines of the code objects that one thread runs, once for each.
 #pragma once
 
+#include <set>
 #include "lib/arch/python_layouts.hpp"
 #include "spank_plugin/collector/unwind/remote_memory.hpp"
 #include "spank_plugin/collector/unwind/script_module.hpp"

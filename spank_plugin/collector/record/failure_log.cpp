@@ -1,7 +1,9 @@
 #include "spank_plugin/collector/record/failure_log.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <set>
+#include <tuple>
 
 namespace jobwake {
 namespace {

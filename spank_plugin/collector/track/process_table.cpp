@@ -1,5 +1,6 @@
 #include "spank_plugin/collector/track/process_table.hpp"
 
+#include <fmt/format.h>
 #include "config/policy.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/collector/unwind/remote_memory.hpp"

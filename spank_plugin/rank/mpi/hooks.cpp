@@ -3,6 +3,7 @@
 #include "spank_plugin/rank/aside.hpp"
 #include "spank_plugin/rank/mpi/calls.hpp"
 #include "spank_plugin/rank/mpi/imports.hpp"
+#include "spank_plugin/rank/mpi/library.hpp"
 #include "spank_plugin/rank/mpi/log.hpp"
 #include "spank_plugin/rank/mpi/python_caller.hpp"
 #include "spank_plugin/rank/process.hpp"
