@@ -1,12 +1,28 @@
 // Parses TOML, with errors that name their place.
 #pragma once
 
+#include <algorithm>
 #include "config/toml_library.hpp"
 #include "lib/sys/error.hpp"
+#include "lib/sys/file.hpp"
 
 namespace jobwake {
 
 constexpr size_t max_toml_bytes = 1 << 20;
+
+/// In the order of their names, without the hidden ones that editors leave.
+inline std::vector<fs::path> toml_files_in(const fs::path& directory) {
+  std::vector<fs::path> files;
+  for (const std::string& name : list_directory(directory)) {
+    if (name.ends_with(".toml") && !name.starts_with('.')) files.push_back(directory / name);
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+inline std::string read_toml_text(const fs::path& file) {
+  return read_all(open_regular(file).fd, max_toml_bytes, file);
+}
 
 inline toml::table parse_toml(std::string_view text, const std::string& file_name) {
   // The library bounds the nesting of values, but recurses without bound over the parts of a key.

@@ -1,6 +1,6 @@
 # The staged command finds its data where the installed one does.
 file(MAKE_DIRECTORY ${JOBWAKE_STAGE}/share/jobwake)
-foreach(data causes page runtimes)
+foreach(data causes frames page runtimes)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${data} ${JOBWAKE_STAGE}/share/jobwake/${data} SYMBOLIC)
   install(DIRECTORY ${data} DESTINATION share/jobwake)
 endforeach()

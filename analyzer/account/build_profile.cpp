@@ -14,6 +14,7 @@
 #include "analyzer/account/members.hpp"
 #include "analyzer/account/programs.hpp"
 #include "analyzer/account/rankings.hpp"
+#include "analyzer/account/steps.hpp"
 #include "analyzer/account/thread_time.hpp"
 #include "lib/sys/ahead.hpp"
 
@@ -197,6 +198,7 @@ class ProfileBuilder {
       };
       return order(a) < order(b);
     });
+    for_each_step(profile_, find_gpu_waits_for_ranks);
     profile_.nodes = tree_.take_nodes(sums_.node_totals.finish(tree_.node_count(), profile_.ranks.size()));
     profile_.spots = tree_.spots();
     profile_.names = symbolizer_.take_names();

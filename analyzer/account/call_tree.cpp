@@ -38,7 +38,8 @@ uint32_t CallTree::add_node(const Spot& caller, uint32_t location) {
       .credited_node = is_opaque(outer.activity) ? outer.credited_node : id,
       .complete = outer.complete,
       .activity = place.inlined ? outer.activity : activity_within(outer.activity, function.role),
-      .holdup = is_opaque(outer.activity) ? outer.holdup : holdup_within(outer.holdup, function.holdup)};
+      .holdup = is_opaque(outer.activity) ? outer.holdup : holdup_within(outer.holdup, function.holdup),
+      .meanings = outer.meanings.with_callee(function.meanings)};
   for (uint32_t above = caller.node; above != root_node && traits.outermost; above = traits_[above].parent) {
     traits.outermost = traits_[above].function != place.function;
   }

@@ -14,6 +14,7 @@ struct NodeTraits {
   bool complete = true;
   Activity activity = Activity::compute;
   Holdup holdup = Holdup::none;
+  Meanings meanings;
 };
 
 class CallTree {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "analyzer/account/profile.hpp"
+#include "analyzer/account/steps.hpp"
 
 namespace jobwake {
 namespace {
@@ -26,19 +27,6 @@ double communication_us(std::span<const RankProfile> step) {
     ++count;
   }
   return std::min(sum_us, busiest_us / count * static_cast<double>(step.size()));
-}
-
-/// Calls `visit` with the ranks of each step.
-void for_each_step(const Profile& profile, const auto& visit) {
-  for (std::span rest(profile.ranks); !rest.empty();) {
-    const auto other = std::ranges::find_if(rest, [&](const RankProfile& rank) {
-      return rank.step != rest.front().step ||
-             (rank.job != rest.front().job && rank.step_name() != rest.front().step_name());
-    });
-    const auto size = static_cast<size_t>(other - rest.begin());
-    visit(rest.first(size));
-    rest = rest.subspan(size);
-  }
 }
 
 double communication_us(const Profile& profile) {
@@ -68,6 +56,10 @@ Wanted time_of_threads(const Profile& profile) {
   wanted[CorePart::work] = time_in({Activity::compute, Activity::unsampled, Activity::cuda});
   wanted[CorePart::communication] = in_mpi_us + time_in({Activity::socket});
   wanted[CorePart::waiting] = std::max(0.0, time_in({Activity::mpi}) - in_mpi_us);
+  for (const RankProfile& rank : profile.ranks) {
+    wanted[CorePart::work] -= static_cast<double>(rank.gpu_wait_for_ranks_us);
+    wanted[CorePart::waiting] += static_cast<double>(rank.gpu_wait_for_ranks_us);
+  }
   wanted[CorePart::io] = time_in({Activity::io});
   wanted[CorePart::cpu_wait] = time_in({Activity::cpu_wait});
   wanted[CorePart::unknown] = time_in({Activity::unobserved});

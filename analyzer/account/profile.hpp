@@ -134,8 +134,13 @@ struct RankProfile {
   ThreadTimes times;  ///< Of all its threads, idle time included.
   std::array<uint64_t, activity_count> activity_us{};
   uint64_t idle_us = 0;
-  uint64_t wall_us = 0;    ///< From the start of its first thread to the end of its last.
-  uint32_t node_cpus = 0;  ///< Those of its step on its node, as is the memory.
+  uint64_t transport_us =
+      0;  ///< The part of its communication that a library's threads ran beside the program's.
+  bool has_gpu_collectives = false;
+  uint64_t gpu_wait_us = 0;
+  uint64_t gpu_wait_for_ranks_us = 0;  ///< The part of that which `find_gpu_waits_for_ranks` has found.
+  uint64_t wall_us = 0;                ///< From the start of its first thread to the end of its last.
+  uint32_t node_cpus = 0;              ///< Those of its step on its node, as is the memory.
   uint64_t node_memory_bytes = 0;
   uint64_t node_peak_bytes = 0;          ///< Of that memory, without cached files; 0 in older recordings.
   std::vector<NodeTime> heaviest_nodes;  ///< At most `most_heavy_nodes`, in no order.
@@ -151,7 +156,11 @@ struct RankProfile {
   /// wait for it.
   double work_us() const {
     const uint64_t had_us = time_us() - time_in(Activity::cpu_wait) - time_in(Activity::unobserved);
-    return std::max(0.0, static_cast<double>(had_us) / width() - static_cast<double>(time_in(Activity::mpi)));
+    return std::max(0.0, static_cast<double>(had_us) / width() - communication_us());
+  }
+  /// Of its wall time.
+  double communication_us() const {
+    return static_cast<double>(time_in(Activity::mpi) - transport_us + gpu_wait_for_ranks_us);
   }
   /// The threads that it had, on average, without the idle ones.
   double width() const { return std::max(1.0, ratio(time_us(), wall_us)); }

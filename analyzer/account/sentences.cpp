@@ -95,7 +95,7 @@ std::string time_sentence(const Profile& profile) {
   for (const Activity activity : longest_activities(profile)) {
     const double share = profile.share(profile.time_in(activity).total);
     if (parts.size() == most_named || share < least_named_share) break;
-    parts.push_back(fmt::format("{} {}", percent_text(share, 0), words_for(activity).phrase));
+    parts.push_back(fmt::format("{} {}", percent_text(share, 0), words_for(activity, profile).phrase));
   }
   std::string sentence = "Time: " + join(parts, ", ") + ".";
   if (const ProgramUse* program = program_instead_of_function(profile)) {

@@ -74,13 +74,18 @@ void ThreadTimeDealer::add(uint32_t spot_id, uint64_t time_us, TimeKind kind, Ra
   add_holdup(spot_id, time_us, kind);
   sums_.add({spot_id, kind, time_us});
   Spot& spot = tree_.spot(spot_id);
+  rank.has_gpu_collectives |= tree_.traits(spot.node).meanings.has(Meaning::gpu_collectives);
   if (kind == TimeKind::idle) {
     spot.idle_us += time_us;
     rank.idle_us += time_us;
     return;
   }
   (kind == TimeKind::cpu ? spot.cpu_us : spot.other_us) += time_us;
-  rank.activity_us[static_cast<size_t>(tree_.traits(spot.node).activity)] += time_us;
+  const NodeTraits& traits = tree_.traits(spot.node);
+  rank.activity_us[static_cast<size_t>(traits.activity)] += time_us;
+  if (traits.activity == Activity::mpi && serves(spot.node)) rank.transport_us += time_us;
+  if (traits.activity == Activity::cuda && traits.meanings.has(Meaning::gpu_wait))
+    rank.gpu_wait_us += time_us;
 }
 
 uint64_t ThreadTimeDealer::deal_samples(const PathAmounts& samples, uint64_t running_us, RankProfile& rank) {
@@ -115,7 +120,7 @@ uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, const Thr
     const bool is_on_inner_pipe = activity == Activity::pipe && part.has_company;
     const bool is_for_children =
         part.supervises && (activity == Activity::other_blocking || activity == Activity::socket);
-    const bool idle = part.launches || is_on_inner_pipe || is_for_children ||
+    const bool idle = part.launches || is_on_inner_pipe || is_for_children || serves(node) ||
                       is_idle(tree_.function_of(node).wait, activity, helper, has_children);
     if (is_on_inner_pipe && !part.launches && thread.main) pipe_wait_us += blocked_us.amounts[i];
     add(spot, blocked_us.amounts[i], idle ? TimeKind::idle : TimeKind::off_cpu, rank);
@@ -140,6 +145,7 @@ void ThreadTimeDealer::deal_rest(const RankMembers& members, RankProfile& rank) 
 }
 
 uint64_t ThreadTimeDealer::deal(const Thread& thread, Part part, RankProfile& rank) {
+  is_main_thread_ = thread.main;
   uint64_t pipe_wait_us = 0;
   ThreadTimes left = thread.times;
   if (const ThreadWeights* weights = weights_of(recording_, thread)) {

@@ -35,6 +35,10 @@ class ThreadTimeDealer {
   uint64_t deal_blocked(const PathAmounts& blocked_us, const Thread& thread, Part part, RankProfile& rank,
                         uint64_t& pipe_wait_us);
   void add(uint32_t spot_id, uint64_t time_us, TimeKind kind, RankProfile& rank);
+  /// Whether the thread at hand only serves the program's, when it is at this node.
+  bool serves(uint32_t node) const {
+    return !is_main_thread_ && tree_.traits(node).meanings.is_of_a_service();
+  }
   void add_holdup(uint32_t spot, uint64_t time_us, TimeKind kind);
 
   const Recording& recording_;
@@ -46,6 +50,7 @@ class ThreadTimeDealer {
 
   // The thread at hand.
   StepCosts* costs_ = nullptr;  ///< Null if its holdups do not count.
+  bool is_main_thread_ = false;
   bool is_loader_worker_ = false;
 };
 

@@ -65,4 +65,12 @@ const ActivityWords& words_for(Activity activity) {
   return words[static_cast<size_t>(activity)];
 }
 
+const ActivityWords& words_for(Activity activity, const Profile& profile) {
+  static constexpr ActivityWords of_framework{"mpi", "collectives", "in collectives"};
+  const auto is_collective = [](const Function& function) { return function.role == FrameRole::collective; };
+  return activity == Activity::mpi && std::ranges::any_of(profile.names.functions, is_collective)
+             ? of_framework
+             : words_for(activity);
+}
+
 }  // namespace jobwake

@@ -24,5 +24,7 @@ struct ActivityWords {
   std::string_view phrase;  ///< After "40% of the time".
 };
 const ActivityWords& words_for(Activity activity);
+/// The same, but for a job that communicates without MPI.
+const ActivityWords& words_for(Activity activity, const Profile& profile);
 
 }  // namespace jobwake

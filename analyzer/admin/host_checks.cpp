@@ -12,6 +12,7 @@
 #include "analyzer/admin/store_setup.hpp"
 #include "config/runtime_descriptor.hpp"
 #include "lib/causes/rules.hpp"
+#include "lib/frames/known_frames.hpp"
 #include "lib/sys/installation.hpp"
 #include "lib/sys/text.hpp"
 #include "lib/sys/user.hpp"
@@ -78,6 +79,8 @@ Check check_installation() {
     return {"installation", warning, join(runtimes.errors, "; "), "Mend or remove that runtime descriptor."};
   if (const CauseRules rules = load_cause_rules(); !rules.errors.empty())
     return {"installation", warning, join(rules.errors, "; "), "Mend or remove that rule."};
+  if (!known_frames().errors.empty())
+    return {"installation", warning, join(known_frames().errors, "; "), "Mend or remove that rule."};
   return closed_on_the_way("installation", here.collector())
       .value_or(
           Check{"installation", ok, fmt::format("jobwake {} in {}", JOBWAKE_VERSION, here.prefix.native())});

@@ -21,9 +21,9 @@ class Places {
     return known_.intern(pair_key(thread.stack, at_work + 2 * stopped), [&] {
       const Stack& stack = diagnosis_.stacks[thread.stack];
       std::vector<uint32_t> frames = stack.frames;
-      if (at_work && !stack.mpi_call && stack.own_frame)
+      if (at_work && !stack.communication && stack.own_frame)
         frames.erase(frames.begin(), frames.begin() + static_cast<ptrdiff_t>(*stack.own_frame));
-      if ((at_work || stack.mpi_call == 0) && !frames.empty())
+      if ((at_work || stack.communication == 0) && !frames.empty())
         frames.front() = ~diagnosis_.names.locations[frames.front()].function;
       return numbers_.try_emplace({std::move(frames), stack.wait.name, stopped}, numbers_.size())
           .first->second;
@@ -48,6 +48,7 @@ struct OpenClass {
   RankClass result;
   std::vector<std::string> nodes;
   std::map<size_t, ThreadGroup> other_threads;
+  std::map<std::pair<std::string, size_t>, ThreadGroup> children;
 };
 
 }  // namespace
@@ -70,12 +71,19 @@ std::vector<RankClass> classify(const std::vector<RankPosition>& ranks, const Di
     add_to(each.result.first_threads, first);
     for (size_t i = 1; i < rank.threads.size(); ++i)
       add_to(each.other_threads[places.of(rank.threads[i], false)], rank.threads[i]);
+    for (const ProcessThread& child : rank.relatives) {
+      if (child.kinship != Kinship::child || !child.thread.main) continue;
+      ThreadGroup& group = each.children[{child.program, places.of(child.thread, false)}];
+      group.program = child.program;
+      add_to(group, child.thread);
+    }
   }
 
   std::vector<RankClass> classes;
   for (auto& [key, each] : open) {
     each.result.nodes = format_node_list(each.nodes);
     for (auto& [place, group] : each.other_threads) each.result.other_threads.push_back(std::move(group));
+    for (auto& [place, group] : each.children) each.result.children.push_back(std::move(group));
     classes.push_back(std::move(each.result));
   }
   const auto order = [](const RankClass& each) {

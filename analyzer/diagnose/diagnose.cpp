@@ -7,6 +7,7 @@
 
 #include "analyzer/account/ending/job_ending.hpp"
 #include "analyzer/diagnose/cause_finder.hpp"
+#include "analyzer/diagnose/chain_words.hpp"
 #include "analyzer/diagnose/classes.hpp"
 #include "analyzer/diagnose/ending_causes.hpp"
 #include "analyzer/diagnose/hang.hpp"
@@ -61,7 +62,7 @@ class Diagnoser {
     judge_waits(ranks_, stacks_, hang_time_, result_);
     mpi_.judge(ranks_, stacks_, hang_time_, result_);
     if (result_.hang && story_.still_running) judge_running_hang();
-    if (result_.hang && !result_.culprits.empty()) result_.cause_stack = result_.culprits.front().stack();
+    if (!result_.failure) choose_chain();
     stacks_.move_to(result_);
     merge_user_threads(result_);
     if (!result_.by_slurm_alone && result_.step_verdict != Verdict::completed)
@@ -260,7 +261,9 @@ class Diagnoser {
   }
 
   void look_for_hang() {
-    result_.is_idle = !ranks_.empty() && std::ranges::all_of(ranks_, &RankPosition::is_idle_shell);
+    result_.is_idle = !ranks_.empty() && std::ranges::all_of(ranks_, &RankPosition::is_idle);
+    result_.is_server = result_.is_idle && ranks_.front().chain &&
+                        ranks_.front().chain->steps.back().waiter.thread.awaits == Blocker::Kind::connection;
     if (!result_.is_idle) result_.hang = judge_hang(ranks_, stacks_, hang_time_);
     if (!result_.hang) {
       result_.worker = latest_worker(ranks_, stacks_);
@@ -272,6 +275,20 @@ class Diagnoser {
       return;
     }
     result_.culprits = culprits_of_hang(ranks_, stacks_);
+  }
+
+  void choose_chain() {
+    if (result_.hang && !result_.culprits.empty()) {
+      const RankPosition& culprit = result_.culprits.front();
+      result_.chain = culprit.chain;
+      result_.cause_stack = culprit.chain ? place_of_cause(*culprit.chain) : culprit.stack();
+      return;
+    }
+    const auto stuck = std::ranges::find_if(ranks_, [&](const RankPosition& rank) {
+      return rank.chain && rank.chain->is_deadlock &&
+             rank.chain->steps.back().waiter.thread.still_us >= 1'000'000;
+    });
+    if (stuck != ranks_.end() && (end_.teardown || story_.still_running)) result_.chain = stuck->chain;
   }
 
   void judge_running_hang() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include "analyzer/account/ending/rank_ends.hpp"
 #include "analyzer/account/mpi/mismatches.hpp"
 #include "analyzer/jobs/outline.hpp"
@@ -12,16 +13,22 @@
 namespace jobwake {
 
 struct Stack {
-  /// Locations, innermost first. Unless it is a failure's, a stack ends at its MPI call.
+  /// Locations, innermost first. Unless it is a failure's, a stack ends at its call of MPI, a collective or
+  /// CUDA.
   std::vector<uint32_t> frames;
   bool complete = false;
-  Wait wait;                        ///< What it is blocked in, outside of MPI.
-  std::optional<size_t> mpi_call;   ///< The frame of the MPI function that the program has called.
+  Wait wait;  ///< What it is blocked in, outside of MPI.
+  std::optional<size_t>
+      communication;  ///< The frame of the MPI function or collective that the program has called.
   std::optional<size_t> own_frame;  ///< The innermost that is the program's own, with a line if one has.
 
+  bool is_in_gpu_call = false;
+  Meanings meanings;  ///< Also those of the frames that are left out.
+
   bool operator<(const Stack& other) const {
-    return std::tie(frames, complete, wait.name, own_frame) <
-           std::tie(other.frames, other.complete, other.wait.name, other.own_frame);
+    return std::tie(frames, complete, wait.name, own_frame, communication, meanings) <
+           std::tie(other.frames, other.complete, other.wait.name, other.own_frame, other.communication,
+                    other.meanings);
   }
 };
 
@@ -39,7 +46,45 @@ struct ThreadPosition {
   uint64_t still_us = 0;  ///< For how long it had shown no progress.
   uint64_t since_us = 0;  ///< With the next, the whole of that standing, on its node's scale.
   uint64_t until_us = 0;
-  bool wakes = false;  ///< It is blocked, but has had a CPU again and again.
+  bool wakes = false;     ///< It is blocked, but has had a CPU again and again.
+  bool is_timed = false;  ///< Its wait would also end by itself.
+  Blocker::Kind awaits = Blocker::Kind::unknown;
+  bool is_followed = false;  ///< What it waits for is another thread or process of the step.
+  bool is_awaited = false;   ///< Its rank's first thread waits for it, if only through others.
+};
+
+/// What a process is to a rank's program.
+enum class Kinship : uint8_t { same, child, parent, other_rank, other };
+
+struct ProcessThread {
+  ThreadPosition thread;
+  Kinship kinship = Kinship::same;
+  std::string program;
+  uint32_t pid = 0;
+  uint32_t rank = 0;
+};
+
+struct WaitStep {
+  ProcessThread waiter;
+  std::string name;  ///< See `Blocker`, as for the next.
+  std::string outsider;
+  size_t alternatives = 0;  ///< The others that could end its wait as well as the next step's thread.
+};
+
+struct DeadWorker {
+  uint32_t pid = 0;
+  int signal = 0;
+  int exit_code = 0;
+  StackId stack = unknown_stack;  ///< Exact, if it is known.
+};
+
+/// A wait, followed to its end.
+struct WaitChain {
+  std::vector<WaitStep> steps;            ///< Each waits for the thread of the next.
+  std::optional<size_t> cycle_start;      ///< The last waits for this one.
+  bool is_deadlock = false;               ///< Nothing can end a wait of that cycle.
+  std::optional<DeadWorker> dead_worker;  ///< Of the pool that the last step waits for.
+  std::vector<StackId> coroutines;        ///< Of the last step's idle loop, the newest first.
 };
 
 /// In order of their claim to be a culprit.
@@ -53,10 +98,16 @@ struct RankPosition {
   std::string program;
   /// First comes the one that speaks for the rank: the one that failed, or calls MPI, or the main one.
   std::vector<ThreadPosition> threads;
-  bool exact = false;     ///< The first thread's stack is that of its failure or exit, and no sample.
-  uint64_t quiet_us = 0;  ///< For how long none of its threads and children had made progress.
-  uint32_t process = 0;   ///< Its program's id in the recording.
-  bool is_idle_shell = false;
+  bool exact = false;         ///< The first thread's stack is that of its failure or exit, and no sample.
+  uint64_t quiet_us = 0;      ///< For how long none of its threads and children had made progress.
+  uint32_t process = 0;       ///< Its program's id in the recording.
+  uint64_t pulseless_us = 0;  ///< For how long none had even written a heartbeat.
+  bool is_idle = false;       ///< It waits for its user's input, or for a connection.
+  std::vector<ProcessThread>
+      relatives;  ///< Of its program's descendants, and of other processes that it waits for.
+  std::shared_ptr<const WaitChain> chain;  ///< Null if nothing more is known than where it is blocked.
+  std::vector<StackId>
+      collectives_seen;  ///< If it is in a framework's collective: all that it was ever seen in.
 
   StackId stack() const { return threads.empty() ? unknown_stack : threads.front().stack; }
 };
@@ -68,6 +119,7 @@ struct ThreadGroup {
   uint64_t least_still_us = UINT64_MAX;
   uint64_t most_still_us = 0;
   uint32_t count = 0;
+  std::string program;  ///< Only of children.
 };
 
 /// Ranks whose first threads are in the same place.
@@ -78,6 +130,7 @@ struct RankClass {
   bool has_culprit = false;
   ThreadGroup first_threads;
   std::vector<ThreadGroup> other_threads;
+  std::vector<ThreadGroup> children;  ///< By their first threads.
 };
 
 /// What ended the first rank to fail.
@@ -110,6 +163,7 @@ struct TaskGroup {
 struct Hang {
   bool suspected = false;
   uint64_t duration_us = 0;
+  bool in_different_collectives = false;  ///< All ranks are in calls of a framework, but not in the same.
 };
 
 struct RankQueue {
@@ -177,7 +231,8 @@ struct Diagnosis {
   std::string output_file;
   uint64_t output_line = 0;  ///< Where that has the cause; 0 if unknown.
   std::optional<Hang> hang;
-  bool is_idle = false;  ///< It is a shell that waits for its input.
+  bool is_idle = false;    ///< All its ranks are.
+  bool is_server = false;  ///< Then they wait for connections.
   std::string silent_nodes;
 
   Names names;
@@ -185,8 +240,10 @@ struct Diagnosis {
   std::vector<RankPosition> culprits;
   bool progressing = false;            ///< Some rank has just made progress.
   std::optional<RankPosition> worker;  ///< One that shows why there is no hang.
-  std::vector<RankClass> classes;      ///< The odd ones first.
-  std::vector<RankQueue> queues;       ///< Of the ranks that have pending messages.
+  std::shared_ptr<const WaitChain>
+      chain;  ///< The first culprit's, or else a deadlock in a step that still makes progress.
+  std::vector<RankClass> classes;  ///< The odd ones first.
+  std::vector<RankQueue> queues;   ///< Of the ranks that have pending messages.
   std::vector<WaitCycle> wait_cycles;
   std::vector<NearMiss> near_misses;
   std::vector<RankMessage> abandoned;         ///< Their peers have called MPI_Finalize.

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "analyzer/account/ending/singletons.hpp"
+#include "analyzer/diagnose/chain_words.hpp"
 #include "analyzer/format/amounts.hpp"
 
 namespace jobwake {
@@ -39,7 +40,13 @@ std::optional<Cause> of_hang(const Diagnosis& diagnosis) {
   if (!diagnosis.wait_cycles.empty()) return ending("deadlock", "ranks wait for each other in a cycle");
   if (!diagnosis.abandoned.empty())
     return ending("peer_finalized", "a rank waits for one that has called MPI_Finalize");
-  return std::nullopt;
+  if (diagnosis.hang->in_different_collectives) {
+    return ending(
+        "collective_mismatch", "the ranks wait in different collective calls",
+        "Have all ranks make the same collective calls in the same order, and as many backward passes. "
+        "Look for a call under a condition, and for ranks with fewer batches.");
+  }
+  return cause_of_chain(diagnosis);
 }
 
 std::optional<Cause> of_signal(int signal) {
@@ -107,7 +114,7 @@ std::optional<Cause> of_open_mpis_code(const Diagnosis& diagnosis) {
       code >= std::size(classes) || classes[code].empty())
     return std::nullopt;
   const std::string call =
-      stack.mpi_call ? diagnosis.function_at(stack.frames[*stack.mpi_call]).name : "an MPI call";
+      stack.communication ? diagnosis.function_at(stack.frames[*stack.communication]).name : "an MPI call";
   return Cause{std::string(kind_of_mpi_error), fmt::format("MPI_ERR_{}, in {}", classes[code], call),
                "Check the arguments of that call."};
 }

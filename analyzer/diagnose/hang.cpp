@@ -1,7 +1,9 @@
 #include "analyzer/diagnose/hang.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "analyzer/diagnose/prospect.hpp"
 #include "analyzer/diagnose/wait_graph.hpp"
 #include "lib/frames/mpi_calls.hpp"
 
@@ -11,57 +13,23 @@ namespace {
 bool is_alive(const RankPosition& rank) { return rank.status == RankStatus::alive && !rank.threads.empty(); }
 bool is_stopped(const RankPosition& rank) { return rank.threads.front().state == ThreadState::stopped; }
 
-bool waits_in_mpi(const RankPosition& rank, const StackTable& stacks) {
-  return stacks[rank.stack()].mpi_call && !is_stopped(rank);
+bool waits_for_ranks(const RankPosition& rank, const StackTable& stacks) {
+  return stacks[rank.stack()].communication && !is_stopped(rank);
 }
 
-/// How a rank outside of MPI waits, by the least hopeless of the program's threads.
-enum class Prospect { on_lock, on_input, may_end, sleep, progress };
-
-Prospect prospect_of(const ThreadPosition& thread, WaitKind wait) {
-  if (thread.state == ThreadState::stopped) return Prospect::on_lock;
-  if (wait == WaitKind::sleep) return Prospect::sleep;
-  // One long read or write counts its bytes only at its end, but wakes for each piece.
-  const bool transfers = is_io(wait) || wait == WaitKind::file_lock || wait == WaitKind::message;
-  if (thread.wakes) return transfers ? Prospect::progress : Prospect::may_end;
-  if (thread.state == ThreadState::in_device_wait) return Prospect::may_end;
-  switch (wait) {
-    case WaitKind::poll:
-    case WaitKind::sync:
-    case WaitKind::unknown: return Prospect::may_end;
-    case WaitKind::none:
-    case WaitKind::lock:
-    case WaitKind::signal: return Prospect::on_lock;
-    default: return Prospect::on_input;
-  }
-}
-
-Prospect prospect_of(const RankPosition& rank, const StackTable& stacks) {
-  // Its step is none of ours, or it would be the one that is diagnosed.
-  if (rank.program == "srun") return Prospect::progress;
-  Prospect wait = Prospect::on_lock;
-  for (const ThreadPosition& thread : rank.threads) {
-    const Stack& stack = stacks[thread.stack];
-    if (!stack.mpi_call && (thread.main || stack.own_frame))
-      wait = std::max(wait, prospect_of(thread, stack.wait.kind));
-    // The child's own wait is not looked at.
-    if (thread.main && stack.wait.kind == WaitKind::child) wait = std::max(wait, Prospect::may_end);
-  }
-  return wait;
-}
-
-/// The stack must be a sample's, and in MPI.
+/// The stack must be a sample's, and in communication.
 MpiCall call_of(const RankPosition& rank, const StackTable& stacks) {
-  return mpi_call_named(stacks.function_at(stacks[rank.stack()].frames.front()).name);
+  const Function& function = stacks.function_at(stacks[rank.stack()].frames.front());
+  return function.role == FrameRole::cuda ? MpiCall::collective : call_kind_of(function);
 }
 
 /// A call that all ranks are in can end, so this is also what a loop of nothing but that call looks like.
 bool all_in_one_exchange(const std::vector<RankPosition>& ranks, const StackTable& stacks) {
-  if (!stacks[ranks.front().stack()].mpi_call) return false;
+  if (!stacks[ranks.front().stack()].communication) return false;
   const MpiCall call = call_of(ranks.front(), stacks);
   const bool can_end = is_collective(call) || call == MpiCall::send_and_receive || call == MpiCall::local;
   return can_end && std::ranges::all_of(ranks, [&](const RankPosition& rank) {
-           return is_alive(rank) && waits_in_mpi(rank, stacks) && rank.stack() == ranks.front().stack();
+           return is_alive(rank) && waits_for_ranks(rank, stacks) && rank.stack() == ranks.front().stack();
          });
 }
 
@@ -79,45 +47,88 @@ Ranks without_majority(Ranks ranks) {
   return ranks;
 }
 
+bool is_in_framework(const RankPosition& rank, const StackTable& stacks) {
+  const Stack& stack = stacks[rank.stack()];
+  return stack.communication && (stack.is_in_gpu_call || stack.meanings.is_communication());
+}
+
+/// With no majority, a rank is odd if another waits in a call that is also its own: one that a framework
+/// makes for all, or one that it has made before.
+Ranks those_that_left_out_a_call(const Ranks& ranks, const StackTable& stacks) {
+  std::set<StackId> calls;
+  for (const RankPosition* rank : ranks) calls.insert(rank->stack());
+  const auto is_of_all = [&](StackId call) {
+    return stacks[call].meanings.has(Meaning::implicit) || stacks[call].is_in_gpu_call;
+  };
+  Ranks odd;
+  std::ranges::copy_if(ranks, std::back_inserter(odd), [&](const RankPosition* rank) {
+    return !is_of_all(rank->stack()) && std::ranges::any_of(calls, [&](StackId call) {
+      return call != rank->stack() &&
+             (is_of_all(call) || std::ranges::count(rank->collectives_seen, call) > 0);
+    });
+  });
+  return odd.empty() ? ranks : odd;
+}
+
+bool are_in_different_collectives(const std::vector<RankPosition>& ranks, const StackTable& stacks) {
+  bool differ = false;
+  for (const RankPosition& rank : ranks) {
+    if (!is_alive(rank) || !is_in_framework(rank, stacks) || !is_collective(call_of(rank, stacks)))
+      return false;
+    differ |= rank.stack() != ranks.front().stack();
+  }
+  return differ;
+}
+
 }  // namespace
 
 std::optional<Hang> judge_hang(const std::vector<RankPosition>& ranks, const StackTable& stacks,
                                Duration certain_after) {
+  const bool others_wait = std::ranges::any_of(
+      ranks, [&](const RankPosition& rank) { return is_alive(rank) && waits_for_ranks(rank, stacks); });
   uint64_t quiet_us = UINT64_MAX;
-  bool any_in_mpi = false;
   bool all_stopped = true;
   bool thin = false;
+  bool any_deadlocked = false;
+  bool all_wait = true;
+  bool any_in_gpu_call = false;
   Prospect wait = Prospect::on_lock;
   for (const RankPosition& rank : ranks) {
     if (rank.status == RankStatus::held) return std::nullopt;
     thin |= rank.status == RankStatus::silent;
     if (!is_alive(rank)) continue;
-    quiet_us = std::min(quiet_us, rank.quiet_us);
+    quiet_us = std::min(quiet_us, others_wait || is_deadlocked(rank) ? rank.quiet_us : rank.pulseless_us);
     all_stopped &= is_stopped(rank);
-    if (waits_in_mpi(rank, stacks)) {
-      any_in_mpi = true;
+    any_deadlocked |= is_deadlocked(rank);
+    if (waits_for_ranks(rank, stacks)) {
       thin |= is_mpi_poll(stacks.function_at(stacks[rank.stack()].frames.front()).name);
+      thin |= call_of(rank, stacks) == MpiCall::file;
+      any_in_gpu_call |= stacks[rank.stack()].is_in_gpu_call;
     } else {
-      wait = std::max(wait, prospect_of(rank, stacks));
+      all_wait = false;
+      wait = std::max(wait, prospect_of(rank, stacks, others_wait));
     }
   }
+  // Where all wait, one of them may do so for a long kernel of its own.
+  if (all_wait && any_in_gpu_call) wait = Prospect::may_end;
   // A program that sleeps with no one waiting for it means to.
-  if (all_stopped || wait == Prospect::progress || (wait == Prospect::sleep && !any_in_mpi))
+  if (all_stopped || wait == Prospect::progress || (wait == Prospect::sleep && !others_wait))
     return std::nullopt;
+
   const uint64_t certain_us = to_us(certain_after);
   const bool could_be_loop = all_in_one_exchange(ranks, stacks);
-  thin |= could_be_loop;
   const uint64_t suspect_us = could_be_loop              ? certain_us
                               : wait < Prospect::may_end ? certain_us / 20
-                              : any_in_mpi               ? certain_us / 4
+                              : others_wait              ? certain_us / 5
                                                          : certain_us;
   if (quiet_us < std::max<uint64_t>(suspect_us, 1'000'000)) return std::nullopt;
-  thin |= wait >= Prospect::may_end || (wait == Prospect::on_input && !any_in_mpi);
-  return Hang{thin || quiet_us < certain_us, quiet_us};
+  thin |= could_be_loop || wait >= Prospect::on_timer || (wait == Prospect::on_input && !others_wait);
+  return Hang{thin || (quiet_us < certain_us && !any_deadlocked), quiet_us,
+              are_in_different_collectives(ranks, stacks)};
 }
 
 bool stands_in_mpi(const RankPosition& rank, const StackTable& stacks, Duration certain_after) {
-  return is_alive(rank) && !rank.exact && waits_in_mpi(rank, stacks) &&
+  return is_alive(rank) && !rank.exact && waits_for_ranks(rank, stacks) &&
          rank.quiet_us >= std::max<uint64_t>(to_us(certain_after) / 20, 1'000'000);
 }
 
@@ -129,7 +140,7 @@ std::vector<RankPosition> culprits_of_hang(const std::vector<RankPosition>& rank
   for (const RankPosition& rank : ranks) {
     if (!is_alive(rank)) {
       gone.push_back(&rank);
-    } else if (!waits_in_mpi(rank, stacks)) {
+    } else if (!waits_for_ranks(rank, stacks)) {
       outside.push_back(&rank);
     } else {
       (is_collective(call_of(rank, stacks)) ? in_collectives : in_pairs).push_back(&rank);
@@ -140,7 +151,13 @@ std::vector<RankPosition> culprits_of_hang(const std::vector<RankPosition>& rank
     // Where many wait for messages and few in a collective call, those few have left out a send.
     const bool few_went_ahead = !in_collectives.empty() && in_pairs.size() > 2 * in_collectives.size();
     culprits = without_majority(in_pairs.empty() || few_went_ahead ? in_collectives : in_pairs);
+    if (culprits.size() == ranks.size() && are_in_different_collectives(ranks, stacks))
+      culprits = those_that_left_out_a_call(culprits, stacks);
   }
+  // One that waits for a lock or a pipe of another rank's is held up itself.
+  std::ranges::stable_partition(culprits, [](const RankPosition* rank) {
+    return !rank->chain || rank->chain->steps.back().waiter.kinship != Kinship::other_rank;
+  });
   std::vector<RankPosition> copies;
   for (const RankPosition* rank : culprits) copies.push_back(*rank);
   return copies;
@@ -159,7 +176,7 @@ void judge_waits(const std::vector<RankPosition>& ranks, const StackTable& stack
   std::vector<Waiter> waiters;
   for (const RankQueue& queue : diagnosis.queues) {
     const RankPosition& rank = rank_at(queue.rank);
-    if (!is_alive(rank) || rank.exact || !waits_in_mpi(rank, stacks)) continue;
+    if (!is_alive(rank) || rank.exact || !waits_for_ranks(rank, stacks)) continue;
     const bool has_stood = stands_in_mpi(rank, stacks, certain_after) && !may_loop(rank);
     if (diagnosis.hang || has_stood) waiters.push_back({&queue, call_of(rank, stacks)});
   }
@@ -168,7 +185,7 @@ void judge_waits(const std::vector<RankPosition>& ranks, const StackTable& stack
   if (!diagnosis.hang || diagnosis.wait_cycles.empty()) return;
 
   std::erase_if(diagnosis.culprits,
-                [&](const RankPosition& rank) { return is_alive(rank) && waits_in_mpi(rank, stacks); });
+                [&](const RankPosition& rank) { return is_alive(rank) && waits_for_ranks(rank, stacks); });
   std::vector<RankPosition> in_cycles;
   for (const WaitCycle& cycle : diagnosis.wait_cycles) {
     for (const RankMessage& step : cycle) in_cycles.push_back(rank_at(step.rank));
@@ -180,7 +197,7 @@ void judge_waits(const std::vector<RankPosition>& ranks, const StackTable& stack
 std::optional<RankPosition> latest_worker(const std::vector<RankPosition>& ranks, const StackTable& stacks) {
   const RankPosition* latest = nullptr;
   const auto order = [&](const RankPosition& rank) {
-    return std::pair(waits_in_mpi(rank, stacks), rank.quiet_us / 1'000'000);
+    return std::pair(waits_for_ranks(rank, stacks), rank.quiet_us / 1'000'000);
   };
   for (const RankPosition& rank : ranks) {
     if (is_alive(rank) && (!latest || order(rank) < order(*latest))) latest = &rank;

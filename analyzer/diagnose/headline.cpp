@@ -9,11 +9,13 @@
 #include "analyzer/account/mpi/mismatch_words.hpp"
 #include "analyzer/account/sentences.hpp"
 #include "analyzer/account/wording.hpp"
+#include "analyzer/diagnose/chain_words.hpp"
 #include "analyzer/diagnose/failure_words.hpp"
 #include "analyzer/diagnose/message_words.hpp"
 #include "analyzer/diagnose/words.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/symbols/names.hpp"
+#include "lib/frames/shells.hpp"
 #include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
@@ -34,6 +36,7 @@ class HeadlineWriter {
     if (d_.step_verdict == Verdict::completed) return {completion()};
     if (d_.step_verdict == Verdict::node_failure && !d_.silent_nodes.empty()) return lost_node();
     Lines lines = d_.hang ? hang(*d_.hang) : no_hang();
+    if (std::string chain = chain_sentence(d_); !chain.empty()) lines.push_back(std::move(chain));
     if (d_.late_crash) lines.push_back(late_crash_sentence(d_, *d_.late_crash));
     return lines;
   }
@@ -223,9 +226,9 @@ class HeadlineWriter {
                       : most->ranks.size() == 1 ? "has "
                                                 : "have ",
                       time_text(most->first_threads.least_still_us),
-                      line.empty() || !stack.mpi_call
+                      line.empty() || !stack.communication
                           ? place_phrase(d_, stack)
-                          : fmt::format("in {} ({})", d_.function_at(stack.frames.front()).name, line));
+                          : fmt::format("in {} ({})", frame_name(d_, stack.frames.front()), line));
     } else {
       lines.back() += fmt::format(" No rank {} made progress for {}.", d_.still_running ? "has" : "had",
                                   time_text(found.duration_us));
@@ -238,12 +241,17 @@ class HeadlineWriter {
     return lines;
   }
 
+  std::string idle_words() const {
+    if (d_.is_server) return fmt::format("it {} waiting for connections", is());
+    const bool is_shell = d_.worker && is_shell_program(d_.worker->program);
+    return fmt::format("{} {} waiting for input", is_shell ? "its shell" : "it", is());
+  }
+
   Lines no_hang() const {
     Lines lines{d_.still_running
                     ? fmt::format("{} is running, after {}.", job_, time_text(d_.elapsed_us))
                     : fmt::format("{} {} after {}.", job_, imposed_ending(), time_text(d_.elapsed_us))};
-    if (d_.is_idle)
-      return {fmt::format("{} It {} idle: its shell {} waiting for input.", lines.back(), is(), is())};
+    if (d_.is_idle) return {fmt::format("{} It {} idle: {}.", lines.back(), is(), idle_words())};
     if (const std::string most = where_the_most_were(); !most.empty()) lines.back() += " " + most;
     if (!d_.silent_nodes.empty()) lines.push_back(d_.silent_nodes + " did not answer.");
     for (const RankClass& each : d_.classes) {

@@ -42,7 +42,8 @@ void take_places_from_stacks(Mismatch& mismatch, const LoggedRanks& logs,
     const bool is_in_it = party.is_absent || (logged->collectives.size() == 1 &&
                                               logged->collectives.front().number == mismatch.number);
     const Stack& stack = stacks[rank->stack()];
-    if (is_in_it && stack.mpi_call && stack.own_frame) party.call.location = stack.frames[*stack.own_frame];
+    if (is_in_it && stack.communication && stack.own_frame)
+      party.call.location = stack.frames[*stack.own_frame];
   }
 }
 

@@ -70,6 +70,9 @@ std::set<std::string> read_runtimes(const Recording& recording, const std::vecto
         add_queue(*queues, rank.rank, diagnosis);
     }
     if (const UserThreads* threads = record_of(recording.user_threads, rank)) {
+      // Coroutines are read only while their loop is idle, and change as soon as it runs.
+      if (threads->runtime == runtime_of_coroutines && (!rank.chain || rank.chain->coroutines.empty()))
+        continue;
       if (!threads->problem.empty())
         notes.insert(fmt::format("{}{} threads: {}", threads->groups.empty() ? "no " : "",
                                  threads->runtime.empty() ? "user-level" : threads->runtime,

@@ -35,31 +35,39 @@ Stack StackTable::named(uint32_t path, uint32_t omitted_frames) {
     }
   }
   stack.complete = path == complete_root && !stack.frames.empty();
-  find_mpi_call(stack);
+  // A forked worker has never run what lies beyond its start.
+  const auto start = std::ranges::find_if(
+      stack.frames, [&](uint32_t frame) { return function_at(frame).meanings.has(Meaning::worker_start); });
+  if (start != stack.frames.end()) stack.frames.erase(start + 1, stack.frames.end());
+  for (const uint32_t frame : stack.frames) stack.meanings |= function_at(frame).meanings;
+  find_communication(stack);
   return stack;
 }
 
-void StackTable::find_mpi_call(Stack& stack) const {
+void StackTable::find_communication(Stack& stack) const {
   for (size_t frame = stack.frames.size(); frame-- > 0;) {
     const Function& function = function_at(stack.frames[frame]);
     // The outermost with the standard's name; a binding for Fortran may lie above it.
-    if (!function.interpreted && is_mpi_function(function.name)) {
-      stack.mpi_call = frame;
+    if (function.role == FrameRole::collective || (!function.interpreted && is_mpi_function(function.name))) {
+      stack.communication = frame;
       return;
     }
-    if (!stack.mpi_call && function.role == FrameRole::mpi) stack.mpi_call = frame;
+    if (!stack.communication && function.role == FrameRole::mpi) stack.communication = frame;
   }
 }
 
 void StackTable::find_own_frame(Stack& stack, const std::vector<std::string>& foreign) const {
   stack.own_frame.reset();
   const Names& names = symbolizer_.names();
-  for (size_t frame = stack.mpi_call ? *stack.mpi_call + 1 : 0; frame < stack.frames.size(); ++frame) {
+  for (size_t frame = stack.communication ? *stack.communication + 1 : 0; frame < stack.frames.size();
+       ++frame) {
     const Location& location = names.locations[stack.frames[frame]];
     const Function& function = names.functions[location.function];
     if (!names.is_of_program(stack.frames[frame]) || matches_any(foreign, function.name)) continue;
     const bool is_telling = location.line != 0 && function.maker == Maker::user;
-    if (!stack.own_frame || is_telling) stack.own_frame = frame;
+    const bool says_more =
+        stack.own_frame && function.interpreted && function_at(stack.frames[*stack.own_frame]).is_unnamed();
+    if (!stack.own_frame || is_telling || says_more) stack.own_frame = frame;
     if (is_telling) break;
   }
 }
@@ -71,19 +79,49 @@ StackId StackTable::intern(Stack stack, const std::vector<std::string>& foreign)
   return entry->second;
 }
 
+/// What lies below is the library's way of waiting, which differs from one moment to the next.
+void StackTable::cut_at_call(Stack& stack, size_t call) {
+  std::vector<uint32_t>& frames = stack.frames;
+  frames.erase(frames.begin(), frames.begin() + static_cast<ptrdiff_t>(call));
+  frames.front() = symbolizer_.without_line(frames.front());
+  stack.wait = {};
+  // Ranks that run Python are merged by its frames. A framework's own way to the call tells its user nothing.
+  const auto is_python = [&](uint32_t frame) { return function_at(frame).interpreted; };
+  const auto python = std::find_if(frames.begin() + 1, frames.end(), is_python);
+  if (function_at(frames.front()).role != FrameRole::mpi && python != frames.end())
+    frames.erase(frames.begin() + 1, python);
+}
+
 StackId StackTable::sampled(uint32_t path) {
   return sampled_.intern(path, [&] {
     Stack stack = named(path, 0);
-    if (stack.mpi_call) {
-      // What lies below is the library's way of waiting, which differs from one moment to the next.
-      stack.frames.erase(stack.frames.begin(),
-                         stack.frames.begin() + static_cast<ptrdiff_t>(*stack.mpi_call));
-      stack.frames.front() = symbolizer_.without_line(stack.frames.front());
-      stack.mpi_call = 0;
-      stack.wait = {};
+    const auto gpu_call = std::find_if(stack.frames.rbegin(), stack.frames.rend(), [&](uint32_t frame) {
+      return function_at(frame).role == FrameRole::cuda;
+    });
+    if (stack.communication) {
+      cut_at_call(stack, *stack.communication);
+      stack.communication = 0;
+    } else if (gpu_call != stack.frames.rend()) {
+      cut_at_call(stack, stack.frames.rend() - gpu_call - 1);
+      stack.is_in_gpu_call = true;
     }
     return intern(std::move(stack));
   });
+}
+
+StackId StackTable::as_communication(StackId id) {
+  Stack stack = stacks_[id];
+  stack.communication = 0;
+  return intern(std::move(stack));
+}
+
+StackId StackTable::with_call_of(StackId caller, StackId delegate) {
+  Stack stack = stacks_[delegate];
+  stack.frames.resize(1);
+  std::ranges::copy(stacks_[caller].frames, std::back_inserter(stack.frames));
+  stack.complete = stacks_[caller].complete;
+  cut_at_call(stack, 0);
+  return intern(std::move(stack));
 }
 
 StackId StackTable::exact(const Failure& failure) {
@@ -121,7 +159,7 @@ StackId StackTable::within_runtime(StackId id, const UserThreads& runtime) {
     stack.frames.erase(entry + 1, stack.frames.end());
     stack.complete = true;
   }
-  if (stack.mpi_call >= stack.frames.size()) stack.mpi_call.reset();
+  if (stack.communication >= stack.frames.size()) stack.communication.reset();
   return intern(std::move(stack), runtime.runtime_functions);
 }
 

@@ -13,6 +13,10 @@ class StackTable {
   void use(const Recording& recording);
   void set_origin(const fs::path& recording, uid_t owner) { symbolizer_.set_origin(recording, owner); }
   StackId sampled(uint32_t path);
+  /// For a wait for the GPU, in a process whose collectives run there.
+  StackId as_communication(StackId id);
+  /// That of a thread which waits for another to make this call for it.
+  StackId with_call_of(StackId caller, StackId delegate);
   StackId exact(const Failure& failure);
   /// Of the places that a traceback or a script names, innermost first.
   StackId told(const std::vector<NamedPlace>& places);
@@ -32,7 +36,8 @@ class StackTable {
 
  private:
   Stack named(uint32_t path, uint32_t omitted_frames);
-  void find_mpi_call(Stack& stack) const;
+  void find_communication(Stack& stack) const;
+  void cut_at_call(Stack& stack, size_t call);
   void find_own_frame(Stack& stack, const std::vector<std::string>& foreign) const;
   StackId intern(Stack stack, const std::vector<std::string>& foreign = {});
 

@@ -39,7 +39,10 @@ Standing nearest_standing(const Recording& recording, const Thread& thread, uint
     consider({each->path, blocked ? ThreadState::blocked : ThreadState::running, "", each->seen_us,
               each->seen_us});
   }
-  nearest.since_us = nearest.worked_us = moment_us;
+  nearest.since_us = moment_us;
+  // It may have moved without doing any work, as a heartbeat does.
+  nearest.worked_us =
+      thread.standings.empty() ? moment_us : std::min(moment_us, thread.standings.back().worked_us);
   return nearest;
 }
 

@@ -12,14 +12,10 @@
 namespace jobwake {
 namespace {
 
-std::string frame_name(const Diagnosis& diagnosis, uint32_t location) {
-  const std::string& name = diagnosis.function_at(location).name;
-  return name == "[unknown]" ? "unknown code" : short_function_name(name);
-}
-
 /// The library function that the program's own line has called.
 std::string callee_name(const Diagnosis& diagnosis, const Stack& stack) {
-  if (stack.mpi_call) return frame_name(diagnosis, stack.frames[*stack.mpi_call]);
+  if (stack.is_in_gpu_call) return frame_name(diagnosis, stack.frames.front());
+  if (stack.communication) return frame_name(diagnosis, stack.frames[*stack.communication]);
   size_t callee = stack.own_frame.value_or(1) - 1;
   const auto is_inlined = [&](size_t frame) {
     return diagnosis.names.locations[stack.frames[frame]].inlined;
@@ -38,6 +34,12 @@ std::string blocked_phrase(const Wait& wait) {
 }
 
 }  // namespace
+
+std::string frame_name(const Diagnosis& diagnosis, uint32_t location) {
+  const Function& function = diagnosis.function_at(location);
+  if (!function.call.empty()) return std::string(function.call);
+  return function.name == "[unknown]" ? "unknown code" : short_function_name(function.name);
+}
 
 std::string_view thread_state_name(ThreadState state) {
   constexpr std::string_view names[] = {"running", "preempted", "blocked", "blocked", "stopped"};
@@ -72,7 +74,7 @@ std::string place_phrase(const Diagnosis& diagnosis, const Stack& stack) {
 std::string activity_phrase(const Diagnosis& diagnosis, const ThreadPosition& thread) {
   const Stack& stack = diagnosis.stacks[thread.stack];
   if (thread.state == ThreadState::stopped) return "stopped " + place_phrase(diagnosis, stack);
-  if (stack.mpi_call) return place_phrase(diagnosis, stack);
+  if (stack.communication || stack.is_in_gpu_call) return place_phrase(diagnosis, stack);
   if (!stack.wait) return "computing " + place_phrase(diagnosis, stack);
   return fmt::format("{}{}{}", blocked_phrase(stack.wait),
                      thread.object.starts_with('/') ? " on " + thread.object : "",

@@ -11,6 +11,8 @@ std::string_view rank_status_name(RankStatus status);
 /// "Rank 3 on n4", or "Ranks 1-2 on n[2-3]".
 std::string ranks_text(const std::vector<uint32_t>& ranks, const std::string& nodes);
 
+/// As users know its function.
+std::string frame_name(const Diagnosis& diagnosis, uint32_t location);
 /// The program's own function and line; empty if the stack has none.
 std::string own_place(const Diagnosis& diagnosis, const Stack& stack);
 /// As in "in solve (a.c:3)" and "in memcpy, from solve (a.c:3)".

@@ -13,7 +13,7 @@ namespace jobwake {
 namespace {
 
 /// Goes up whenever the same recordings would give another summary.
-constexpr int summary_version = 5;
+constexpr int summary_version = 6;
 
 OwnedDirectory open_root(const fs::path& store, const fs::path& elsewhere) {
   const WithoutUmask unmasked;

@@ -5,6 +5,7 @@
 
 #include "analyzer/account/programs.hpp"
 #include "analyzer/account/sentences.hpp"
+#include "analyzer/account/wording.hpp"
 #include "analyzer/symbols/names.hpp"
 #include "analyzer/symbols/short_name.hpp"
 #include "lib/sys/text.hpp"
@@ -51,9 +52,11 @@ std::string next_step_for(const Profile& profile, const std::vector<Finding>& fi
                                  function_and_line(profile.names, place.location), place.wait.words()));
   }
   const bool hottest_is_mpi =
-      has_hot_function(profile) && profile.function_at(profile.hottest.location).role == FrameRole::mpi;
+      has_hot_function(profile) &&
+      activity_within(Activity::compute, profile.function_at(profile.hottest.location).role) == Activity::mpi;
   if (hottest_is_mpi || longest_activities(profile).front() == Activity::mpi) {
-    return "Compare min and max in the call tree: ranks wait in MPI for those that compute longest.";
+    return fmt::format("Compare min and max in the call tree: ranks wait {} for those that compute longest.",
+                       words_for(Activity::mpi, profile).phrase);
   }
   if (!has_hot_function(profile)) return "Follow the call tree to where the time spreads out.";
   const uint32_t hottest = profile.hottest.location;

@@ -37,6 +37,12 @@ struct Layout {
   struct {
     int32_t ascii, others;
   } text;
+  struct {
+    int32_t generations;  ///< Of the garbage collector, in the interpreter.
+    int32_t frame;
+    int32_t state;  ///< With `none`, `frame` is a pointer, which is null once the coroutine has ended.
+    int32_t least_suspended;  ///< The states from this one to -1 are those of a coroutine that awaits.
+  } coroutine;
 };
 
 /// In ascending order of release.
@@ -52,6 +58,12 @@ constexpr uint64_t size_offset = 16;
 constexpr uint64_t type_name_offset = 24;
 constexpr uint64_t bytes_offset = 32;
 constexpr uint64_t text_state_offset = 32;
+/// Each generation is a ring of links that lie before their objects. The low bits of a link are flags.
+constexpr uint64_t generation_count = 3;
+constexpr uint64_t generation_bytes = 24;
+constexpr uint64_t link_bytes = 16;
+constexpr uint64_t previous_link_offset = 8;
+constexpr uint64_t link_flags = 3;
 struct TextState {
   uint32_t bits;
 

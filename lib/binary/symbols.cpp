@@ -1,4 +1,5 @@
 #include "lib/binary/symbols.hpp"
+#include <algorithm>
 
 namespace jobwake {
 namespace {
@@ -25,6 +26,26 @@ std::optional<uint64_t> exported_symbol(const ElfFile& file, std::string_view na
 std::optional<uint64_t> defined_symbol(const ElfFile& file, std::string_view name) {
   const auto exported = exported_symbol(file, name);
   return exported || name.empty() ? exported : symbol_in(file, file.section(".symtab"), name);
+}
+
+std::string variable_at(const ElfFile& file, uint64_t address) {
+  // The heap and the stacks lie beyond, and a table of symbols can be large.
+  GElf_Shdr header;
+  uint64_t end = 0;
+  for (Elf_Scn* each = nullptr; (each = elf_nextscn(file.handle(), each)) && gelf_getshdr(each, &header);) {
+    if (header.sh_flags & SHF_ALLOC) end = std::max(end, header.sh_addr + header.sh_size);
+  }
+  if (address >= end) return "";
+  Elf_Scn* table = file.section(".symtab") ? file.section(".symtab") : file.section(".dynsym");
+  Elf_Data* data = table ? elf_getdata(table, nullptr) : nullptr;
+  if (!data || !gelf_getshdr(table, &header)) return "";
+  GElf_Sym symbol;
+  for (int i = 0; gelf_getsym(data, i, &symbol); ++i) {
+    if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || address - symbol.st_value >= symbol.st_size) continue;
+    const char* name = elf_strptr(file.handle(), header.sh_link, symbol.st_name);
+    return name ? name : "";
+  }
+  return "";
 }
 
 LibraryNames library_names(const ElfFile& file) {

@@ -128,16 +128,9 @@ void add_cause_rules(std::string_view toml, const std::string& file_name, CauseR
 }
 
 CauseRules load_cause_rules() {
-  const fs::path directory = Installation::of_this_code().causes();
-  std::vector<std::string> names = list_directory(directory);
-  std::ranges::sort(names);
   CauseRules rules;
-  for (const std::string& name : names) {
-    if (!name.ends_with(".toml") || name.starts_with('.')) continue;
-    const fs::path file = directory / name;
-    noting_errors(
-        rules, [&] { add_cause_rules(read_all(open_regular(file).fd, max_toml_bytes, file), file, rules); });
-  }
+  for (const fs::path& file : toml_files_in(Installation::of_this_code().causes()))
+    noting_errors(rules, [&] { add_cause_rules(read_toml_text(file), file, rules); });
   return rules;
 }
 

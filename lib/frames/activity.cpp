@@ -65,6 +65,11 @@ FrameRole role_of_function(std::string_view symbol, std::string_view module_path
   return FrameRole::program;
 }
 
+FrameRole role_with(Meanings meanings, FrameRole role) {
+  if (meanings.is_communication()) return FrameRole::collective;
+  return meanings.has(Meaning::gpu_wait) ? FrameRole::cuda : role;
+}
+
 FrameRole role_of_wait(std::string_view wait_name) {
   const Wait wait = wait_named(wait_name);
   switch (wait.channel) {
@@ -89,6 +94,7 @@ Activity activity_within(Activity callers, FrameRole frame) {
     case FrameRole::compression:
     case FrameRole::program: return Activity::compute;
     case FrameRole::system: return callers;
+    case FrameRole::collective:
     case FrameRole::mpi: return Activity::mpi;
     case FrameRole::cuda: return Activity::cuda;
     case FrameRole::openmp: return Activity::openmp_wait;

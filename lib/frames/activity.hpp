@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include "lib/frames/meanings.hpp"
 
 namespace jobwake {
 
@@ -40,9 +41,12 @@ enum class FrameRole : uint8_t {
   compression,
   pipe,
   socket,
-  terminal
+  terminal,
+  collective  ///< Its time counts as MPI's does, but it is none of MPI's functions.
 };
 
+/// `role` is what the frame's names say by themselves.
+FrameRole role_with(Meanings meanings, FrameRole role);
 FrameRole role_of_function(std::string_view symbol, std::string_view module_path);
 FrameRole role_of_wait(std::string_view wait_name);
 

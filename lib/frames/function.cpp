@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "lib/frames/known_frames.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -47,7 +48,9 @@ Maker maker_of_python(std::string_view path) {
 Maker maker_of(std::string_view module) {
   if (module.empty()) return Maker::none;
   if (role_of_function("", module) != FrameRole::program || is_runtime_library(module)) return Maker::library;
-  return maker_of_python(module);
+  // conda has PyTorch's libraries outside of its packages.
+  return starts_with_any(base_name(module), {"libtorch", "libc10"}) ? Maker::python_library
+                                                                    : maker_of_python(module);
 }
 
 }  // namespace
@@ -55,20 +58,27 @@ Maker maker_of(std::string_view module) {
 Function compiled_function(std::string name, std::string_view symbol, const std::string& module) {
   const bool is_interpreter = contains_any(module, {"/bin/python", "/libpython3"});
   const Maker maker = maker_of(module);
+  const KnownFrame& known = known_frames().find(symbol, module);
   return {.name = std::move(name),
           .module = module,
-          .role = role_of_function(symbol, module),
+          .role = role_with(known.meanings, role_of_function(symbol, module)),
           .maker = maker == Maker::user && is_interpreter ? Maker::python_library : maker,
-          .holdup = holdup_of_symbol(symbol)};
+          .holdup = holdup_of_symbol(symbol),
+          .meanings = known.meanings,
+          .call = known.call};
 }
 
 Function interpreted_function(std::string name, const std::string& source) {
   const Holdup holdup = holdup_of_python(name, source);
+  const KnownFrame& known = known_frames().find(name, source);
   return {.name = std::move(name),
           .module = source,
+          .role = role_with(known.meanings, FrameRole::program),
           .maker = source.empty() ? Maker::none : maker_of_python(source),
           .interpreted = true,
-          .holdup = holdup};
+          .holdup = holdup,
+          .meanings = known.meanings,
+          .call = known.call};
 }
 
 Function wait_marker(std::string_view wait_name) {
@@ -84,6 +94,13 @@ Function wait_marker(std::string_view wait_name) {
     default: marker.name = "[blocked in " + wait.words() + "]";
   }
   return marker;
+}
+
+MpiCall call_kind_of(const Function& function) {
+  if (function.role != FrameRole::collective) return mpi_call_named(function.name);
+  if (function.meanings.has(Meaning::setup)) return MpiCall::start_or_end;
+  if (function.meanings.has(Meaning::message)) return MpiCall::wait;
+  return function.name.ends_with("barrier") ? MpiCall::barrier : MpiCall::collective;
 }
 
 }  // namespace jobwake

@@ -7,6 +7,7 @@
 
 #include "lib/frames/activity.hpp"
 #include "lib/frames/holdups.hpp"
+#include "lib/frames/mpi_calls.hpp"
 #include "lib/frames/waits.hpp"
 
 namespace jobwake {
@@ -27,6 +28,8 @@ struct Function {
   Wait wait;                 ///< If this ends the path of a blocked thread.
   bool interpreted = false;  ///< Then `module` is its source.
   Holdup holdup = Holdup::none;
+  Meanings meanings;
+  std::string_view call;  ///< See `KnownFrame`.
 
   bool is_unnamed() const { return name.find("+0x") != std::string::npos; }
 };
@@ -35,5 +38,8 @@ Function compiled_function(std::string name, std::string_view symbol, const std:
 Function interpreted_function(std::string name, const std::string& source);
 /// What ends the path of a thread with this wait.
 Function wait_marker(std::string_view wait_name);
+
+/// For the function of MPI or of a framework that a program has called to communicate.
+MpiCall call_kind_of(const Function& function);
 
 }  // namespace jobwake

@@ -19,6 +19,7 @@ bool calls_main(const Function& function) { return function.name.starts_with("__
 bool is_programs_code(const Function& function, std::string_view file, uint32_t line) {
   if (function.maker == Maker::none || function.maker == Maker::library || function.name == "_start")
     return false;
+  if (function.role == FrameRole::collective) return false;
   // A static program has libc's functions without lines. With a line, one that has such a name is the user's.
   if (function.role != FrameRole::program && line == 0) return false;
   return !is_system_header(file);

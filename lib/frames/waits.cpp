@@ -45,6 +45,16 @@ WaitKind wait_kind_of(std::string_view name) {
   return is_phrase ? WaitKind::unnamed : WaitKind::other;
 }
 
+bool has_timeout(std::string_view name, std::span<const uint64_t, 5> arguments) {
+  const auto is_milliseconds = [](uint64_t argument) { return static_cast<int32_t>(argument) >= 0; };
+  if (name == "poll") return is_milliseconds(arguments[2]);
+  if (name == "epoll_wait" || name == "epoll_pwait") return is_milliseconds(arguments[3]);
+  if (name == "ppoll") return arguments[2] != 0;
+  if (name.starts_with("futex") || name == "epoll_pwait2" || name == "semtimedop") return arguments[3] != 0;
+  if (name == "select" || name == "pselect6") return arguments[4] != 0;
+  return wait_kind_of(name) == WaitKind::sleep;
+}
+
 std::string Wait::words() const {
   if (is_for_gil) return name + " for the GIL";
   if (channel == Channel::file) return name;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include "lib/frames/channels.hpp"
@@ -28,6 +29,9 @@ enum class WaitKind : uint8_t {
 };
 
 WaitKind wait_kind_of(std::string_view name);
+
+/// Whether a system call with these arguments would also end by itself.
+bool has_timeout(std::string_view name, std::span<const uint64_t, 5> arguments);
 
 inline bool is_io(WaitKind kind) {
   return kind == WaitKind::read || kind == WaitKind::sync || kind == WaitKind::other_io;

@@ -13,12 +13,15 @@ struct GpuCodeCount {
   std::string arch;
   uint32_t count = 0;
   uint64_t size_bytes = 0;  ///< Unpacked.
+  uint32_t without_code =
+      0;  ///< Of a vendor's cubins, those that a linker has added with no function in them.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.kind);
     field(2, self.arch);
     field(3, self.count);
     field(4, self.size_bytes);
+    field(5, self.without_code);
   }
 };
 

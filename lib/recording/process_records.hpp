@@ -35,6 +35,7 @@ struct Process {
   /// Those that it had at its exec, one NAME=NUMBER on each line. Only one with several threads has them
   /// read.
   std::optional<std::string> thread_variables;
+  uint32_t wait_status = 0;  ///< As its parent saw it, if it has ended badly.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id);
@@ -56,6 +57,7 @@ struct Process {
     field(17, self.stored_written_bytes);
     field(18, self.failures);
     field(19, self.thread_variables);
+    field(20, self.wait_status);
   }
 };
 

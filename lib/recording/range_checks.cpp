@@ -97,6 +97,9 @@ void repair_threads(Recording& whole) {
     for (Standing& standing : thread.standings) {
       mark_if_lost(whole, standing.path);
       if (standing.state > ThreadState::stopped) standing.state = ThreadState::running;
+      if (standing.awaited.kind > Blocker::Kind::terminal ||
+          standing.awaited.threads.size() > max_awaited_threads)
+        standing.awaited = {};
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace jobwake {
@@ -75,6 +76,9 @@ struct UserThreadGroup {
     field(6, self.tid);
   }
 };
+
+/// The `runtime` of Python's pending coroutines. Each has one frame.
+constexpr std::string_view runtime_of_coroutines = "asyncio";
 
 struct UserThreads {
   uint32_t process = 0;

@@ -73,7 +73,11 @@ void fit_processes(Recording& whole) {
 void fit_threads(Recording& whole) {
   for (Thread& thread : whole.threads) {
     mask_and_bound(thread.name);
-    for (Standing& standing : thread.standings) mask_and_bound(standing.object);
+    for (Standing& standing : thread.standings) {
+      mask_and_bound(standing.object);
+      mask_and_bound(standing.awaited.name);
+      mask_and_bound(standing.awaited.outsider);
+    }
   }
 }
 

@@ -21,6 +21,7 @@ struct Installation {
   std::filesystem::path mpi_types() const { return prefix / "lib/jobwake/mpi-types"; }
   std::filesystem::path runtimes() const { return prefix / "share/jobwake/runtimes"; }
   std::filesystem::path causes() const { return prefix / "share/jobwake/causes"; }
+  std::filesystem::path frames() const { return prefix / "share/jobwake/frames"; }
   std::filesystem::path page_assets() const { return prefix / "share/jobwake/page"; }
   std::filesystem::path runner() const { return prefix / "lib/jobwake/jobwake-run"; }
 };

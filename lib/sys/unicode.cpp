@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 namespace jobwake {
 namespace {
@@ -80,6 +81,25 @@ std::string bounded_name(std::string_view name, size_t most_bytes) {
   if (name.size() <= most_bytes) return std::string(name);
   const std::string end = "... " + mark_of(name);
   return std::string(first_bytes(name, most_bytes - end.size())) + end;
+}
+
+void append_utf8(std::string& text, uint32_t letter) {
+  // Python keeps each byte of a file's name that is no UTF-8 as one of these.
+  if (letter < 0x80 || (letter >= 0xdc80 && letter <= 0xdcff))
+    return text.push_back(static_cast<char>(letter));
+  const int more = letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
+  text.push_back(static_cast<char>(0xff80 >> more | letter >> (6 * more)));
+  for (int i = more; i-- > 0;) text.push_back(static_cast<char>(0x80 | (letter >> (6 * i) & 63)));
+}
+
+std::string utf8_of_python(std::string_view letters, uint32_t width) {
+  std::string text;
+  for (size_t at = 0; at < letters.size(); at += width) {
+    uint32_t letter = 0;
+    std::memcpy(&letter, &letters[at], width);
+    append_utf8(text, letter);
+  }
+  return text;
 }
 
 }  // namespace jobwake

@@ -35,4 +35,9 @@ std::string mark_of(std::string_view text);
 /// The name itself if it fits; else its start and its mark, so that different names stay different.
 std::string bounded_name(std::string_view name, size_t most_bytes = max_shown_name_bytes);
 
+/// `letter` is one of a Python string.
+void append_utf8(std::string& text, uint32_t letter);
+/// For the letters of such a string, of which each has `width` bytes.
+std::string utf8_of_python(std::string_view letters, uint32_t width);
+
 }  // namespace jobwake

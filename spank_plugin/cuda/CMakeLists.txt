@@ -4,7 +4,8 @@ if(NOT TARGET headers::CUPTI)
 endif()
 
 jobwake_folder(jobwake_tracer
-  SOURCES cupti_api.cpp launch_paths.cpp loaded_cubins.cpp outbox.cpp tracer.cpp work_totals.cpp
+  SOURCES cupti_api.cpp cupti_places.cpp launch_paths.cpp loaded_cubins.cpp outbox.cpp python_calls.cpp tracer.cpp
+          work_totals.cpp
   USES jobwake_arch jobwake_board jobwake_config jobwake_gpu_code jobwake_protocol jobwake_recording jobwake_sys
        headers::CUPTI)
 target_compile_definitions(jobwake_tracer PRIVATE JOBWAKE_CUPTI_LIBRARY="${CUPTI_LIBRARY}")

@@ -38,5 +38,18 @@ int cuptiSubscribe_v2(void* subscriber, void* callback, void* data, void* parame
 int cuptiActivityRegisterCallbacks(void* requested, void* completed) {
   return pass_on("cuptiActivityRegisterCallbacks", requested, completed);
 }
+
+int cuptiActivityRegisterCallbacks_v2(void* subscriber, void* requested, void* completed) {
+  return pass_on("cuptiActivityRegisterCallbacks_v2", subscriber, requested, completed);
+}
+
+// PyTorch's profiler begins with these two. A new clock would spoil the times of the tracer's records.
+int cuptiActivityRegisterTimestampCallback(void* clock) {
+  return pass_on("cuptiActivityRegisterTimestampCallback", clock);
+}
+
+int cuptiActivitySetAttribute(int attribute, void* size, void* value) {
+  return pass_on("cuptiActivitySetAttribute", attribute, size, value);
+}
 }
 #pragma GCC visibility pop

@@ -52,13 +52,24 @@ uint32_t LaunchPaths::number(TracedPath path) {
   if (const auto known = numbers_.find(path.return_addresses); known != numbers_.end()) return known->second;
   if (numbers_.size() == max_traced_paths) return 0;
   numbers_.emplace(path.return_addresses, numbers_.size() + 1);
-  new_paths_.push_back(std::move(path));
+  native_paths_.push_back(std::move(path));
   return static_cast<uint32_t>(numbers_.size());
+}
+
+/// One native path through the interpreter serves many Python lines.
+uint32_t LaunchPaths::with_python(uint32_t native, uint64_t key) {
+  if (const auto known = told_.find({native, key}); known != told_.end()) return known->second;
+  if (native == 0 || told_.size() == max_traced_paths) return 0;
+  new_paths_.push_back(native_paths_[native]);
+  new_paths_.back().python_calls = python_.describe();
+  return told_.emplace(std::pair(native, key), told_.size() + 1).first->second;
 }
 
 uint32_t LaunchPaths::current() {
   const auto own_frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  if (const std::lock_guard lock(mutex_); const uint32_t path = recognise(own_frame)) return path;
+  const uint64_t python_key = python_.key();
+  if (const std::lock_guard lock(mutex_); const uint32_t path = recognise(own_frame))
+    return with_python(path, python_key);
 
   struct Walk {
     uintptr_t own_frame;
@@ -90,7 +101,7 @@ uint32_t LaunchPaths::current() {
   const std::lock_guard lock(mutex_);
   const uint32_t path = number(std::move(walk.path));
   if (walk.comparable && path != 0 && !walk.frames.empty()) remember(own_frame, walk.frames, path);
-  return path;
+  return with_python(path, python_key);
 }
 
 std::vector<TracedPath> LaunchPaths::take_new() {

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "spank_plugin/cuda/python_calls.hpp"
 #include "spank_plugin/protocol/trace_messages.hpp"
 
 namespace jobwake {
@@ -36,13 +37,18 @@ class LaunchPaths {
 
   uint32_t recognise(uintptr_t stack_pointer) const;
   uint32_t number(TracedPath path);
+  uint32_t with_python(uint32_t native, uint64_t key);
   void remember(uintptr_t stack_pointer, const std::vector<Return>& frames, uint32_t path);
 
   std::mutex mutex_;
   std::unordered_map<uintptr_t, uint32_t> roots_;
   std::vector<Node> nodes_{1};
   std::map<std::vector<uint64_t>, uint32_t> numbers_;
+  std::vector<TracedPath> native_paths_{1};  ///< By their numbers.
+  std::map<std::pair<uint32_t, uint64_t>, uint32_t>
+      told_;  ///< By the native path and the key of its Python calls.
   std::vector<TracedPath> new_paths_;
+  PythonCalls python_;
 };
 
 }  // namespace jobwake

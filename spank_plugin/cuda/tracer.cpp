@@ -59,13 +59,14 @@ class Tracer {
 
   void start() {
     outbox_.add({});
-    std::atexit([] { quietly([] { tracer->at_exit(); }); });
     try {
       // CUPTI itself refuses a second subscriber, but lets anyone take over another's records.
       auto* gate = static_cast<CuptiGate*>(::dlsym(RTLD_DEFAULT, "jobwake_cupti_gate"));
       if (gate && gate->other_user_came) fail("{}", cupti_is_taken);
       cupti_.emplace();
       subscribe();
+      // Handlers run in reverse order, so the last flush comes before CUPTI takes itself apart.
+      std::atexit([] { quietly([] { tracer->at_exit(); }); });
       start_thread();
       if (gate) gate->give_way = [] { quietly([] { tracer->give_way(); }); };
     } catch (const std::exception& error) {

@@ -6,13 +6,29 @@
 
 namespace jobwake {
 
+struct TracedCall {
+  std::string function;
+  std::string file;
+  uint32_t line = 0;
+  bool from_c = false;  ///< It is the first that one native frame of Python's loop runs.
+
+  static void fields(auto& self, auto&& field) {
+    field(1, self.function);
+    field(2, self.file);
+    field(3, self.line);
+    field(4, self.from_c);
+  }
+};
+
 struct TracedPath {
   std::vector<uint64_t> return_addresses;  ///< Innermost first.
   bool complete = false;
+  std::vector<TracedCall> python_calls;  ///< Outermost first.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.return_addresses);
     field(2, self.complete);
+    field(3, self.python_calls);
   }
 };
 

@@ -11,7 +11,7 @@ bundle=$(realpath -m "$2")
 rm -rf "$bundle"
 mkdir -p "$bundle"/{programs,prefix/lib/carried}
 cp "$here/check.sh" "$build/tests/gpu/gpu_tests" "$bundle"
-cp "$here"/../programs/{burn.h,gpu_work.cpp,kernels.cu,rival_profiler.cpp,spin.cu,torch_step.py} "$bundle/programs"
+cp "$here"/../programs/{burn.h,gpu_steps.py,gpu_work.cpp,kernels.cu,rival_profiler.cpp,spin.cu,torch_step.py,training.py} "$bundle/programs"
 cmake --install "$build" --strip --prefix "$bundle/prefix" >/dev/null
 rm "$bundle"/prefix/lib/jobwake/spank_jobwake.so
 strip "$bundle/gpu_tests"

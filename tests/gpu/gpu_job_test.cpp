@@ -4,6 +4,7 @@
 #include "gpu_support.hpp"
 #include "spank_plugin/collector/probes/gpu/device_choice.hpp"
 #include "tests/support/cluster.hpp"
+#include "tests/support/mishap.hpp"
 
 namespace jobwake::test {
 
@@ -146,19 +147,110 @@ TEST_F(SlurmGpus, TheTracerFollowsEachRank) {
   EXPECT_EQ(having(report("last --ranks 2")["gpu"]["kernels"], "name", "spin")["count"], 20'000);
 }
 
+TEST_F(SlurmGpus, ALibraryWhoseCubinHasNoKernelsIsNoFinding) {
+  NEEDS_FILE(cuda_library("libcufftw.so"), "cuFFT");
+  output(set_gpus("0 90 95 100 0") + "srun --gres=gpu:1 --profile-calls env LD_PRELOAD=" +
+         cuda_library("libcufftw.so").native() + " sleep 2");
+  EXPECT_THAT(report()["gpu"]["modules"].dump(), HasSubstr("libcufftw"));
+  EXPECT_THAT(finding_ids(), Not(Contains("no_gpu_machine_code")));
+}
+
+TEST_F(SlurmGpus, AnNvmlThatOnlyTheJobKnowsIsFoundOrMissed) {
+  write_settings("[gpu]\nnvml = 'libnvml-of-a-module.so'");
+  output(set_gpus("0 90 95 100 0") + "mv libnvidia-ml.so.1 libnvml-of-a-module.so");
+  output("LD_LIBRARY_PATH=$PWD srun --gres=gpu:1 --profile-calls sleep 2");
+  EXPECT_THAT(values_of(report()["gpu"]["devices"], "uuid"), ElementsAre("GPU-mock-0"));
+  EXPECT_THAT(notes(), Not(HasSubstr("GPUs")));
+  output("srun --gres=gpu:1 --profile-calls sleep 1");
+  EXPECT_THAT(notes(), HasSubstr("the use of the GPUs is unknown"));
+}
+
+TEST_F(SlurmGpus, AreCountedByTheirInstancesUnderMig) {
+  output(set_gpus("0 90 -2 7 0  1 90 95 100 0") + "srun --gres=gpu:2 --profile-calls sleep 1");
+  EXPECT_THAT(values_of(report()["gpu"]["devices"], "uuid"), ElementsAre("GPU-mock-0", "GPU-mock-0"));
+}
+
+/// With the mocks of the driver and of NCCL.
+class GpuWaits : public Mishap {
+ protected:
+  void SetUp() override {
+    NEEDS_FILE(built("programs/gpu_work"), "nvcc with NVRTC and CUPTI");
+    Mishap::SetUp();
+    program("spin.cubin");
+  }
+  static std::string job(const std::string& mode) {
+    return fmt::format("LD_LIBRARY_PATH={} srun -N2 --profile-calls /usr/bin/python3 {} {}",
+                       shell_word(built("mocks").native()), program_source("gpu_steps.py").native(), mode);
+  }
+};
+
+TEST_F(GpuWaits, AreForOtherRanksOnlyWhereCollectivesRunOnTheGpu) {
+  Started stuck(in_context(job("stuck")));
+  await_start(stuck);
+  const Diagnosed found = await_diagnosis(
+      "1", [](const Diagnosed& each) { return each["verdict"] == "hang" && each["hang"]["seconds"] > 2; });
+  found.expect_culprit(1, "gpu_steps.py", line_of("gpu_steps.py", "# stuck"));
+  EXPECT_THAT(found.headline(), HasSubstr("in cuStreamSynchronize (gpu_steps.py:"));
+  output("scancel 1");
+  stuck.wait();
+
+  Started busy(in_context(job("long_kernel")));
+  await_start(busy);
+  const Diagnosed later = await_diagnosis("2", [](const Diagnosed& each) {
+    return each["verdict"] != "running" || each["job"]["elapsed_seconds"] > 6;
+  });
+  EXPECT_EQ(later["verdict"], "running") << later.headline();
+  EXPECT_THAT(later.headline(), HasSubstr("in cuStreamSynchronize, from step"));
+}
+
+TEST_F(GpuWaits, ShowAStraggler) {
+  output(job("straggler"));
+  const Json found = having(report()["findings"], "id", "load_imbalance");
+  EXPECT_THAT(found["summary"], HasSubstr("rank 1 took longer than the rest, in augment"));
+  EXPECT_GT(report()["account"]["waiting"], 1);
+}
+
+namespace {
+
+/// Each of `visible` is a bus and a minor number.
+std::string chosen(const std::vector<std::pair<uint32_t, uint32_t>>& visible, const GpuAllocation& allocation,
+                   bool are_instances = false) {
+  std::vector<Nvml::Device> devices;
+  for (const auto& [bus, minor_number] : visible) {
+    const auto index = static_cast<uint32_t>(devices.size());
+    devices.push_back({nullptr,
+                       minor_number,
+                       {.index = index, .uuid = fmt::format("MIG-{}", index)},
+                       std::to_string(bus),
+                       are_instances});
+  }
+  std::string text;
+  for (const Nvml::Device& each : choose_devices(devices, allocation))
+    text += fmt::format("{}=nvidia{} ", each.record.index, each.minor_number);
+  return text;
+}
+
+}  // namespace
+
 TEST(GpuChoice, FollowsSlurmsNumbersWhereACgroupHidesDevices) {
-  const auto chosen = [](const std::vector<uint32_t>& minor_numbers, const std::vector<uint32_t>& allocated) {
-    std::vector<Nvml::Device> visible(minor_numbers.size());
-    for (uint32_t i = 0; i < visible.size(); ++i) visible[i] = {nullptr, minor_numbers[i], {.index = i}};
-    std::string text;
-    for (const Nvml::Device& each : choose_devices(visible, allocated))
-      text += fmt::format("{}=nvidia{} ", each.record.index, each.minor_number);
-    return text;
-  };
-  EXPECT_EQ(chosen({0, 1, 2, 3}, {1, 3}), "1=nvidia1 3=nvidia3 ");
-  EXPECT_EQ(chosen({2, 3}, {2, 3}), "2=nvidia2 3=nvidia3 ");
-  EXPECT_EQ(chosen({1, 2, 3}, {3}), "3=nvidia3 ");
-  EXPECT_EQ(chosen({0}, {2}), "2=nvidia0 ");
+  const std::vector<std::string> buses{"0", "1", "2", "3"};
+  EXPECT_EQ(chosen({{0, 0}, {1, 1}, {2, 2}, {3, 3}}, {{1, 3}, "", buses}), "1=nvidia1 3=nvidia3 ");
+  EXPECT_EQ(chosen({{2, 2}, {3, 3}}, {{2, 3}, "", buses}), "2=nvidia2 3=nvidia3 ");
+  EXPECT_EQ(chosen({{1, 1}, {2, 2}, {3, 3}}, {{3}}), "3=nvidia3 ");
+  EXPECT_EQ(chosen({{0, 0}}, {{2}}), "2=nvidia0 ");
+}
+
+TEST(GpuChoice, CountsByBusWhereTheFilesAreInAnotherOrder) {
+  const std::vector<std::string> buses{"0", "1", "2", "3"};
+  EXPECT_EQ(chosen({{0, 1}, {1, 0}, {2, 3}, {3, 2}}, {{0}, "", buses}), "0=nvidia1 ");
+  EXPECT_EQ(chosen({{2, 3}, {3, 2}}, {{2}, "", buses}), "2=nvidia3 ");
+  EXPECT_EQ(chosen({{0, 1}, {1, 0}}, {{1}, "", buses}), "1=nvidia0 ");
+}
+
+TEST(GpuChoice, TakesInstancesByTheirNamesOrNotAtAll) {
+  const std::vector<std::string> buses{"0", "1", "2"};
+  EXPECT_EQ(chosen({{1, 1}, {2, 2}}, {{9}, "MIG-1", buses}, true), "9=nvidia2 ");
+  EXPECT_EQ(chosen({{1, 1}, {2, 2}}, {{1}, "0", buses}, true), "");
 }
 
 }  // namespace jobwake::test

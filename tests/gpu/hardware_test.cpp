@@ -1,5 +1,7 @@
 // What no mock can stand in for: CUDA's runtime, NVML and PyTorch on a real GPU. check.sh runs these.
 
+#include <csignal>
+#include <iostream>
 #include "gpu_support.hpp"
 
 namespace jobwake::test {
@@ -46,10 +48,38 @@ TEST_F(OnAGpu, APyTorchStepIsTracedAndUnchanged) {
   const Json activation = having(gpu["kernels"], "name", "tanh_kernel");
   EXPECT_EQ(activation["count"], 200);
   EXPECT_THAT(activation["launches"][0]["frames"].dump(), HasSubstr("libtorch"));
+  EXPECT_THAT(activation["launches"][0]["frames"].dump(), HasSubstr("torch_step.py"));
   EXPECT_EQ(gpu["lost_records"], 0);
   EXPECT_EQ(having(gpu["modules"], "path", "libtorch_cuda.so")["vendor"], true);
   const Json cubins = Json::parse(output("jobwake cubins last --format json"))["cubins"];
   EXPECT_THAT(values_of(cubins, "traced"), testing::AllOf(Not(IsEmpty()), testing::Each(true)));
+}
+
+TEST_F(OnAGpu, PyTorchCanBeImportedAfterCudaHasStarted) {
+  EXPECT_EQ(output("jobwake run --gpu -- python3 -c \"import ctypes; ctypes.CDLL('libcuda.so.1').cuInit(0); "
+                   "import torch;"
+                   "print(int(torch.ones(3).cuda().sum()))\""),
+            "3\n");
+  EXPECT_THAT(report()["gpu"]["kernels"], Not(IsEmpty())) << notes();
+}
+
+TEST_F(OnAGpu, TrainingThatHangsOnNcclHasItsOddRank) {
+  for (const auto& [habit, marker] : {std::pair{"stuck", "# stuck"}, {"skip", "# last barrier"}}) {
+    SCOPED_TRACE(habit);
+    Started job(
+        in_context(fmt::format("exec jobwake run -- python3 -m torch.distributed.run --nproc_per_node=2 "
+                               "--master-addr=127.0.0.1 {} {} nccl",
+                               program_source("training.py").native(), habit)));
+    ASSERT_TRUE(eventually([&] { return job.out().find("troubled") != std::string::npos; })) << job.err();
+    EXPECT_TRUE(eventually([&] { return diagnosis()["verdict"] == "hang"; }, 20s))
+        << output("jobwake diagnose last");
+    const Diagnosed found = diagnosis();
+    std::cout << found.headline() << "\n";
+    EXPECT_THAT(found.culprit_ranks(), ElementsAre(1));
+    EXPECT_THAT(found.headline(), HasSubstr(fmt::format("(training.py:{})", line_of("training.py", marker))));
+    ::kill(job.pid(), SIGTERM);
+    job.wait();
+  }
 }
 
 TEST_F(OnAGpu, PyTorchsProfilerStillSeesItsKernels) {

@@ -115,6 +115,51 @@ TEST_F(Tracer, GivesWayToAnotherUserOfCupti) {
   EXPECT_THAT(notes(), HasSubstr("CUDA_INJECTION64_PATH names another tool"));
 }
 
+TEST_F(Tracer, GivesPythonsFramesToLaunches) {
+  program("spin.cubin");
+  for (const std::string version : {"", "9", "10", "12", "13"}) {
+    const fs::path python = version.empty() ? fs::path(gpu_bundle().empty() ? "/usr/bin/python3" : "python3")
+                                            : built("../python-3." + version + "/bin/python3");
+    if (!version.empty() && !fs::exists(python)) continue;
+    SCOPED_TRACE(python);
+    output(fmt::format("jobwake run --gpu -- {} {} lines", python.native(),
+                       program_source("gpu_steps.py").native()));
+    const Json launches = kernel("spin")["launches"];
+    std::map<int, int> counts;
+    for (const Json& launch : launches) {
+      EXPECT_EQ(having(launch["frames"], "function", "launch")["line"],
+                line_of("gpu_steps.py", "# launches"));
+      counts[having(launch["frames"], "function", "lines")["line"]] += launch["count"].get<int>();
+    }
+    const int first = line_of("gpu_steps.py", "# forward");
+    EXPECT_EQ(counts, (std::map<int, int>{{first, 3}, {first + 1, 3}, {first + 2, 3}}));
+  }
+}
+
+TEST_F(Tracer, TakesTheCuptiThatTheProgramMayYetLoadAndTheDriverSupports) {
+  if (!gpu_bundle().empty()) GTEST_SKIP() << "needs the mock of the driver";
+  const std::string of_environment = "venv/lib/python3.11/site-packages/nvidia/cuda_cupti/lib";
+  output(
+      fmt::format("mkdir -p venv/bin {0} toolkit/lib64; ln -s /usr/bin/python3 venv/bin/python; cp {1} "
+                  "{0}/libcupti.so.12; cp {1} toolkit/lib64",
+                  of_environment, built("mocks/libcupti.so").native()));
+  output("mkdir driver; cp " + built("mocks/libcuda.so.1").native() + " driver");
+  const auto taken = [&](const std::string& variables, const std::string& python) {
+    return output("LD_LIBRARY_PATH=$PWD/driver; " + variables + " jobwake run --gpu -- " + python +
+                  " -c \"import ctypes; ctypes.CDLL('libcuda.so.1').cuInit(0); "
+                  "print(open('/proc/self/maps').read())\" | grep -o '/.*libcupti.*' | uniq");
+  };
+  EXPECT_THAT(taken("CUDA_HOME=toolkit", "venv/bin/python"),
+              testing::EndsWith(of_environment + "/libcupti.so.12\n"));
+  EXPECT_EQ(taken("CUDA_HOME=toolkit", "/usr/bin/python3"),
+            (work() / "toolkit/lib64/libcupti.so\n").native());
+  output(fmt::format("mkdir -p old/lib64; ln -s $PWD/{}/libcupti.so.12 old/lib64", of_environment));
+  EXPECT_THAT(taken("MOCK_DRIVER_VERSION=12040 LD_LIBRARY_PATH=$PWD/driver:toolkit/lib64:old/lib64",
+                    "/usr/bin/python3"),
+              testing::EndsWith("/libcupti.so.12\n"));
+  EXPECT_THAT(notes(), Not(HasSubstr("not traced")));
+}
+
 TEST_F(Tracer, IsOffWithoutTheOption) {
   const std::string plain = "jobwake run -- " + program("gpu_work") + " known";
   EXPECT_EQ(output(plain), "without CUPTI\n");

@@ -13,6 +13,7 @@ endfunction()
 
 if(TARGET headers::CUPTI)
   mock_library(mock_driver mock_driver.cpp libcuda.so.1 headers::CUPTI ${CMAKE_DL_LIBS})
+  mock_library(mock_nccl mock_nccl.cpp libnccl.so.2)
   mock_library(mock_cupti mock_cupti.cpp libcupti.so headers::CUPTI mock_driver)
 endif()
 

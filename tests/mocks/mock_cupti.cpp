@@ -4,6 +4,7 @@
 
 #include <cupti_version.h>
 
+#include <dlfcn.h>
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -89,13 +90,20 @@ void on_work(const mock::Work& work) {
              work);
 }
 
+/// The real one has destructors too.
+std::atomic<bool> is_taken_apart;
+const int has_exit_handler = std::atexit([] { is_taken_apart = true; });
+
 constexpr mock::Listener listener{on_call, on_module, on_work};
 const bool listening = (mock::listen(&listener), true);
 
 }  // namespace
 
 CUptiResult cuptiGetVersion(uint32_t* version) {
-  *version = CUPTI_API_VERSION;
+  // A copy that is named for CUDA 12 is of that release.
+  Dl_info library{};
+  dladdr(&to_drop, &library);
+  *version = std::string_view(library.dli_fname).ends_with(".12") ? 26 : CUPTI_API_VERSION;
   return CUPTI_SUCCESS;
 }
 CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** text) {
@@ -144,6 +152,15 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc /*clock*/) {
+  return subscriber ? CUPTI_ERROR_INVALID_OPERATION : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute /*attribute*/, size_t* /*size*/,
+                                      void* /*value*/) {
+  return subscriber ? CUPTI_ERROR_INVALID_OPERATION : CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   wants_kind.at(kind) = true;
   return CUPTI_SUCCESS;
@@ -154,6 +171,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
+  if (is_taken_apart) return CUPTI_ERROR_NOT_INITIALIZED;
   for (std::unique_lock lock(buffer_mutex); !buffers.empty(); lock.lock()) {
     const Buffer buffer = buffers.front();
     if (buffer.end_ns > mock::now_ns() && flag != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) break;

@@ -65,6 +65,12 @@ CUresult cuInit(unsigned /*flags*/) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDriverGetVersion(int* version) {
+  *version =
+      std::getenv("MOCK_DRIVER_VERSION") ? std::atoi(std::getenv("MOCK_DRIVER_VERSION")) : CUDA_VERSION;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
   *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
   return CUDA_SUCCESS;
@@ -104,6 +110,8 @@ CUresult cuStreamSynchronize(CUstream /*stream*/) {
   std::unique_lock lock(queue_mutex);
   const std::chrono::nanoseconds end(busy_until_ns);
   lock.unlock();
+  // The real one always spins. Here only a long wait does, so that tests can run side by side.
+  while (static_cast<uint64_t>(end.count()) > mock::now_ns() + 10'000'000'000) std::this_thread::yield();
   std::this_thread::sleep_until(std::chrono::steady_clock::time_point(end));
   return CUDA_SUCCESS;
 }

@@ -2,7 +2,8 @@
 //
 //   MINOR_NUMBER SM_NUMBER BUSY_PERCENT USED_MIB PID
 //
-// A busy share below 0 is unknown, as with MIG. Without the file there is no driver; with a FIFO, NVML hangs.
+// A busy share of -N stands for N instances of MIG. Without the file there is no driver; with a FIFO, NVML
+// hangs.
 
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <dlfcn.h>
@@ -15,6 +16,8 @@
 #include <vector>
 
 namespace {
+
+constexpr uint64_t reserved_bytes = uint64_t{500} << 20;
 
 struct Gpu {
   unsigned minor_number = 0;
@@ -75,9 +78,35 @@ nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int* major,
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
   memory->total = uint64_t{80} << 30;
-  memory->used = gpu_of(device).used_mib << 20;
+  memory->used = reserved_bytes + (gpu_of(device).used_mib << 20);
   memory->free = memory->total - memory->used;
   return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* memory) {
+  if (memory->version != nvmlMemory_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+  memory->total = uint64_t{80} << 30;
+  memory->reserved = reserved_bytes;
+  memory->used = gpu_of(device).used_mib << 20;
+  memory->free = memory->total - memory->reserved - memory->used;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* place) {
+  *place = {.bus = static_cast<unsigned>(reinterpret_cast<uintptr_t>(device))};
+  return NVML_SUCCESS;
+}
+
+/// Each of a GPU's instances has the GPU's own line.
+nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned* count) {
+  *count = gpu_of(device).busy_percent < 0 ? 7 : 0;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index,
+                                                 nvmlDevice_t* instance) {
+  *instance = device;
+  return static_cast<int>(index) < -gpu_of(device).busy_percent ? NVML_SUCCESS : NVML_ERROR_NOT_FOUND;
 }
 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* use) {

@@ -29,7 +29,12 @@ void count(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t /
 
 extern "C" int start_rival(bool subscribe) {
   CUpti_SubscriberHandle subscriber = nullptr;
-  CUptiResult result = subscribe ? cuptiSubscribe(&subscriber, ignore, nullptr) : CUPTI_SUCCESS;
+  // PyTorch's begins so.
+  size_t size = sizeof(size_t);
+  size_t most_buffers = 100;
+  CUptiResult result = subscribe ? cuptiSubscribe(&subscriber, ignore, nullptr)
+                                 : cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_POOL_LIMIT,
+                                                             &size, &most_buffers);
   if (result == CUPTI_SUCCESS) result = cuptiActivityRegisterCallbacks(lend, count);
   return result == CUPTI_SUCCESS ? cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) : result;
 }

@@ -1,8 +1,10 @@
 // The user's code, start-up, MPI's calls and waits, as all commands see them.
 
+#include <gmock/gmock.h>
 #include "analyzer/account/build_profile.hpp"
 #include "analyzer/account/own_code.hpp"
 #include "analyzer/diagnose/stacks.hpp"
+#include "lib/frames/known_frames.hpp"
 #include "lib/frames/mpi_calls.hpp"
 #include "lib/frames/users_code.hpp"
 #include "lib/recording/writer.hpp"
@@ -119,6 +121,21 @@ TEST(Waits, AreKnownByWholeNames) {
   EXPECT_EQ(wait_kind_of("page fault"), WaitKind::page_fault);
   EXPECT_TRUE(is_io(wait_kind_of("sendfile")));
   EXPECT_FALSE(is_io(wait_kind_of("sendmsg")));
+}
+
+TEST(KnownFrames, AreAddedAsDataAndTheirErrorsNameTheLine) {
+  KnownFrames frames;
+  frames.add(
+      "[[frames]]\nfiles = ['*/sync.py']\nfunctions = ['meet']\nmeans = ['collective']\n"
+      "[[frames]]\nfunctions = ['beat']\nmeans = ['heartbeat']\n[[frames]]\nmeans = ['pool']\n",
+      "site.toml");
+  EXPECT_TRUE(frames.find("Group.meet", "/opt/sync.py").meanings.is_communication());
+  EXPECT_FALSE(frames.find("meeting", "/opt/sync.py").meanings.is_communication());
+  EXPECT_FALSE(frames.find("meet", "/opt/async.py").meanings.is_communication());
+  EXPECT_THAT(frames.errors,
+              testing::ElementsAre(
+                  testing::StartsWith("site.toml:7: 'means' has 'heartbeat', which is none of collective,"),
+                  testing::StartsWith("site.toml:8: the rule needs")));
 }
 
 }  // namespace jobwake::test

@@ -70,6 +70,41 @@ Json class_json(const Diagnosis& diagnosis, const RankClass& each) {
     others.push_back({{"name", group.example.name}, {"count", group.count}});
     add_group(others.back(), diagnosis, group);
   }
+  Json& children = object["children"] = Json::array();
+  for (const ThreadGroup& group : each.children) {
+    children.push_back({{"program", group.program}, {"count", group.count}});
+    add_group(children.back(), diagnosis, group);
+  }
+  return object;
+}
+
+Json chain_json(const Diagnosis& diagnosis, const WaitChain& chain) {
+  // In the order of `Blocker::Kind`.
+  constexpr const char* kinds[] = {
+      "",          "mutex",        "thread_end", "child_end",  "pipe_reader", "pipe_writer",
+      "file_lock", "fifo_partner", "file",       "connection", "terminal",    "pool",
+      "step"};
+  Json steps = Json::array();
+  for (const WaitStep& step : chain.steps) {
+    const ProcessThread& waiter = step.waiter;
+    Json& object = steps.emplace_back(thread_json(diagnosis, waiter.thread));
+    object.update(Json{{"rank", waiter.rank},
+                       {"pid", waiter.pid},
+                       {"program", waiter.program},
+                       {"waits_for", or_null(kinds[static_cast<size_t>(waiter.thread.awaits)])},
+                       {"object", or_null(step.name)},
+                       {"outside_holder", or_null(step.outsider)}});
+  }
+  Json object{{"steps", std::move(steps)},
+              {"cycle_start", chain.cycle_start ? Json(*chain.cycle_start) : Json()},
+              {"deadlock", chain.is_deadlock},
+              {"dead_worker", Json()}};
+  if (const std::optional<DeadWorker>& worker = chain.dead_worker) {
+    object["dead_worker"] = {{"pid", worker->pid},
+                             {"signal", worker->signal != 0 ? Json(worker->signal) : Json()},
+                             {"code", worker->signal == 0 ? Json(worker->exit_code) : Json()}};
+    add_stack(object["dead_worker"], diagnosis, {.stack = worker->stack});
+  }
   return object;
 }
 
@@ -204,6 +239,7 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
   all["hang"] = diagnosis.hang ? Json{{"suspected", diagnosis.hang->suspected},
                                       {"seconds", to_seconds(diagnosis.hang->duration_us)}}
                                : Json();
+  all["wait_chain"] = diagnosis.chain ? chain_json(diagnosis, *diagnosis.chain) : Json();
   all["silent_nodes"] = or_null(diagnosis.silent_nodes);
   for (const char* list : {"culprits", "classes", "pending_messages", "wait_cycles", "near_misses",
                            "abandoned", "mismatches", "user_threads", "memory"})

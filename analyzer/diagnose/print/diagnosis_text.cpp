@@ -57,6 +57,30 @@ std::string class_heading(const Diagnosis& diagnosis, const RankClass& each) {
   }
 }
 
+std::string group_heading(const Diagnosis& diagnosis, const ThreadGroup& group) {
+  const Stack& stack = diagnosis.stacks[group.example.stack];
+  const std::string place = stack.own_frame ? "in " + own_place(diagnosis, stack) : "";
+  if (!group.program.empty())
+    return fmt::format("{} {} {}{}", count_text(group.count), group.count == 1 ? "child," : "children,",
+                       group.program, place.empty() ? "" : ", " + place);
+  const char* library = stack.meanings.is_communication() ? "for the collectives"
+                        : stack.communication             ? "of the MPI library"
+                                                          : "of a library";
+  return count_of(group.count, "thread") + " " + (place.empty() ? library : place);
+}
+
+std::string groups_text(const Diagnosis& diagnosis, std::span<const ThreadGroup> groups,
+                        std::string_view noun) {
+  std::string text;
+  for (const ThreadGroup& group : groups.first(std::min(groups.size(), most_thread_groups_shown)))
+    text += printable(
+                fmt::format("    + {}: {}", group_heading(diagnosis, group), states_text(diagnosis, group))) +
+            "\n";
+  if (groups.size() > most_thread_groups_shown)
+    text += fmt::format("    + {} in {} more places\n", noun, groups.size() - most_thread_groups_shown);
+  return text;
+}
+
 std::string class_text(const Diagnosis& diagnosis, const RankClass& each) {
   std::string text = "\n  " + printable(class_heading(diagnosis, each)) + "\n";
   const bool has_no_place =
@@ -64,20 +88,8 @@ std::string class_text(const Diagnosis& diagnosis, const RankClass& each) {
   if (has_no_place && diagnosis.cause) return "";
   if (each.first_threads.example.tid != 0)
     text += stack_text(diagnosis, diagnosis.stacks[each.first_threads.example.stack]);
-  const std::vector<ThreadGroup>& groups = each.other_threads;
-  for (const ThreadGroup& group :
-       std::span(groups).first(std::min(groups.size(), most_thread_groups_shown))) {
-    const Stack& stack = diagnosis.stacks[group.example.stack];
-    const std::string place = stack.own_frame  ? "in " + own_place(diagnosis, stack)
-                              : stack.mpi_call ? "of the MPI library"
-                                               : "of a library";
-    text += printable(fmt::format("    + {} {}: {}", count_of(group.count, "thread"), place,
-                                  states_text(diagnosis, group))) +
-            "\n";
-  }
-  if (groups.size() > most_thread_groups_shown)
-    text += fmt::format("    + threads in {} more places\n", groups.size() - most_thread_groups_shown);
-  return text;
+  return text + groups_text(diagnosis, each.other_threads, "threads") +
+         groups_text(diagnosis, each.children, "children");
 }
 
 std::string classes_text(const Diagnosis& diagnosis) {

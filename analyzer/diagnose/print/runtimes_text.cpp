@@ -26,6 +26,15 @@ std::string thread_heading(const UserThreadClass& each) {
                                                             duration_text(static_cast<double>(each.age_us))));
 }
 
+std::string coroutines_text(const Diagnosis& diagnosis, std::span<const UserThreadClass> classes) {
+  Table table("rll");
+  for (const UserThreadClass& each : classes) {
+    table.add({count_text(each.count), own_place(diagnosis, diagnosis.stacks[each.stack]),
+               fmt::format("in rank{} {}", each.ranks.size() == 1 ? "" : "s", short_ranges(each.ranks))});
+  }
+  return "\nPending coroutines\n" + table.text();
+}
+
 }  // namespace
 
 std::string queues_text(const Diagnosis& diagnosis) {
@@ -63,8 +72,11 @@ std::string user_threads_text(const Diagnosis& diagnosis) {
   if (classes.empty()) return "";
   uint64_t total = 0;
   for (const UserThreadClass& each : classes) total += each.count;
-  std::string text = printable(
-      fmt::format("{} by state and call path", count_of(total, classes.front().runtime + " thread")));
+  const std::string& runtime = classes.front().runtime;
+  if (runtime == runtime_of_coroutines)
+    return coroutines_text(diagnosis, std::span(classes).first(std::min(classes.size(), most_classes)));
+  std::string text =
+      printable(fmt::format("{} by state and call path", count_of(total, runtime + " thread")));
   text = "\n" + text + "\n";
   bool after_stack = true;
   for (const UserThreadClass& each : std::span(classes).first(std::min(classes.size(), most_classes))) {

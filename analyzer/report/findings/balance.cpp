@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analyzer/account/own_code.hpp"
+#include "analyzer/account/wording.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/report/findings/checks.hpp"
 
@@ -62,8 +63,13 @@ uint32_t node_with_a_third(const StepView& step, Times excess_us) {
 
 /// What `late` ran more than the others.
 uint32_t node_with_the_excess(const StepView& step, const Ranks& late) {
-  Times excess_us = step.node_times(late, is_work);
-  for (const auto& [node, mean_us] : step.node_times(step.all(), is_work)) excess_us[node] -= mean_us;
+  const bool waits_at_gpu = std::ranges::any_of(
+      step.ranks, [](const RankView& rank) { return rank.profile->gpu_wait_for_ranks_us > 0; });
+  const auto counts = [&](const CallNode& node) {
+    return is_work(node) && !(waits_at_gpu && node.activity == Activity::cuda);
+  };
+  Times excess_us = step.node_times(late, counts);
+  for (const auto& [node, mean_us] : step.node_times(step.all(), counts)) excess_us[node] -= mean_us;
   return node_with_a_third(step, std::move(excess_us));
 }
 
@@ -132,10 +138,14 @@ double moving_saving_us(const StepView& step) {
 }
 
 std::string others_wait_sentence(const StepView& step) {
-  const uint32_t wait = heaviest_of(step.line_times(step.all(), Activity::mpi));
-  return wait == no_location
-             ? ""
-             : fmt::format(" The others waited in MPI, longest from {}.", step.words_at(wait));
+  const auto waits_at_gpu = [](const RankView& rank) {
+    return rank.profile->gpu_wait_for_ranks_us > rank.profile->time_in(Activity::mpi);
+  };
+  const Activity activity = std::ranges::any_of(step.ranks, waits_at_gpu) ? Activity::cuda : Activity::mpi;
+  const uint32_t wait = heaviest_of(step.line_times(step.all(), activity));
+  return wait == no_location ? ""
+                             : fmt::format(" The others waited {}, longest from {}.",
+                                           words_for(activity, step.profile).phrase, step.words_at(wait));
 }
 
 /// A function that does much of its work for other callers is not what is uneven.

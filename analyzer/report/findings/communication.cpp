@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/account/own_code.hpp"
+#include "analyzer/account/wording.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/report/findings/checks.hpp"
 #include "analyzer/symbols/short_name.hpp"
@@ -14,12 +15,16 @@
 namespace jobwake {
 namespace {
 
-std::string call_name(const Profile& profile, uint32_t node) {
-  return short_function_name(profile.function_at(profile.nodes[node].location).name);
+std::string call_name(const Function& function) {
+  return function.call.empty() ? short_function_name(function.name) : std::string(function.call);
 }
 
-std::string communication_advice(const std::string& call, const std::string& place) {
-  const MpiCall kind = mpi_call_named(call);
+std::string communication_advice(const Function& function, const std::string& place) {
+  if (function.meanings.has(Meaning::implicit))
+    return "Give each rank larger batches, add up gradients over several steps under no_sync(), or run on "
+           "fewer ranks.";
+  const std::string call = call_name(function);
+  const MpiCall kind = call_kind_of(function);
   if (kind == MpiCall::barrier) return fmt::format("Remove the barrier in {}, or pass it less often.", place);
   if (kind == MpiCall::collective)
     return fmt::format("Combine the {} calls in {} into fewer, or run on fewer ranks.", call, place);
@@ -54,12 +59,16 @@ std::optional<Observation> communication_bound(const StepView& step) {
   const Ranks busiest = step.late_ranks();
   double mpi_us = 0;
   for (const RankView* rank : busiest)
-    mpi_us += rank->time_in(Activity::mpi) / static_cast<double>(busiest.size());
+    mpi_us += rank->profile->communication_us() / static_cast<double>(busiest.size());
   std::map<std::pair<std::string, uint32_t>, double> by_site;
+  std::map<std::string, const Function*> functions;
   for (const auto& [node, time_us] :
        step.node_times(busiest, [](const CallNode& each) { return each.activity == Activity::mpi; })) {
-    const std::string call = call_name(profile, node);
-    if (mpi_call_named(call) == MpiCall::start_or_end) {
+    const Function& function = profile.function_at(profile.nodes[node].location);
+    if (function.meanings.is_of_a_service()) continue;
+    const std::string call = call_name(function);
+    functions[call] = &function;
+    if (call_kind_of(function) == MpiCall::start_or_end) {
       mpi_us -= time_us;
     } else {
       by_site[{call, program_line_above(profile, profile.nodes[node])}] += time_us;
@@ -79,9 +88,10 @@ std::optional<Observation> communication_bound(const StepView& step) {
   const auto& [call, line] = sites.front().first;
   Observation seen{
       fmt::format(
-          "Communication-bound: even the busiest ranks spend {} of the time in MPI, longest in {} from {}.",
-          share_text(mpi_us, step.wall_us), call, step.words_at(line)),
-      communication_advice(call, step.words_at(line)),
+          "Communication-bound: even the busiest ranks spend {} of the time {}, longest in {} from {}.",
+          share_text(mpi_us, step.wall_us), words_for(Activity::mpi, profile).phrase, call,
+          step.words_at(line)),
+      communication_advice(*functions.at(call), step.words_at(line)),
       fmt::format("The time of {}: {}.", rank_words(busiest), join(shares, "; ")), line, mpi_us * step.width};
   add_sizes(step, step.words_at(line), seen);
   return seen;

@@ -37,7 +37,7 @@ std::string others_text(size_t count, std::string_view noun) {
 std::set<std::string> machine_code_archs(const GpuModule& module, const GpuProfile& gpu) {
   std::map<std::string, int64_t> counts;
   for (const GpuCodeCount& each : module.inventory) {
-    if (each.kind == "cubin") counts[each.arch] += each.count;
+    if (each.kind == "cubin") counts[each.arch] += int64_t{each.count} - each.without_code;
   }
   for (const KeptCubin& cubin : module.cubins)
     counts[cubin.arch] -= static_cast<int64_t>(gpu.cubins_without_kernels.count(cubin.id));

@@ -79,7 +79,7 @@ class PageData {
              {"coverage", report_.coverage_sentences},
              {"merged", merged(groups)}};
     for (size_t i = 0; i < activity_count; ++i) {
-      const ActivityWords& words = words_for(static_cast<Activity>(i));
+      const ActivityWords& words = words_for(static_cast<Activity>(i), profile_);
       all["activities"].push_back({{"key", words.key}, {"label", words.label}});
     }
     for (const CorePart part : core_parts) {

@@ -79,7 +79,7 @@ class TextReport {
       const Spread& time_us = profile_.time_in(activity);
       const bool always_shown = activity <= cpu_wait;
       if (always_shown || profile_.share(time_us.total) >= 0.0005)
-        table.add(spread_row(time_us, {std::string(words_for(activity).label)}));
+        table.add(spread_row(time_us, {std::string(words_for(activity, profile_).label)}));
     }
     std::string section = "\nTime per rank\n" + table.text();
     if (shown(profile_.idle_us)) {
@@ -203,7 +203,8 @@ class TextReport {
   std::string call_tree() const {
     Table table = spread_table({"function", "called at"});
     add_calls(table, profile_.nodes[root_node], 0);
-    return fmt::format("\nCall tree, down to {:g}% of the time and to calls of MPI{}\n{}", min_share_ * 100,
+    return fmt::format("\nCall tree, down to {:g}% of the time and to calls of {}{}\n{}", min_share_ * 100,
+                       words_for(Activity::mpi, profile_).label,
                        profile_.time_in(Activity::cuda).total > 0 ? " and CUDA" : "", table.text());
   }
 

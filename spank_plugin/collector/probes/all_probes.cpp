@@ -21,6 +21,7 @@
 #include "spank_plugin/collector/probes/srun_probe.hpp"
 #include "spank_plugin/collector/probes/step_memory_probe.hpp"
 #include "spank_plugin/collector/probes/usage_probe.hpp"
+#include "spank_plugin/collector/probes/waits/wait_probe.hpp"
 
 namespace jobwake {
 
@@ -46,6 +47,7 @@ Probes make_probes(const ProbeContext& context) {
   probes.push_back(std::make_unique<PauseProbe>(context));
   probes.push_back(std::make_unique<FileProbe>(context));
   probes.push_back(std::make_unique<LockProbe>(context));
+  probes.push_back(std::make_unique<WaitProbe>(context));
   probes.push_back(std::make_unique<FaultProbe>(context));
   probes.push_back(std::make_unique<PressureProbe>(context));
   probes.push_back(std::make_unique<ThreadProbe>(context));

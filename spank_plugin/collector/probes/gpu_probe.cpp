@@ -16,7 +16,7 @@ GpuProbe::GpuProbe(const ProbeContext& context)
 void GpuProbe::on_module(const std::shared_ptr<CodeModule>& module) {
   if (is_gpu_driver(module->record().path)) {
     recorder_.progress().gpu_driver_loaded = true;
-    devices_.start();
+    devices_.on_driver(module->record().path);
   }
   code_.consider(module);
 }

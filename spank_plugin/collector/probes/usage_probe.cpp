@@ -87,7 +87,10 @@ void UsageProbe::settle_reaped(const board::Reaped& reaped) {
                          reaped.written_blocks * block_bytes};
   settle(process, usage);
   Process& record = recorder_.change_process(process.id);
-  if (has_failed(reaped.wait_status)) ++record.failures;
+  if (has_failed(reaped.wait_status)) {
+    ++record.failures;
+    record.wait_status = reaped.wait_status;
+  }
 
   Children& siblings = children_[record.parent];
   siblings.unreported -= std::min(siblings.unreported, 1U);

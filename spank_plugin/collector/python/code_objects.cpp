@@ -1,5 +1,6 @@
 #include "spank_plugin/collector/python/code_objects.hpp"
 
+#include "lib/sys/unicode.hpp"
 #include "spank_plugin/collector/python/line_tables.hpp"
 
 namespace jobwake::python {
@@ -9,11 +10,6 @@ constexpr size_t most_codes_per_thread = 4096;
 constexpr uint64_t most_letters = 1024;
 constexpr uint64_t most_line_table_bytes = 1 << 20;
 
-bool has_type(uint64_t object, std::string_view name, RemoteMemory& memory) {
-  const uint64_t type = memory.get(object + type_offset).value_or(0);
-  return memory.text(memory.get(type + type_name_offset).value_or(0), name.size() + 1) == name;
-}
-
 std::optional<std::string> read_text(uint64_t object, const Layout& layout, RemoteMemory& memory) {
   const TextState state{memory.get<uint32_t>(object + text_state_offset).value_or(0)};
   const uint32_t width = state.width();
@@ -22,24 +18,14 @@ std::optional<std::string> read_text(uint64_t object, const Layout& layout, Remo
   const auto units =
       memory.bytes(object + (state.is_ascii() ? layout.text.ascii : layout.text.others), length * width);
   if (!units) return std::nullopt;
-  std::string text;
-  for (size_t at = 0; at < units->size(); at += width) {
-    uint32_t letter = 0;
-    std::memcpy(&letter, &(*units)[at], width);
-    append_utf8(text, letter);
-  }
-  return text;
+  return utf8_of_python(*units, width);
 }
 
 }  // namespace
 
-void append_utf8(std::string& text, uint32_t letter) {
-  // Python keeps each byte of a file's name that is no UTF-8 as one of these.
-  if (letter < 0x80 || (letter >= 0xdc80 && letter <= 0xdcff))
-    return text.push_back(static_cast<char>(letter));
-  const int more = letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
-  text.push_back(static_cast<char>(0xff80 >> more | letter >> (6 * more)));
-  for (int i = more; i-- > 0;) text.push_back(static_cast<char>(0x80 | (letter >> (6 * i) & 63)));
+bool has_type(uint64_t object, std::string_view name, RemoteMemory& memory) {
+  const uint64_t type = memory.get(object + type_offset).value_or(0);
+  return memory.text(memory.get(type + type_name_offset).value_or(0), name.size() + 1) == name;
 }
 
 uint32_t Code::line_at(uint64_t instruction) const {
@@ -47,6 +33,11 @@ uint32_t Code::line_at(uint64_t instruction) const {
   const auto* line =
       last_starting_by(known.function->lines, std::max(instruction, bytecode.start) - bytecode.start);
   return line ? line->number : 0;
+}
+
+uint32_t Code::line_of_frame(uint64_t place, const Layout& layout) const {
+  const int64_t scale = layout.frame.instruction_scale;
+  return line_at(scale == 0 ? place : bytecode.start + scale * static_cast<int32_t>(place));
 }
 
 bool CodeObjects::has_twin(const Code& code) const {

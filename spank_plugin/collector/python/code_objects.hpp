@@ -14,10 +14,11 @@ struct Code {
   uint64_t address = 0;
 
   uint32_t line_at(uint64_t instruction) const;
+  /// For what a frame has at `Layout::frame.instruction`.
+  uint32_t line_of_frame(uint64_t place, const Layout& layout) const;
 };
 
-/// `letter` is one of a Python string.
-void append_utf8(std::string& text, uint32_t letter);
+bool has_type(uint64_t object, std::string_view name, RemoteMemory& memory);
 
 class CodeObjects {
  public:

@@ -14,6 +14,12 @@ constexpr std::string_view loop_name = "_PyEval_EvalFrameDefault";
 /// 0 for a release before 3.9, and empty if the process is gone.
 std::optional<int> minor_version_of(const ElfFile& file, uint64_t bias, RemoteMemory& memory) {
   if (const auto version = exported_symbol(file, "Py_Version")) {
+    // It is read from the file, since the process may have ended by now.
+    GElf_Shdr constants{};
+    gelf_getshdr(file.section(".rodata"), &constants);
+    const uint64_t offset = *version - constants.sh_addr;
+    if (offset + 2 < constants.sh_size && constants.sh_offset + offset + 2 < file.bytes().size())
+      return file.bytes()[constants.sh_offset + offset + 2];
     const auto number = memory.get(bias + *version);
     return number ? std::optional<int>(*number >> 16 & 255) : std::nullopt;
   }

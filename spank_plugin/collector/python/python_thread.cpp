@@ -172,6 +172,17 @@ void PythonThread::complete_failed(const AddressSpace& space, pid_t thread, Call
   complete_at_rest(space, thread, path, true);
 }
 
+void PythonThread::complete_told(const AddressSpace& space, pid_t thread, CallPath& path,
+                                 const Calls& calls) {
+  const std::vector<size_t> loops = find_loops(space, thread, path);
+  if (!loops.empty()) python::interleave(path, loops, calls, interpreter_.value(), 0);
+}
+
+python::Coroutines PythonThread::pending_coroutines(pid_t thread) {
+  if (!interpreter_ || !interpreter_->layout()) return {};
+  return python::find_coroutines(*interpreter_, thread, reader_.codes());
+}
+
 size_t PythonThread::count_lasting(const Calls& calls) {
   // Samples that have waited together are one reading.
   const Instant now = Clock::now();

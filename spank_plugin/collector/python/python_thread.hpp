@@ -8,6 +8,7 @@
 
 #include <map>
 #include "lib/sys/clock.hpp"
+#include "spank_plugin/collector/python/coroutines.hpp"
 #include "spank_plugin/collector/python/known_callers.hpp"
 #include "spank_plugin/collector/python/stack_reader.hpp"
 
@@ -25,6 +26,12 @@ class PythonThread {
   void complete_blocked(const AddressSpace& space, pid_t thread, CallPath& path);
   /// Keeps the interpreter's own innermost frames, where the fault may lie.
   void complete_failed(const AddressSpace& space, pid_t thread, CallPath& path);
+
+  /// For calls that the thread has told itself.
+  void complete_told(const AddressSpace& space, pid_t thread, CallPath& path, const python::Calls& calls);
+
+  /// Of its whole process. None unless its latest path had Python's frames.
+  python::Coroutines pending_coroutines(pid_t thread);
 
   struct Sampled {
     Instant time;

@@ -87,12 +87,9 @@ Calls StackReader::attempt(const Interpreter& interpreter, pid_t thread) {
   for (const RawCall& each : raw) {
     const auto code = codes_.at(each.code, layout, memory);
     if (!code) return {};
-    const int64_t scale = layout.frame.instruction_scale;
-    const uint64_t instruction =
-        scale == 0 ? each.instruction : code->bytecode.start + scale * static_cast<int32_t>(each.instruction);
     // From 3.13 on, a frame of the interpreter's own lies above each constructor.
     if (code->known.function->file == "__init__") continue;
-    calls.push_back({*code, code->line_at(instruction), each.from_c});
+    calls.push_back({*code, code->line_of_frame(each.instruction, layout), each.from_c});
     // Callees are read first, so those of a frame that has just been replaced may be its predecessor's.
     const auto depth = static_cast<size_t>(&each - raw.data());
     if (depth < before.size() && before[depth].code != each.code) break;

@@ -1,7 +1,9 @@
 #include "spank_plugin/collector/record/path_table.hpp"
 #include "lib/frames/holdups.hpp"
+#include "lib/frames/known_frames.hpp"
 #include "lib/frames/mpi_calls.hpp"
 #include "lib/recording/failure_records.hpp"
+#include "lib/sys/text.hpp"
 #include "spank_plugin/collector/unwind/call_site.hpp"
 #include "spank_plugin/collector/unwind/script_module.hpp"
 
@@ -23,11 +25,12 @@ std::vector<T> rows_from(const std::vector<T>& rows, size_t first) {
 }  // namespace
 
 PathTable::PathTable(uint32_t max_paths) : max_paths_(max_paths), limit_(max_paths) {
+  describe_next_site(FrameRole::program);
   sites_.add(unknown_module, 0, 0);
-  roles_.push_back(FrameRole::program);
   for (const uint32_t root : {complete_root, incomplete_root}) {
     paths_.add(root, unknown_site);
     activities_.push_back(Activity::compute);
+    meanings_.emplace_back();
     depths_.push_back(0);
   }
 }
@@ -74,10 +77,16 @@ uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room roo
 uint32_t PathTable::child(uint32_t parent, uint32_t site) {
   return path_ids_.intern(pair_key(parent, site), [&] {
     activities_.push_back(activity_within(activities_[parent], roles_[site]));
+    meanings_.push_back(meanings_[parent].with_callee(site_meanings_[site]));
     depths_.push_back(static_cast<uint16_t>(depths_[parent] + 1));
     passes_openmp_.push_back(passes_openmp_[parent] || roles_[site] == FrameRole::openmp);
     return paths_.add(parent, site);
   });
+}
+
+void PathTable::describe_next_site(FrameRole role, Meanings meanings) {
+  roles_.push_back(role_with(meanings, role));
+  site_meanings_.push_back(meanings);
 }
 
 uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
@@ -96,8 +105,11 @@ uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
     if (!function.symbol.empty() && noted_functions_.insert(address_key(module.id, start)).second) {
       symbols_.push_back({module.id, start, std::string(function.symbol)});
     }
-    roles_.push_back(role_of_function(function.symbol, module.path));
-    if (function.symbol.ends_with("pthread_mutex_lock")) mutex_sites_.insert(sites_.size());
+    describe_next_site(role_of_function(function.symbol, module.path),
+                       known_frames().find(function.symbol, module.path).meanings);
+    if (contains_any(function.symbol,
+                     {"pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_mutex_clocklock"}))
+      mutex_sites_.insert(sites_.size());
     if (is_mpi_poll(function.symbol)) polling_sites_.insert(sites_.size());
     return sites_.add(module.id, frame.address, static_cast<uint32_t>(frame.address - start));
   });
@@ -105,11 +117,10 @@ uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
 
 uint32_t PathTable::add_script_site(const Frame& frame) {
   const uint32_t line = ScriptModule::line_of(frame);
-  if (noted_functions_.insert(address_key(script_module, frame.address - line)).second) {
-    const ScriptFunction& function = ScriptModule::instance().function_of(frame);
+  const ScriptFunction& function = ScriptModule::instance().function_of(frame);
+  if (noted_functions_.insert(address_key(script_module, frame.address - line)).second)
     symbols_.push_back({script_module, frame.address - line, function.name, function.file});
-  }
-  roles_.push_back(FrameRole::program);
+  describe_next_site(FrameRole::program, known_frames().find(function.name, function.file).meanings);
   return sites_.add(script_module, frame.address, line);
 }
 
@@ -117,13 +128,13 @@ uint32_t PathTable::site_of_wait(std::string_view wait) {
   if (const auto found = wait_sites_.find(wait); found != wait_sites_.end()) return found->second;
   const uint64_t number = wait_sites_.size();
   symbols_.push_back({wait_module, number, std::string(wait)});
-  roles_.push_back(wait == omitted_frames_marker ? FrameRole::system : role_of_wait(wait));
+  describe_next_site(wait == omitted_frames_marker ? FrameRole::system : role_of_wait(wait));
   return wait_sites_[std::string(wait)] = sites_.add(wait_module, number, 0);
 }
 
 std::optional<WaitingCall> PathTable::waiting_call(uint32_t path) const {
   const Activity activity = activities_[path];
-  if (activity != Activity::mpi && activity != Activity::openmp_wait) return std::nullopt;
+  if (!is_opaque(activity) && activity != Activity::openmp_wait) return std::nullopt;
   WaitingCall call{path};
   // A Fortran binding may lie above the function that has the standard's name.
   while (activities_[call.caller] == activity) {

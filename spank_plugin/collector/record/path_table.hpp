@@ -16,7 +16,8 @@ namespace jobwake {
 /// What to write: everything, or what has changed since the last write.
 enum class Extent { everything, changes };
 
-/// The program's call of MPI, or of an OpenMP wait, that a path is inside. In those a thread spins to wait.
+/// The program's call of MPI, a collective, CUDA or an OpenMP wait that a path is inside. In those a thread
+/// spins to wait.
 struct WaitingCall {
   uint32_t caller = 0;  ///< The path of the line that made the call.
   bool polls = false;   ///< It returns at once, and is called until it succeeds.
@@ -51,6 +52,7 @@ class PathTable {
   /// Whether it leads through pthread_mutex_lock.
   bool takes_mutex(uint32_t path) const;
   std::optional<WaitingCall> waiting_call(uint32_t path) const;
+  Meanings meanings(uint32_t path) const { return meanings_[path]; }
   bool passes_openmp(uint32_t path) const { return passes_openmp_[path]; }
   FrameRole role(uint32_t path) const { return roles_[paths_.sites[path]]; }
   /// The path's beginnings, from that with one frame to itself.
@@ -81,6 +83,7 @@ class PathTable {
   };
 
   uint32_t site_of(const Frame& frame, uint32_t limit);
+  void describe_next_site(FrameRole role, Meanings meanings = {});
   uint32_t add_script_site(const Frame& frame);
   uint32_t site_of_wait(std::string_view wait);
   uint32_t child(uint32_t parent, uint32_t site);
@@ -97,9 +100,11 @@ class PathTable {
   Written written_;
 
   std::vector<FrameRole> roles_;
+  std::vector<Meanings> site_meanings_;
   std::set<uint32_t> polling_sites_;
   std::set<uint32_t> mutex_sites_;
   std::vector<Activity> activities_;
+  std::vector<Meanings> meanings_;
   std::vector<uint16_t> depths_;
   std::vector<bool> passes_openmp_{false, false};
   IdMap site_ids_;

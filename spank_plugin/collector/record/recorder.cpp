@@ -58,7 +58,8 @@ void Recorder::add_hold(Hold hold) {
 void Recorder::add_failure(Failure failure, const CallPath& path) {
   failure.path = paths_.intern(path, "", PathTable::Room::always);
   if (failure.kind != Failure::Kind::mpi_abort)
-    failure.inside_mpi = paths_.activity(failure.path) == Activity::mpi;
+    failure.inside_mpi =
+        paths_.activity(failure.path) == Activity::mpi && !paths_.meanings(failure.path).is_communication();
   keep_failure(change_head().failures, std::move(failure));
 }
 

@@ -1,4 +1,5 @@
 #include "spank_plugin/collector/record/standstill.hpp"
+#include "lib/sys/clock.hpp"
 
 namespace jobwake {
 namespace {
@@ -24,6 +25,7 @@ void Standstill::move(uint64_t time_us) {
   time_us = std::max(time_us, now_.until_us);
   if (now_.until_us - now_.since_us >= long_standing_us) (last_long_ = now_)->until_us = time_us;
   now_.since_us = now_.until_us = time_us;
+  now_.awaited = {};
 }
 
 void Standstill::work(uint64_t time_us) {
@@ -70,6 +72,14 @@ void Standstill::on_sample(const PathTable& paths, uint32_t path, bool complete,
   if (call || now_.state <= ThreadState::preempted) now_.path = path;
 }
 
+/// A heartbeat's few milliseconds can fill the time between two looks, and on a busy node it waits for them.
+bool Standstill::only_ticks(const Glance& glance, uint64_t interval_us) {
+  constexpr uint64_t longest_tick_us = long_standing_us / polling_share;
+  cpu_debt_us_ =
+      std::min(2 * longest_tick_us, elapsed(interval_us / polling_share, cpu_debt_us_ + glance.ran_us));
+  return !glance.is_main && glance.is_timed && cpu_debt_us_ < longest_tick_us;
+}
+
 void Standstill::on_runnable(const Glance& glance, uint64_t interval_us, uint64_t sample_period_us) {
   // A thread that polls is caught awake now and then.
   if (!was_runnable_ && glance.ran_us * polling_share < interval_us) return;
@@ -89,26 +99,44 @@ void Standstill::on_look(const PathTable& paths, const Glance& glance, uint64_t 
   const uint64_t interval_us = time_us - std::min(time_us, std::exchange(looked_us_, time_us));
   unsampled_us_ = std::exchange(sampled_since_look_, false) ? 0 : unsampled_us_ + glance.ran_us;
   if (spans_suspension(glance, interval_us) || glance.moved_bytes) work(time_us);
+  if (glance.woke && paths.meanings(now_.path).has(Meaning::transfer)) work(time_us);
+  if (glance.pulsed) now_.pulsed_us = time_us;
 
   const bool runnable = glance.state <= ThreadState::preempted;
+  const bool ticks = only_ticks(glance, interval_us);
   if (runnable) {
-    on_runnable(glance, interval_us, sample_period_us);
+    if (!ticks) on_runnable(glance, interval_us, sample_period_us);
   } else {
     const uint32_t path = glance.blocked_path;
     const bool between_polls = call_ && call_->polls && glance.state != ThreadState::stopped &&
                                paths.shared_depth(path, call_->caller) == paths.depth(call_->caller);
     if (!between_polls) enter(paths.waiting_call(path), time_us);
-    if (!call_ && glance.ran_us * polling_share >= interval_us) work(time_us);
+    if (!call_ && !ticks && glance.ran_us * polling_share >= interval_us) work(time_us);
     const bool stop_changed = (glance.state == ThreadState::stopped) != (now_.state == ThreadState::stopped);
     if (stop_changed || (!call_ && path != now_.path)) move(time_us);
     if (!between_polls) now_.path = path;
     now_.state = glance.state;
     now_.object = glance.object;
+    now_.is_timed = glance.is_timed;
     unsampled_us_ = 0;
   }
   was_runnable_ = runnable;
   now_.until_us = std::max(now_.until_us, time_us);
   if (glance.woke) now_.woke_us = time_us;
+}
+
+bool Standstill::is_due_for_inquiry() const {
+  constexpr uint64_t first_inquiry_us = 500'000;
+  constexpr uint64_t longest_pause_us = 30'000'000;
+  const uint64_t pause_us = std::clamp(length_us() / 2, first_inquiry_us, longest_pause_us);
+  return now_.until_us >= std::max(now_.since_us, inquired_us_) + pause_us;
+}
+
+void Standstill::set_awaited(Blocker awaited) {
+  inquired_us_ = now_.until_us;
+  const bool knows_less =
+      awaited.kind == Blocker::Kind::unknown || (awaited.threads.empty() && !now_.awaited.threads.empty());
+  if (!knows_less) now_.awaited = std::move(awaited);
 }
 
 void Standstill::keep(uint64_t until_us) {

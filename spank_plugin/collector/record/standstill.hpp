@@ -19,6 +19,9 @@ struct Glance {
   uint64_t waited_us = 0;  ///< For a CPU.
   bool woke = false;
   bool moved_bytes = false;
+  bool pulsed = false;    ///< It has moved only what a heartbeat does, which is not among `moved_bytes`.
+  bool is_timed = false;  ///< Its latest wait was.
+  bool is_main = true;
 };
 
 /// Takes a number of inner frames, and gives `Unwinder::mark_of_callers`.
@@ -36,6 +39,11 @@ class Standstill {
   /// until `until_us`.
   void keep(uint64_t until_us = 0);
 
+  /// Whether to find out again what it waits for. That gets rarer as the standing lasts.
+  bool is_due_for_inquiry() const;
+  /// An answer that is unknown keeps the one before, since a job's end takes away what was waited for.
+  void set_awaited(Blocker awaited);
+
   /// Where it was last seen.
   uint32_t path() const { return now_.path; }
   uint64_t length_us() const { return now_.until_us - now_.since_us; }
@@ -47,6 +55,7 @@ class Standstill {
   void work(uint64_t time_us);
   void enter(const std::optional<WaitingCall>& call, uint64_t time_us);
   void check_mark(uint64_t mark, uint64_t time_us);
+  bool only_ticks(const Glance& glance, uint64_t interval_us);
   void on_runnable(const Glance& glance, uint64_t interval_us, uint64_t sample_period_us);
 
   Standing now_;
@@ -63,6 +72,8 @@ class Standstill {
   bool sampled_since_look_ = false;
   uint64_t unsampled_us_ = 0;
   uint64_t looked_us_ = 0;
+  uint64_t inquired_us_ = 0;
+  uint64_t cpu_debt_us_ = 0;  ///< What it has run beyond the share of a thread that polls.
   bool was_runnable_ = true;
 };
 

@@ -37,7 +37,7 @@ inline std::string_view read_status(pid_t process, pid_t thread) {
 std::optional<SchedulerTimes> parse_schedstat(std::string_view text);
 
 /// The first of a system call.
-using CallArguments = std::array<uint64_t, 3>;
+using CallArguments = std::array<uint64_t, 5>;
 
 struct BlockedAt {
   int64_t system_call = -1;  ///< -1 outside of one.

@@ -13,6 +13,8 @@ constexpr Duration usual_interval = 100ms;
 constexpr Duration steady_interval = 240ms;
 /// For one that is not its process's first, and has long been asleep.
 constexpr Duration dormant_interval = 2s;
+/// A line in a log, or a few files of /proc.
+constexpr uint64_t most_heartbeat_bytes = 65536;
 
 }  // namespace
 
@@ -172,7 +174,12 @@ void ThreadWatch::look(const AddressSpace& space, Unwinder& unwinder) {
     has_run_ = true;
     read_bytes();
   }
-  glance_.moved_bytes = read_bytes_ + written_bytes_ != bytes_before;
+  const uint64_t moved_bytes = read_bytes_ + written_bytes_ - bytes_before;
+  glance_.is_timed = has_timeout(wait_, blocked_at_.arguments);
+  glance_.is_main = thread_ == process_;
+  glance_.pulsed =
+      !glance_.is_main && glance_.is_timed && moved_bytes > 0 && moved_bytes <= most_heartbeat_bytes;
+  glance_.moved_bytes = moved_bytes > 0 && !glance_.pulsed;
 
   const bool was_blocked = split_.blocked();
   bool sleeps_unseen = false;

@@ -53,7 +53,7 @@ void FileProbe::on_samples(std::span<const Sample> samples) {
     if (!sample.file_call || recorder_.paths().activity(sample.recorded_path) != Activity::io) continue;
     SeenCall seen{sample.thread->process->pid,     *sample.file_call, {}, true,
                   sample.registers[Registers::sp], sample.stack};
-    for (size_t i = 0; i < seen.arguments.size(); ++i)
+    for (size_t i = 0; i < std::size(Registers::system_call_arguments); ++i)
       seen.arguments[i] = sample.registers[Registers::system_call_arguments[i]];
     const auto [known, is_new] =
         by_descriptor.try_emplace({seen.process, seen.arguments[0], seen.call.operation});

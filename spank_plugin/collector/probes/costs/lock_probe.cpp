@@ -1,17 +1,14 @@
 #include "spank_plugin/collector/probes/costs/lock_probe.hpp"
 
-#include <fmt/format.h>
-
-#include "lib/arch/libc_layouts.hpp"
 #include "lib/frames/waits.hpp"
 #include "lib/sys/secrets.hpp"
-#include "spank_plugin/collector/unwind/remote_memory.hpp"
+#include "spank_plugin/collector/probes/waits/locks.hpp"
 
 namespace jobwake {
 
 const LiveThread* LockProbe::holder_of_mutex(const LiveThread& waiter, uint64_t address) const {
-  const std::optional<pid_t> owner = RemoteMemory(waiter.tid).get<pid_t>(address + arch::mutex_owner_offset);
-  return owner && *owner != waiter.tid ? table_.find(*owner) : nullptr;
+  const LiveThread* owner = owner_of_mutex(table_, waiter, address);
+  return owner == &waiter ? nullptr : owner;
 }
 
 /// To read /proc/locks would hold up all locking on the node. The processes of a job mostly have the file
@@ -23,9 +20,7 @@ const LiveThread* LockProbe::holder_of_file(const std::string& file, uint64_t de
     if (thread->ended || thread->tid != thread->process->pid ||
         read_descriptor_target(thread->tid, descriptor) != file)
       continue;
-    const std::string facts =
-        read_if_there(fmt::format("/proc/{}/fdinfo/{}", thread->tid, static_cast<int>(descriptor)));
-    if (field_text(facts, "lock:").empty()) continue;
+    if (!holds_lock(thread->tid, static_cast<int>(descriptor))) continue;
     // A child has its parent's lock too, and is what the parent waits for.
     holder->second = thread->tid;
   }

@@ -16,7 +16,9 @@ namespace {
 std::string inventory_name(const Module& module) {
   const std::string identity =
       module.build_id.empty() ? fmt::format("{} {}", module.path, module.modified_ns) : module.build_id;
-  return content_id(fmt::format("{} {} {}", identity, module.size_bytes, JOBWAKE_VERSION)) +
+  // An inventory with other fields needs another name.
+  constexpr int edition = 2;
+  return content_id(fmt::format("{} {} {} {}", identity, module.size_bytes, JOBWAKE_VERSION, edition)) +
          std::string(inventory_extension);
 }
 

@@ -2,9 +2,53 @@
 
 #include <algorithm>
 
+#include "lib/sys/file.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
+namespace {
+
+using Devices = std::vector<Nvml::Device>;
+
+Devices those_with(Devices devices, const auto& holds) {
+  std::erase_if(devices, [&](const Nvml::Device& each) { return !holds(each); });
+  return devices;
+}
+
+/// Slurm names MIG instances so.
+Devices named_by_uuid(const Devices& visible, std::string_view cuda_devices) {
+  const std::vector<std::string_view> names = split(cuda_devices, ',');
+  return those_with(
+      visible, [&](const Nvml::Device& each) { return std::ranges::count(names, each.record.uuid) > 0; });
+}
+
+/// Slurm counts all of a node's GPUs: in the order of their buses under AutoDetect=nvml, as CUDA does, and
+/// otherwise in that of gres.conf, which mostly lists their files.
+Devices by_numbers(const Devices& visible, const GpuAllocation& allocation) {
+  const auto is_allocated = [&](size_t number) {
+    return std::ranges::binary_search(allocation.numbers, number);
+  };
+  const std::vector<std::string>& buses = allocation.bus_ids;
+  const bool some_hidden =
+      std::ranges::any_of(buses,
+                          [&](const std::string& bus) {
+                            return std::ranges::count(visible, bus, &Nvml::Device::bus_id) == 0;
+                          }) ||
+      std::ranges::any_of(visible,
+                          [&](const Nvml::Device& each) { return each.minor_number >= visible.size(); });
+  if (!some_hidden)
+    return those_with(visible, [&](const Nvml::Device& each) { return is_allocated(each.record.index); });
+  // The instances of a hidden GPU cannot be counted.
+  if (std::ranges::any_of(visible, &Nvml::Device::is_instance)) return {};
+  Devices by_bus = those_with(visible, [&](const Nvml::Device& each) {
+    const auto bus = std::ranges::find(buses, each.bus_id);
+    return bus != buses.end() && is_allocated(bus - buses.begin());
+  });
+  if (by_bus.size() == allocation.numbers.size()) return by_bus;
+  return those_with(visible, [&](const Nvml::Device& each) { return is_allocated(each.minor_number); });
+}
+
+}  // namespace
 
 std::vector<uint32_t> allocated_gpus(const Step& step) {
   if (step.job_id == 0) return {};
@@ -20,23 +64,25 @@ std::vector<uint32_t> allocated_gpus(const Step& step) {
   return numbers;
 }
 
-std::vector<Nvml::Device> choose_devices(std::vector<Nvml::Device> visible,
-                                         const std::vector<uint32_t>& allocated) {
-  if (allocated.empty()) return visible;
-  // Where a cgroup hides some devices, NVML numbers the rest anew, and only their files keep their numbers.
-  const bool some_hidden = std::ranges::any_of(
-      visible, [&](const Nvml::Device& each) { return each.minor_number >= visible.size(); });
-  for (size_t i = 0; i < visible.size(); ++i) {
-    GpuDevice& record = visible[i].record;
-    if (visible.size() == allocated.size()) {
-      record.index = allocated[i];
-    } else if (some_hidden) {
-      record.index = visible[i].minor_number;
-    }
-    record.allocated = std::ranges::binary_search(allocated, record.index);
+GpuAllocation gpu_allocation_of(const Step& step) {
+  GpuAllocation allocation{allocated_gpus(step), variable_of(step, "CUDA_VISIBLE_DEVICES"),
+                           list_directory("/proc/driver/nvidia/gpus")};
+  std::ranges::sort(allocation.bus_ids);
+  return allocation;
+}
+
+Devices choose_devices(Devices visible, const GpuAllocation& allocation) {
+  const std::vector<uint32_t>& numbers = allocation.numbers;
+  if (numbers.empty()) return visible;
+  Devices chosen =
+      visible.size() == numbers.size() ? visible : named_by_uuid(visible, allocation.cuda_devices);
+  if (chosen.size() != numbers.size()) chosen = by_numbers(visible, allocation);
+  if (chosen.size() != numbers.size()) return {};
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    chosen[i].record.index = numbers[i];
+    chosen[i].record.allocated = true;
   }
-  std::erase_if(visible, [](const Nvml::Device& each) { return !each.record.allocated; });
-  return visible;
+  return chosen;
 }
 
 }  // namespace jobwake

@@ -1,8 +1,10 @@
 #include "spank_plugin/collector/probes/gpu/device_watch.hpp"
 
+#include <dlfcn.h>
 #include <thread>
 
 #include "lib/sys/error.hpp"
+#include "lib/sys/text.hpp"
 #include "spank_plugin/collector/probes/gpu/device_choice.hpp"
 
 namespace jobwake {
@@ -18,15 +20,41 @@ DeviceWatch::DeviceWatch(std::string library, Recorder& recorder)
     : library_(std::move(library)),
       recorder_(recorder),
       origin_(recorder.origin()),
-      allocated_(allocated_gpus(recorder.step())) {
-  for (const uint32_t index : allocated_) recorder_.gpu().set_device({.index = index, .allocated = true});
-  if (!allocated_.empty()) start();
+      allocation_(gpu_allocation_of(recorder.step())) {
+  for (const uint32_t index : allocation_.numbers)
+    recorder_.gpu().set_device({.index = index, .allocated = true});
+  if (!allocation_.numbers.empty()) start(library_);
 }
 
-void DeviceWatch::start() {
+void DeviceWatch::on_driver(const fs::path& library) {
+  if (library.filename().native().starts_with("libcuda.so") && library.parent_path().filename() != "stubs")
+    driver_directory_ = library.parent_path();
+  start(library_);
+}
+
+void DeviceWatch::look_where_the_job_does(const ProcessTable& table) {
+  std::vector<fs::path> directories{driver_directory_};
+  if (!table.threads().empty()) {
+    const std::string variables = read_variables(table.threads().back()->process->pid);
+    for (const std::string_view directory : split(field_text(variables, "LD_LIBRARY_PATH="), ':'))
+      directories.emplace_back(directory);
+  }
+  for (const fs::path& directory : directories) {
+    std::error_code ignored;
+    // A toolkit's stub prints a warning, and answers nothing.
+    if (!directory.is_absolute() || directory.filename() == "stubs" || !tried_.insert(directory).second ||
+        !fs::exists(directory / library_, ignored))
+      continue;
+    problem_.clear();
+    started_ = has_answered_ = lacks_library_ = false;
+    return start(directory / library_);
+  }
+}
+
+void DeviceWatch::start(std::string library) {
   try {
     if (!started_ && !library_.empty()) {
-      std::thread([this] { watch(); }).detach();
+      std::thread([this, name = std::move(library)] { watch(name); }).detach();
       started_ = true;
     }
   } catch (const std::system_error&) {
@@ -61,11 +89,12 @@ void DeviceWatch::Watched::add(const Nvml::Reading& reading, uint64_t from_us, u
   pids = reading.pids;
 }
 
-void DeviceWatch::watch() {
+void DeviceWatch::watch(const std::string& library) {
+  const bool is_there = ::dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr;
   try {
-    const Nvml nvml(library_);
-    const std::vector<Nvml::Device> devices = choose_devices(nvml.devices(), allocated_);
-    if (devices.empty()) fail("NVML shows none of them");
+    const Nvml nvml(library);
+    const std::vector<Nvml::Device> devices = choose_devices(nvml.devices(), allocation_);
+    if (devices.empty()) fail("NVML does not show which are the step's");
     for (Instant last = Clock::now() - 1ms;;) {
       std::vector<Nvml::Reading> readings;
       readings.reserve(devices.size());
@@ -88,16 +117,25 @@ void DeviceWatch::watch() {
     const std::lock_guard lock(mutex_);
     problem_ = fmt::format("the use of the GPUs is unknown: {}", error.what());
     has_answered_ = true;
+    lacks_library_ = !is_there;
     first_read_.notify_all();
   }
 }
 
 void DeviceWatch::record(const ProcessTable& table, Instant deadline) {
   std::unique_lock lock(mutex_);
-  if (started_ && Clock::now() < deadline)
-    first_read_.wait_until(lock, deadline, [&] { return has_answered_; });
+  const auto await_answer = [&] {
+    if (started_ && Clock::now() < deadline)
+      first_read_.wait_until(lock, deadline, [&] { return has_answered_; });
+  };
+  await_answer();
+  if (lacks_library_) look_where_the_job_does(table);
+  await_answer();
   // Without an allocation, a driver's library may be a stub, and there may be no GPU at all.
-  if (!problem_.empty() && !allocated_.empty()) recorder_.add_problem(std::exchange(problem_, ""));
+  const bool is_expected = !allocation_.numbers.empty() || (lacks_library_ && !driver_directory_.empty());
+  // The process that brings the library may have yet to start.
+  const bool may_come = lacks_library_ && driver_directory_.empty() && !table.threads().empty();
+  if (!problem_.empty() && is_expected && !may_come) recorder_.add_problem(std::exchange(problem_, ""));
   if (!std::exchange(has_news_, false)) return;
   for (Watched& each : watched_) {
     GpuDevice& known = each.device.record;

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <condition_variable>
+#include <set>
 
+#include "spank_plugin/collector/probes/gpu/device_choice.hpp"
 #include "spank_plugin/collector/probes/gpu/nvml.hpp"
 #include "spank_plugin/collector/track/process_table.hpp"
 
@@ -14,8 +16,8 @@ class DeviceWatch {
   /// Starts at once if Slurm has given the step GPUs.
   DeviceWatch(std::string library, Recorder& recorder);
 
-  /// Does nothing if it has started.
-  void start();
+  /// A process has loaded this library of a GPU's driver.
+  void on_driver(const fs::path& library);
   /// Waits for the first readings until the deadline, and records what is new.
   void record(const ProcessTable& table, Instant deadline);
 
@@ -33,12 +35,18 @@ class DeviceWatch {
     void add(const Nvml::Reading& reading, uint64_t from_us, uint64_t until_us);
   };
 
-  void watch();
+  /// Does nothing if it has started.
+  void start(std::string library);
+  void watch(const std::string& library);
+  /// The collector has none of the job's variables, and so none of the libraries that its modules add.
+  void look_where_the_job_does(const ProcessTable& table);
 
   const std::string library_;
   Recorder& recorder_;
   const Instant origin_;
-  const std::vector<uint32_t> allocated_;
+  const GpuAllocation allocation_;
+  fs::path driver_directory_;
+  std::set<fs::path> tried_;
   bool started_ = false;
 
   std::mutex mutex_;
@@ -47,6 +55,7 @@ class DeviceWatch {
   std::string problem_;
   bool has_answered_ = false;
   bool has_news_ = false;
+  bool lacks_library_ = false;
 };
 
 }  // namespace jobwake

@@ -16,11 +16,23 @@ namespace {
 constexpr size_t max_kept_cubins = 2048;
 constexpr size_t max_source_bytes = 256;
 
-std::vector<GpuCodeCount> count_entries(const std::vector<GpuEntry>& entries) {
+/// Each function of a cubin has a section of its own. A large cubin is not unpacked to see that.
+bool lacks_code(const GpuEntry& entry) {
+  constexpr uint64_t most_empty_bytes = 4096;
+  if (entry.kind != GpuCodeKind::cubin || entry.size_bytes > most_empty_bytes) return false;
+  try {
+    return unpack(entry).find(".text.") == std::string::npos;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+std::vector<GpuCodeCount> count_entries(const std::vector<GpuEntry>& entries, bool is_vendors) {
   std::map<std::tuple<GpuCodeKind, uint32_t, std::string_view>, GpuCodeCount> counts;
   for (const GpuEntry& entry : entries) {
     GpuCodeCount& sum = counts[{entry.kind, sm_number(entry.arch), entry.arch}];
-    sum = {std::string(kind_name(entry.kind)), entry.arch, sum.count + 1, sum.size_bytes + entry.size_bytes};
+    sum = {std::string(kind_name(entry.kind)), entry.arch, sum.count + 1, sum.size_bytes + entry.size_bytes,
+           sum.without_code + (is_vendors && lacks_code(entry))};
   }
   std::vector<GpuCodeCount> all;
   all.reserve(counts.size());
@@ -68,7 +80,7 @@ std::vector<std::string> take_inventory(std::string_view file, GpuModule& record
                                         const CubinSink& keep) {
   FoundGpuCode found = find_gpu_code(file, Origin::mapped_file);
   record.read = true;
-  record.inventory = count_entries(found.entries);
+  record.inventory = count_entries(found.entries, record.vendor);
   std::set<std::string> ids;
   uint64_t unpacked_bytes = 0;
   size_t left_out = 0;

@@ -12,6 +12,14 @@ bool is_of_the_tracer(const Frame& frame) {
   return name.starts_with("libjobwake_cuda") || name.starts_with("libcupti");
 }
 
+python::Calls calls_of(const TracedPath& traced) {
+  python::Calls calls;
+  for (const TracedCall& call :
+       std::span(traced.python_calls).last(std::min(traced.python_calls.size(), max_path_frames)))
+    calls.push_back({{ScriptModule::instance().add({call.function, call.file})}, call.line, call.from_c});
+  return calls;
+}
+
 }  // namespace
 
 TraceInbox::TraceInbox(const SharedBoard& shared, uint64_t max_cubin_bytes, ProcessTable& table,
@@ -24,13 +32,16 @@ TraceInbox::TraceInbox(const SharedBoard& shared, uint64_t max_cubin_bytes, Proc
   recorder.progress().traces_gpu = true;
 }
 
-uint32_t TraceInbox::path_id(LiveProcess& process, const TracedPath& traced) {
+uint32_t TraceInbox::path_id(Sender& sender, const TracedPath& traced) {
+  const LiveProcess& process = *sender.process;
   CallPath path{.complete = traced.complete && traced.return_addresses.size() <= max_path_frames};
   for (const uint64_t address :
        std::span(traced.return_addresses).first(std::min(traced.return_addresses.size(), max_path_frames))) {
     path.frames.push_back(frame_at(*process.space, address - 1));
   }
   path.frames.erase(path.frames.begin(), std::ranges::find_if_not(path.frames, is_of_the_tracer));
+  if (!traced.python_calls.empty())
+    sender.python.complete_told(*process.space, process.pid, path, calls_of(traced));
   return recorder_.launch_path(process.id, path);
 }
 
@@ -42,14 +53,14 @@ void TraceInbox::record(Sender& sender, TraceMessage message) {
   // The signal source hears of a library only at the next survey.
   if (!message.paths.empty() && recorder_.progress().source == "signal")
     table_.reread_mappings(*sender.process);
-  for (const TracedPath& path : message.paths) sender.paths.push_back(path_id(*sender.process, path));
+  for (const TracedPath& path : message.paths) sender.paths.push_back(path_id(sender, path));
   for (const std::string& name : message.names)
     sender.names.push_back(recorder_.gpu().name_id(name.substr(0, max_traced_name_bytes)));
   uint64_t& lost = recorder_.progress().lost_gpu_records;
   lost += message.lost_records;
   for (GpuWork work : message.work) {
     work.rank = recorder_.process(sender.process->id).rank;
-    work.path = work.path == 0 ? path_id(*sender.process, {}) : sender.paths.at(work.path);
+    work.path = work.path == 0 ? path_id(sender, {}) : sender.paths.at(work.path);
     work.name = sender.names.at(work.name);
     if (work.name == 0 || !recorder_.gpu().add_work(work)) lost += work.count;
   }

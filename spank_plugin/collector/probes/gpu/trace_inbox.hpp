@@ -24,6 +24,7 @@ class TraceInbox {
   /// What one program's tracer has said so far.
   struct Sender {
     std::shared_ptr<LiveProcess> process;
+    PythonThread python;
     uint32_t next_parcel = 0;
     std::string unread;
     std::vector<uint32_t> paths{0};
@@ -34,7 +35,7 @@ class TraceInbox {
   bool take(const board::Parcel& parcel);
   void read_messages(Sender& sender);
   void record(Sender& sender, TraceMessage message);
-  uint32_t path_id(LiveProcess& process, const TracedPath& traced);
+  uint32_t path_id(Sender& sender, const TracedPath& traced);
 
   const SharedBoard& shared_;
   const uint64_t max_message_bytes_;

@@ -1,7 +1,7 @@
 #include "spank_plugin/collector/probes/mpi/watched_log.hpp"
 
+#include "lib/sys/unicode.hpp"
 #include "spank_plugin/collector/probes/mpi/log_reading.hpp"
-#include "spank_plugin/collector/python/code_objects.hpp"
 #include "spank_plugin/collector/unwind/script_module.hpp"
 
 namespace jobwake {
@@ -14,7 +14,7 @@ std::string utf8_of(std::span<const char32_t> letters) {
   std::string text;
   for (const char32_t letter : letters) {
     if (letter == 0) break;
-    python::append_utf8(text, letter);
+    append_utf8(text, letter);
   }
   return text;
 }
