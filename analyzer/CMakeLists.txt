@@ -25,5 +25,10 @@ add_subdirectory(cubins/print)
 add_subdirectory(admin)
 add_subdirectory(admin/print)
 
+add_subdirectory(list)
+add_subdirectory(list/print)
+add_subdirectory(unasked)
+add_subdirectory(site)
+
 add_subdirectory(export)
 add_subdirectory(cli)

@@ -3,4 +3,4 @@
 
 #define JOBWAKE_OPTION_LIST                                                          \
   "off, hz=N, source=auto|perf|signal, gpu, inject=off, mpi=off, hold=start|abort, " \
-  "hold-ranks=LIST, hold-timeout=SECONDS"
+  "on-hang=warn|cancel|off, hold-ranks=LIST, hold-timeout=SECONDS"

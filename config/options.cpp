@@ -1,5 +1,6 @@
 #include "config/options.hpp"
 
+#include <algorithm>
 #include <cctype>
 
 #include "config/option_list.h"
@@ -52,6 +53,9 @@ bool set_option(Options& options, std::string_view name, std::string_view value)
   } else if (name == "inject" || name == "mpi") {
     if (value != "on" && value != "off") fail("must be on or off");
     (name == "inject" ? options.inject : options.mpi) = value == "on";
+  } else if (name == "on-hang") {
+    options.on_hang = on_hang_named(value);
+    if (!options.on_hang) fail("must be warn, cancel or off");
   } else if (name == "hold") {
     if (value != "start" && value != "abort") fail("must be start or abort");
     (value == "start" ? options.hold_at_start : options.hold_at_abort) = true;
@@ -80,10 +84,12 @@ Options parse_options(std::string_view text) {
   if (text == "(null)") return options;
   for (const std::string_view option : split_options(text)) {
     const size_t equals = option.find('=');
-    const std::string_view name = trim(option.substr(0, equals));
+    std::string name = lower_case(trim(option.substr(0, equals)));
+    std::ranges::replace(name, '_', '-');
     bool known = false;
     try {
-      known = set_option(options, name, equals == std::string::npos ? "" : trim(option.substr(equals + 1)));
+      known = set_option(options, name,
+                         equals == std::string::npos ? "" : lower_case(trim(option.substr(equals + 1))));
     } catch (const std::runtime_error& error) {
       fail("bad option '{}': {} {}", option, name, error.what());
     }
@@ -101,6 +107,12 @@ Source parse_source(std::string_view name) {
   if (name == "perf") return Source::perf;
   if (name == "signal") return Source::signal;
   fail("must be auto, perf or signal");
+}
+
+std::optional<OnHang> on_hang_named(std::string_view name) {
+  if (name == "off") return OnHang::off;
+  if (name == "warn") return OnHang::warn;
+  return name == "cancel" ? std::optional(OnHang::cancel) : std::nullopt;
 }
 
 }  // namespace jobwake

@@ -16,6 +16,7 @@ struct Options {
   bool inject = true;
   bool mpi = true;
   bool gpu = false;
+  std::optional<OnHang> on_hang;
   bool hold_at_start = false;
   bool hold_at_abort = false;
   std::vector<uint32_t> hold_ranks;  ///< Ascending; empty for all.
@@ -30,5 +31,8 @@ Options parse_options(std::string_view text);
 
 /// Throws the rest of a sentence that starts with the setting's name.
 Source parse_source(std::string_view name);
+
+/// Of those that a user can choose.
+std::optional<OnHang> on_hang_named(std::string_view name);
 
 }  // namespace jobwake

@@ -25,6 +25,9 @@ Decision decide(const std::optional<Options>& options, Settings site, const Step
     return {.remark = fmt::format("not profiled: the site leaves {} alone", name)};
   }
   Decision decision{options ? options->applied_to(std::move(site)) : std::move(site)};
+  const OnHang usual = policy.on_hang.value_or(options ? OnHang::warn : OnHang::off);
+  decision.settings->on_hang_is_policy = !options || !options->on_hang;
+  decision.settings->on_hang = options ? options->on_hang.value_or(usual) : usual;
   uint32_t& hz = decision.settings->hz;
   if (!options) hz = policy.hz;
   if (options && options->hz > policy.highest_hz)

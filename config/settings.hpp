@@ -10,6 +10,9 @@ namespace jobwake {
 
 enum class Source : uint8_t { automatic, perf, signal };
 
+/// `trial` is `cancel` up to the moment of cancelling, which is only recorded.
+enum class OnHang : uint8_t { off, warn, trial, cancel };
+
 constexpr uint32_t max_hz = 2000;
 
 /// What the site decides for its users.
@@ -22,6 +25,7 @@ struct Policy {
   bool record_command_lines = true;
   bool record_last_words = true;
   bool record_mpi_calls = true;
+  std::optional<OnHang> on_hang;  ///< For all profiled jobs whose users have not chosen.
 };
 
 /// From where on a report has a finding.
@@ -77,9 +81,11 @@ struct Settings {
   std::optional<uint32_t> max_cubin_mib = 64;
   std::optional<std::string> nvml_library = "libnvidia-ml.so.1";  ///< Empty for none.
 
-  Policy policy;               ///< For the launchers only.
-  uint32_t hang_seconds = 60;  ///< For the analyzer only, as are the next.
-  uint32_t baseline_days = 7;
+  Policy policy;  ///< For the launchers only.
+  uint32_t hang_seconds = 60;
+  OnHang on_hang = OnHang::off;  ///< With the next, as decided for one step.
+  bool on_hang_is_policy = false;
+  uint32_t baseline_days = 7;  ///< For the analyzer only, as is the next.
   Thresholds findings;
 
   /// Empty for a store that someone has named, which only `prune` takes from.
@@ -108,6 +114,9 @@ struct Settings {
     field(16, self.nvml_library);
     field(30, self.max_personal_mib);
     field(31, self.withholds_words);
+    field(32, self.hang_seconds);
+    field(33, self.on_hang);
+    field(34, self.on_hang_is_policy);
   }
 };
 

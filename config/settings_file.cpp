@@ -76,6 +76,14 @@ Setter source_name(Source& setting) {
   };
 }
 
+Setter hang_policy(std::optional<OnHang>& setting) {
+  return [&setting](const toml::node& node) {
+    const std::string name = node.value_exact<std::string>().value_or("");
+    setting = name == "trial" ? OnHang::trial : on_hang_named(name);
+    if (!setting) fail(R"(must be "off", "warn", "trial" or "cancel")");
+  };
+}
+
 std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
   Thresholds& findings = settings.findings;
   const auto percent = [](uint32_t& setting) { return whole_number(setting, 1, 100); };
@@ -108,6 +116,7 @@ std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
         {"leave_alone", name_list(settings.programs_left_alone)},
         {"record_command_lines", truth(settings.policy.record_command_lines)},
         {"record_last_words", truth(settings.policy.record_last_words)},
+        {"on_hang", hang_policy(settings.policy.on_hang)},
         {"record_mpi_calls", truth(settings.policy.record_mpi_calls)}}},
       {"findings",
        {{"min_samples", whole_number(findings.min_samples, 1, 1'000'000'000)},

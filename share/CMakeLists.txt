@@ -4,6 +4,8 @@ foreach(data causes frames page runtimes)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${data} ${JOBWAKE_STAGE}/share/jobwake/${data} SYMBOLIC)
   install(DIRECTORY ${data} DESTINATION share/jobwake)
 endforeach()
+configure_file(mail/jobwake-mail.sh ${JOBWAKE_STAGE}/${JOBWAKE_PRIVATE_DIR}/jobwake-mail COPYONLY)
+install(PROGRAMS mail/jobwake-mail.sh DESTINATION ${JOBWAKE_PRIVATE_DIR} RENAME jobwake-mail)
 install(DIRECTORY site DESTINATION share/jobwake USE_SOURCE_PERMISSIONS)
 
 # described(KIND TEMPLATE NAME DESTINATION): installs a template with the command line's definition filled in.

@@ -79,19 +79,4 @@ Profile read_profile_of_all_runs(const FoundJob& job, const Evidence& evidence,
   return profile;
 }
 
-std::vector<JobOutline> latest_jobs(const StoreChoice& choice, size_t limit) {
-  const fs::path store = choice.store_path();
-  FoundRuns found = latest_runs(store, limit);
-  for (const std::string& message : found.unreadable) say(message);
-  if (found.runs.empty()) say(fmt::format("there are no recordings in {}", store.native()));
-  std::vector<Evidence> all;
-  std::set<std::pair<uid_t, std::string>> later_runs;
-  for (Run& run : found.runs) {
-    const bool is_latest = later_runs.emplace(run.files.front().owner, run.files.front().step.job).second;
-    all.push_back({.run = std::move(run), .over = !is_latest});
-  }
-  inquire_where_needed(all);
-  return outlines_of(all);
-}
-
 }  // namespace jobwake

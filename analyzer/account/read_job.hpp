@@ -20,7 +20,4 @@ Profile read_profile(const FoundJob& job, std::span<const Evidence> evidence,
 Profile read_profile_of_all_runs(const FoundJob& job, const Evidence& evidence,
                                  const std::optional<std::string>& ranks, const ProfileOptions& options);
 
-/// Up to `limit`, the latest first. Says on standard error what it cannot read.
-std::vector<JobOutline> latest_jobs(const StoreChoice& choice, size_t limit);
-
 }  // namespace jobwake

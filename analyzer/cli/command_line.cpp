@@ -11,11 +11,22 @@
 #include "lib/sys/clock.hpp"
 #include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
+#include "lib/sys/user.hpp"
 
 namespace jobwake {
 namespace {
 
 using Command = void (*)(const Arguments&);
+
+uint64_t time_or_age(std::string_view option, const std::string& text) {
+  const uint64_t now_s = unix_now_us() / 1'000'000;
+  // sacct has ages as in now-2days.
+  const std::string age = lower_case(text).starts_with("now-") ? text.substr(text.find('-') + 1) : text;
+  const bool is_age = age.find_first_of("-:") == std::string::npos && !age.empty() &&
+                      std::isdigit(static_cast<unsigned char>(age.front())) &&
+                      std::isalpha(static_cast<unsigned char>(age.back()));
+  return is_age ? elapsed(parse_age_seconds(age), now_s) : time_of(option, text, now_s);
+}
 
 class CommandLine {
  public:
@@ -33,8 +44,8 @@ class CommandLine {
     add_diff();
     add_export();
     add_cubins();
-    add_job(
-        add("summary", "Print the few lines that srun prints when a step ends", summary_command, {"4121.0"}));
+    add_summary();
+    add_commands_of_other_parts();
     add_attach();
     add_job(add("release", "Let held ranks go on", release_command, {"4121"}));
     add("recover", "Publish your recordings that were left in this node's spool", recover_command,
@@ -48,6 +59,7 @@ class CommandLine {
   std::vector<CommandHelp> help() const {
     std::vector<CommandHelp> commands;
     for (const CLI::App* app : app_.get_subcommands(nullptr)) {
+      if (app->get_group().empty()) continue;
       CommandHelp& command =
           commands.emplace_back(CommandHelp{app->get_name(), app->get_description(), app->get_footer()});
       for (const CLI::Option* option : app->get_options()) {
@@ -73,6 +85,9 @@ class CommandLine {
       if (command_ == nightly_command)
         as_argument(
             [&] { arguments_.nightly.span = choose_span(date_, since_, until_, unix_now_us() / 1'000'000); });
+      arguments_.format = format_named(format_);
+      if (format_.empty() && !formats_.empty())
+        as_argument([&] { arguments_.format = format_for_file(arguments_.output, formats_); });
       const bool takes_more = command_ == run_command || command_ == attach_command ||
                               arguments_.nightly.shards > 0 || arguments_.nodes;
       if (!takes_more && !arguments_.command.empty()) throw CLI::ExtrasError(arguments_.command);
@@ -82,7 +97,6 @@ class CommandLine {
       write_to_stderr("Run with --help for the options.\n");
       return 2;
     }
-    arguments_.format = format_named(format_);
     look_at_terminal(arguments_);
     command_(arguments_);
     return 0;
@@ -136,9 +150,10 @@ class CommandLine {
   }
 
   void add_output(CLI::App& app, const std::vector<std::string>& formats) {
-    app.add_option("--format", format_, "By default " + formats.front())
+    app.add_option("--format", format_,
+                   "By default that of the output file's extension, or " + formats.front())
         ->transform(CLI::IsMember(formats, CLI::ignore_case));
-    app.preparse_callback([this, first = formats.front()](size_t /*arguments*/) { format_ = first; });
+    app.preparse_callback([this, formats](size_t /*arguments*/) { formats_ = formats; });
     app.add_option("-o,--output", arguments_.output, "Write to this file")->type_name("FILE");
   }
 
@@ -159,6 +174,8 @@ class CommandLine {
         "--gpu", [this] { arguments_.options += "gpu,"; }, "Trace GPU kernels and copies through CUPTI");
     add_profile_option("inject", "off", "Profile without the rank library");
     add_profile_option("mpi", "off", "Do not record MPI's calls");
+    add_profile_option("on-hang", "ACTION",
+                       "warn, cancel or off: what to do if the command hangs; by default warn");
     add_profile_option("hold", "WHEN",
                        "start or abort: hold ranks before main or at a failure, for a debugger");
     add_profile_option("hold-ranks", "LIST", "Hold only these, as in 0-3,7");
@@ -178,6 +195,38 @@ class CommandLine {
     as_argument([&] { parse_options(arguments_.options); });
   }
 
+  void add_summary() {
+    CLI::App& app =
+        add("summary", "Print the few lines that srun prints when a step ends", summary_command, {"4121.0"});
+    add_job(app);
+    app.add_flag("--job-end", arguments_.unasked.is_job_end)->group("");
+    app.add_flag("--job-end-if-failed", arguments_.unasked.only_if_failed)->group("");
+  }
+
+  /// For the collector and for jobwake-mail.
+  void add_commands_of_other_parts() {
+    UnaskedArguments& unasked = arguments_.unasked;
+    CLI::App& watch = *add("watch", "Judge a running step", watch_command, {}).group("");
+    watch.add_option("FILE", unasked.spool_file)->required();
+    watch.add_flag("--may-cancel", unasked.may_cancel);
+    CLI::App& mail = *add("mail", "Print the text for a job's mail", mail_command, {}).group("");
+    add_job(mail);
+    mail.add_option("--owner", unasked.owner)->required();
+    mail.add_option("--state", unasked.slurm_state);
+  }
+
+  /// `take` may throw.
+  static CLI::Option* add_parsed(CLI::App& app, const std::string& name, const std::string& type,
+                                 const std::string& description,
+                                 const std::function<void(const std::string&)>& take) {
+    const auto take_all = [take](const std::vector<std::string>& texts) {
+      for (const std::string& text : texts) as_argument([&] { take(text); });
+    };
+    return app.add_option_function<std::vector<std::string>>(name, take_all, description)
+        ->allow_extra_args(false)
+        ->type_name(type);
+  }
+
   void add_attach() {
     CLI::App& app = add("attach", "Open gdb on a rank of a running job; what follows -- goes to gdb",
                         attach_command, {"4121 --rank 3", "4121 -- -batch -ex bt"});
@@ -186,9 +235,21 @@ class CommandLine {
   }
 
   void add_list() {
-    CLI::App& app =
-        add("list", "List the recorded jobs that you may read, the latest first", list_command, {"-n 10"});
+    CLI::App& app = add("list", "List the recorded jobs that you may read, the latest first", list_command,
+                        {"-n 10", "--state failed --since yesterday", "--name 'train*'"});
     add_output(app, {"text", "json"});
+    JobFilter& filter = arguments_.filter;
+    add_parsed(app, "--name", "NAME", "Only jobs of this name, in which * stands for any text",
+               [&filter](const std::string& name) { filter.names.push_back(name); });
+    add_parsed(app, "-u,--user", "USERS", "Only those of these users", [&filter](const std::string& user) {
+      const std::optional<uid_t> id = parse_number<uid_t>(user);
+      filter.users.push_back(id ? user_name(*id) : user);
+    })->delimiter(',');
+    add_parsed(app, "--state", "STATES", "Only those that have ended so, as in failed,timeout",
+               [&filter](const std::string& state) { filter.verdicts.merge(verdicts_named(state)); })
+        ->delimiter(',');
+    add_parsed(app, "--since", "TIME", "Only those that ran since then, as in 2026-03-31, yesterday or 2d",
+               [&filter](const std::string& time) { filter.since_unix_s = time_or_age("--since", time); });
     app.add_option("-n,--limit", arguments_.limit, "At most this many; by default 50")
         ->check(CLI::Range(1, 100'000'000).description(""))
         ->type_name("N");
@@ -260,6 +321,15 @@ class CommandLine {
     app.add_option("--cache", arguments_.nightly.cache,
                    "Keep the summaries of jobs here, and not in the store")
         ->type_name("DIR");
+    app.add_option("--pages", arguments_.nightly.pages,
+                   "Also write this night and its jobs into a static site there")
+        ->type_name("DIR");
+    add_parsed(app, "--keep-pages", "AGE", "Remove the site's nights that are older, as in 90d",
+               [this](const std::string& age) { arguments_.nightly.keep_pages_s = parse_age_seconds(age); })
+        ->needs("--pages");
+    app.add_option("--digests", arguments_.nightly.digests,
+                   "Also write a short text there for each user who has something to mend")
+        ->type_name("DIR");
     CLI::Option* submit =
         app.add_option("--submit", arguments_.nightly.shards,
                        "Share the work among this many Slurm jobs, and wait; what follows -- goes to Slurm")
@@ -323,6 +393,7 @@ class CommandLine {
   Arguments arguments_;
   Command command_ = nullptr;
   std::string format_;
+  std::vector<std::string> formats_;  ///< Those of the command.
   std::string date_;
   std::string since_;
   std::string until_;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analyzer/account/print/list.hpp"
 #include "analyzer/account/read_job.hpp"
 #include "analyzer/account/sentences.hpp"
 #include "analyzer/admin/print/admin_formats.hpp"
@@ -16,6 +15,7 @@
 #include "analyzer/diff/print/difference_formats.hpp"
 #include "analyzer/export/formats.hpp"
 #include "analyzer/format/terminal.hpp"
+#include "analyzer/list/print/list_formats.hpp"
 #include "analyzer/live/debugging.hpp"
 #include "analyzer/nightly/print/night_formats.hpp"
 #include "analyzer/nightly/print/night_page.hpp"
@@ -24,6 +24,12 @@
 #include "analyzer/report/print/report_page.hpp"
 #include "analyzer/report/print/report_text.hpp"
 #include "analyzer/report/step_summary.hpp"
+#include "analyzer/site/digests.hpp"
+#include "analyzer/site/pages.hpp"
+#include "analyzer/unasked/job_mail.hpp"
+#include "analyzer/unasked/job_verdict.hpp"
+#include "analyzer/unasked/watch.hpp"
+#include "lib/recording/wire.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/installation.hpp"
 #include "lib/sys/process.hpp"
@@ -62,6 +68,14 @@ std::string night_in(Format format, const Night& night) {
   }
 }
 
+Words options_of_site(const NightlyArguments& nightly) {
+  Words options;
+  if (!nightly.pages.empty()) options.push_back("--pages=" + fs::absolute(nightly.pages).native());
+  if (nightly.keep_pages_s) options.push_back(fmt::format("--keep-pages={}s", *nightly.keep_pages_s));
+  if (!nightly.digests.empty()) options.push_back("--digests=" + fs::absolute(nightly.digests).native());
+  return options;
+}
+
 struct Exporter {
   void (*write)(const Profile&, Metric, const TextSink&);
   bool needs_spot_times = false;
@@ -80,7 +94,7 @@ Exporter exporter_for(Format format) {
 }  // namespace
 
 void list_command(const Arguments& arguments) {
-  const std::vector<JobOutline> jobs = latest_jobs(arguments.choice, arguments.limit);
+  const std::vector<ListedJob> jobs = latest_jobs(arguments.choice, arguments.limit, arguments.filter);
   write_output(arguments, arguments.format == Format::json ? list_json(jobs) : list_text(jobs));
 }
 
@@ -101,8 +115,25 @@ void diagnose_command(const Arguments& arguments) {
 
 void summary_command(const Arguments& arguments) {
   std::string text;
-  for (const std::string& line : summarize_step(job_request(arguments))) text += "jobwake: " + line + "\n";
+  const UnaskedArguments& unasked = arguments.unasked;
+  const JobRequest request = job_request(arguments);
+  const bool is_of_job = unasked.is_job_end || unasked.only_if_failed;
+  for (const std::string& line :
+       is_of_job ? verdict_lines(request, unasked.only_if_failed) : summarize_step(request))
+    text += "jobwake: " + line + "\n";
   write_output(arguments, text);
+}
+
+void watch_command(const Arguments& arguments) {
+  write_output(arguments, wire::encode(watch_step(arguments.choice, arguments.unasked.spool_file,
+                                                  arguments.unasked.may_cancel)));
+}
+
+void mail_command(const Arguments& arguments) {
+  const JobState state = JobState::named(arguments.unasked.slurm_state);
+  const bool has_ended_itself =
+      state == JobState::completed || state == JobState::failed || state == JobState::out_of_memory;
+  write_output(arguments, mail_text(job_request(arguments), arguments.unasked.owner, !has_ended_itself));
 }
 
 void export_command(const Arguments& arguments) {
@@ -149,12 +180,14 @@ void nightly_command(const Arguments& arguments) {
     prepare_shard(request, *nightly.shard, nightly.shards);
   } else if (nightly.shards > 0) {
     const std::string output = arguments.writes_a_file() ? fs::absolute(arguments.output).native() : "-";
-    submit_night(request,
-                 {nightly.shards, arguments.command, std::string(format_name(arguments.format)), output});
+    submit_night(request, {nightly.shards, arguments.command, std::string(format_name(arguments.format)),
+                           output, options_of_site(nightly)});
   } else {
     const Night night = make_night(request);
     if (arguments.format == Format::text && terminal.width == SIZE_MAX) terminal.width = mail_width;
     write_output(arguments, night_in(arguments.format, night));
+    if (!nightly.digests.empty()) write_digests(night, arguments.choice, nightly.digests);
+    if (!nightly.pages.empty()) write_pages(night, arguments.choice, nightly.pages, nightly.keep_pages_s);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "analyzer/admin/prune.hpp"
 #include "analyzer/cli/output_format.hpp"
 #include "analyzer/jobs/store_choice.hpp"
+#include "analyzer/list/job_filter.hpp"
 #include "analyzer/nightly/span.hpp"
 
 namespace jobwake {
@@ -14,9 +15,21 @@ namespace jobwake {
 struct NightlyArguments {
   Span span;
   std::string cache;
+  std::string pages;
+  std::optional<uint64_t> keep_pages_s;
+  std::string digests;
   size_t shards = 0;
   std::optional<size_t> shard;  ///< In a job of --submit, as is the next.
   bool for_everyone = false;
+};
+
+struct UnaskedArguments {
+  bool is_job_end = false;  ///< For `summary`, as is the next.
+  bool only_if_failed = false;
+  std::string spool_file;  ///< For `watch`, as is the next.
+  bool may_cancel = false;
+  uid_t owner = 0;  ///< For `mail`, as is the next.
+  std::string slurm_state;
 };
 
 struct Arguments {
@@ -38,7 +51,9 @@ struct Arguments {
   bool kernels = false;
   std::string extract_to;
   std::vector<std::string> command;  ///< What follows `--`.
+  JobFilter filter;
   NightlyArguments nightly;
+  UnaskedArguments unasked;
   PruneRequest prune;
   std::optional<std::string> nodes;  ///< For `doctor`, as is the next. Empty for all.
   bool on_node = false;
@@ -52,6 +67,8 @@ void list_command(const Arguments& arguments);
 void report_command(const Arguments& arguments);
 void diagnose_command(const Arguments& arguments);
 void summary_command(const Arguments& arguments);
+void watch_command(const Arguments& arguments);
+void mail_command(const Arguments& arguments);
 void export_command(const Arguments& arguments);
 void diff_command(const Arguments& arguments);
 void cubins_command(const Arguments& arguments);

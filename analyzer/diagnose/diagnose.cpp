@@ -97,6 +97,8 @@ class Diagnoser {
     result_.slurm_state = ending_.by_slurm_alone ? ending_.state : story_.slurm_state;
     result_.teardown_signal = end_.teardown_signal;
     result_.silent_nodes = format_node_list({story_.silent_nodes.begin(), story_.silent_nodes.end()});
+    for (const NodeRecording& file : evidence_.run.files)
+      result_.hang_action = std::max(result_.hang_action, file.progress.hang_action);
     result_.notes = evidence_.notes;
     std::ranges::copy(evidence_.run.unreadable, std::back_inserter(result_.notes));
     for (const std::string& node : story_.unrecorded_nodes) {
@@ -163,6 +165,8 @@ class Diagnoser {
       node_notes_[problem.text].push_back(file.step.node);
     if (read.cut_off || read.damaged_bytes > 0)
       result_.notes.push_back(file.path.native() + " is damaged or cut off, so stacks may be missing or old");
+    result_.is_fresh &= !silent && !read.cut_off && read.damaged_bytes == 0 &&
+                        !(file.unfinished() && file.fresh_bytes.empty());
     if (story_.still_running && file.unfinished() && file.fresh_bytes.empty() && !silent)
       node_notes_["the stacks are from the last checkpoint"].push_back(file.step.node);
   }

@@ -113,6 +113,16 @@ Evidence recorded_evidence(const JobRequest& request, Duration hang_time, std::v
 
 }  // namespace
 
+void add_present_state(const std::string& job, bool by_id, Evidence& evidence) {
+  // A recording can claim any name.
+  if (!parse_job_name(job)) return;
+  if (!job.starts_with("run-")) {
+    add_slurms_state(job, by_id, evidence);
+  } else if (!evidence.over) {
+    add_local_state(job, evidence);
+  }
+}
+
 Diagnosis diagnose_job(const JobRequest& request) {
   const std::chrono::seconds hang_time(request.choice.settings().hang_seconds);
   const JobQuery& query = request.query;
@@ -123,20 +133,16 @@ Diagnosis diagnose_job(const JobRequest& request) {
   std::exception_ptr not_found;
   try {
     // With all its steps, since the one that is asked for may be known only to its nodes so far.
-    evidence =
-        recorded_evidence({request.choice, {name ? name->job : query.job, query.run}}, hang_time, groups);
+    evidence = recorded_evidence(
+        {request.choice, {name && name->indices.empty() ? name->job : query.job, query.run}}, hang_time,
+        groups);
     job = evidence.run.files.front().step.job;
   } catch (const NoRecording&) {
     not_found = std::current_exception();
   }
   evidence.whole_job = !name || name->step.empty();
 
-  // A recording can claim any name.
-  if (parse_job_name(job) && !job.starts_with("run-")) {
-    add_slurms_state(job, name && name->job == job && !query.run, evidence);
-  } else if (parse_job_name(job) && !evidence.over) {
-    add_local_state(job, evidence);
-  }
+  add_present_state(job, name && name->job == job && !query.run, evidence);
   if (evidence.run.files.empty() && !evidence.account) std::rethrow_exception(not_found);
   if (!evidence.whole_job && !evidence.run.files.empty()) {
     keep_step(evidence.run, name.value());

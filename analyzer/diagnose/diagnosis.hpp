@@ -231,6 +231,8 @@ struct Diagnosis {
   std::string output_file;
   uint64_t output_line = 0;  ///< Where that has the cause; 0 if unknown.
   std::optional<Hang> hang;
+  HangAction hang_action = HangAction::none;
+  bool is_fresh = true;    ///< Of a running step: all its recorded nodes have just answered.
   bool is_idle = false;    ///< All its ranks are.
   bool is_server = false;  ///< Then they wait for connections.
   std::string silent_nodes;
@@ -259,6 +261,7 @@ struct Diagnosis {
   std::vector<std::string> notes;
 
   std::vector<std::string> headline;  ///< What happened and to whom, in printable lines.
+  size_t cause_line = 0;              ///< Among those, the one on the culprit.
   std::string why;                    ///< The same, without what the first line of a report has.
   std::string next_step;              ///< Printable too.
 

@@ -109,6 +109,10 @@ class HeadlineWriter {
 
   /// Follows "Job 1".
   std::string imposed_ending() const {
+    if (d_.hang && d_.hang_action == HangAction::cancelled_by_option)
+      return "was cancelled by jobwake, as on-hang=cancel asks,";
+    if (d_.hang && d_.hang_action == HangAction::cancelled_by_policy)
+      return "was cancelled by jobwake, under the site's policy,";
     if (d_.step_verdict == Verdict::out_of_memory) return "ran out of memory, says Slurm,";
     if (d_.step_verdict == Verdict::failed) return "was killed by SIGKILL, from Slurm or another,";
     if (d_.step_verdict != Verdict::cancelled) return std::string(verdict_words(d_.step_verdict));
@@ -294,6 +298,10 @@ void write_headline(Diagnosis& diagnosis, bool names_output) {
   if (names_output) add_output(diagnosis, lines);
   for (std::string& line : wait_lines(diagnosis)) lines.push_back(std::move(line));
   for (std::string& line : lines) line = printable(line);
+  // The first line of a hang has those that wait, unless it has the mismatch.
+  const bool has_culprit_line =
+      diagnosis.hang && !diagnosis.hang_mismatch && !diagnosis.culprits.empty() && !diagnosis.failure;
+  diagnosis.cause_line = has_culprit_line && lines.size() > 1 ? 1 : 0;
   diagnosis.why = printable(writer.why());
   diagnosis.headline = std::move(lines);
 }

@@ -39,4 +39,17 @@ Html data_element(std::string_view json) {
               Html::trusted(std::move(escaped)));
 }
 
+Html site_page_start(const std::string& title, const Html& links) {
+  Html page = installed_markup("nightly.html");
+  page += html("<title>{}</title>\n", title);
+  page += style_element({"report.css", "nightly.css"});
+  page += html(
+      R"(<body><nav><strong>jobwake</strong><span id="links">{}</span><button id="theme">Light or dark</button></nav>)",
+      links);
+  page += script_element({"theme.js"});
+  return page;
+}
+
+Html site_page_end() { return script_element({"sorting.js", "narrow_tables.js"}); }
+
 }  // namespace jobwake

@@ -15,4 +15,8 @@ Html script_element(Texts names);
 /// For the scripts to read. No text in the JSON can end the element.
 Html data_element(std::string_view json);
 
+/// Around the `main` of a night's page or of the index of nights. `links` go in the bar at the top.
+Html site_page_start(const std::string& title, const Html& links);
+Html site_page_end();
+
 }  // namespace jobwake

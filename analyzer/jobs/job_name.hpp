@@ -9,8 +9,9 @@
 namespace jobwake {
 
 struct JobName {
-  std::string job;   ///< 123, 123_4, 123+1, run-PID or "last", without leading zeros.
-  std::string step;  ///< Empty for all steps.
+  std::string job;      ///< 123, 123_4, 123+1, run-PID or "last", without leading zeros.
+  std::string step;     ///< Empty for all steps.
+  std::string indices;  ///< Of the tasks of an array, as in 1-3,7; empty for all.
 };
 
 /// 123 for 123+1: the components of a heterogeneous job are one job.

@@ -9,6 +9,7 @@
 #include "analyzer/jobs/store_index.hpp"
 #include "analyzer/jobs/true_owner.hpp"
 #include "lib/sys/error.hpp"
+#include "lib/sys/ranges.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -116,6 +117,15 @@ std::vector<Run> runs_before(const Run& run, std::span<const Run> earlier) {
   return runs;
 }
 
+void keep_tasks(std::vector<Run>& runs, const JobName& name) {
+  const std::vector<uint32_t> indices = parse_ranges(name.indices);
+  std::erase_if(runs, [&](const Run& run) {
+    const std::string& job = run.files.front().step.job;
+    return !job.starts_with(name.job + "_") || !std::ranges::binary_search(indices, array_index(job));
+  });
+  if (runs.empty()) fail("job {} has no recording of the tasks {}", name.job, name.indices);
+}
+
 FoundRuns runs_at(const std::string& text) {
   std::error_code error;
   const fs::path path = fs::canonical(text, error);
@@ -152,6 +162,7 @@ FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store)
   const auto name = parse_job_name(query.job);
   FoundRuns found = name ? runs_named(*name, store()) : runs_at(query.job);
   if (found.runs.empty()) fail("{}", found.unreadable.front());
+  if (name && !name->indices.empty()) keep_tasks(found.runs, *name);
   const bool by_id = name && name->job != "last";
   const MeantRun meant = by_id ? choose_by_owner(name->job, found.runs) : MeantRun{found.runs.size() - 1};
   if (std::vector<Run> tasks = name && !query.run ? tasks_of_array(found.runs, found.runs[meant.index], *name)

@@ -1,8 +1,10 @@
 #include "analyzer/jobs/store_choice.hpp"
 
+#include <fmt/format.h>
 #include "config/settings_file.hpp"
 #include "config/store_location.hpp"
 #include "lib/sys/file.hpp"
+#include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -25,6 +27,16 @@ fs::path StoreChoice::store_path() const {
   if (!named.empty() && config.empty()) return named;
   const Settings loaded = settings();
   return named.empty() ? store_of_caller(loaded) : named;
+}
+
+Settings settings_or_defaults(const StoreChoice& choice) {
+  try {
+    return choice.settings();
+  } catch (const std::runtime_error& error) {
+    if (!choice.config.empty()) throw;
+    say(fmt::format("{}; the findings have their default thresholds", error.what()));
+    return {};
+  }
 }
 
 }  // namespace jobwake

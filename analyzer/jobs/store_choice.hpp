@@ -20,4 +20,7 @@ struct StoreChoice {
   std::filesystem::path store_path() const;
 };
 
+/// A recording that was found without the settings can be read without them.
+Settings settings_or_defaults(const StoreChoice& choice);
+
 }  // namespace jobwake

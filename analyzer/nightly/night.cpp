@@ -28,7 +28,9 @@ void take_folder(const JobFolder& folder, FolderSummary summary, const RunningJo
                  const Span& all_days, Night& night) {
   // A file that cannot be read has no end but that of its last write.
   bool is_of_span = night.span.contains_us(folder.changed_unix_us);
+  const auto shared_folder = std::make_shared<const JobFolder>(folder);
   for (JobSummary& job : summary.runs) {
+    job.folder = shared_folder;
     const RunTrace& run = job.run;
     if (running.includes(run)) {
       night.coverage.running_jobs += run.started_unix_us / 1'000'000 < night.span.until;
@@ -61,12 +63,16 @@ std::vector<std::string> JobSet::user_names() const {
   return names;
 }
 
-std::vector<std::string> JobSet::job_ids() const {
+std::vector<const JobSummary*> JobSet::costliest_first() const {
   std::vector<const JobSummary*> sorted = jobs;
   std::ranges::stable_sort(sorted, [](const auto* a, const auto* b) { return a->core_us > b->core_us; });
+  return sorted;
+}
+
+std::vector<std::string> JobSet::job_ids() const {
   std::vector<std::string> ids;
-  ids.reserve(sorted.size());
-  for (const JobSummary* job : sorted) ids.push_back(job->run.job);
+  ids.reserve(jobs.size());
+  for (const JobSummary* job : costliest_first()) ids.push_back(job->run.job);
   return ids;
 }
 
@@ -86,6 +92,8 @@ void analyze_night(Night& night, uint32_t baseline_days) {
   for (const JobSummary& job : night.jobs) {
     night.totals.of.add(job);
     night.totals.usage.add(job);
+    if (job.hang_action == HangAction::spared_in_trial) night.spared_in_trial.add(job);
+    if (job.hang_action > HangAction::spared_in_trial) night.cancelled_for_hang.add(job);
     if (!job.run.local && !job.run.cluster.empty()) clusters.insert(job.run.cluster);
   }
   night.clusters = clusters.size() <= 3 ? join({clusters.begin(), clusters.end()}, ", ") : "";

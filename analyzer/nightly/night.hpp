@@ -29,6 +29,9 @@ struct Usage {
   double mpi() const { return account[CorePart::waiting] + account[CorePart::communication]; }
   double idle() const { return account[CorePart::idle]; }
   double hang() const { return account[CorePart::hung]; }
+  /// For other ranks, or for a CPU.
+  double waiting() const { return account[CorePart::waiting] + account[CorePart::cpu_wait]; }
+  double wasted() const { return waiting() + idle() + hang(); }
 };
 
 /// The jobs that have something in common.
@@ -41,7 +44,8 @@ struct JobSet {
     users.insert(job.run.owner);
   }
   std::vector<std::string> user_names() const;
-  /// The costliest first.
+  std::vector<const JobSummary*> costliest_first() const;
+  /// In that order.
   std::vector<std::string> job_ids() const;
 };
 
@@ -140,6 +144,8 @@ struct Night {
   std::vector<FailureGroup> failures;  ///< The costliest first.
   std::vector<SuspectNode> suspects;
   std::vector<UsageRow> census;
+  JobSet cancelled_for_hang;
+  JobSet spared_in_trial;  ///< The policy would have cancelled these.
   NightCoverage coverage;
 
   Night() = default;

@@ -83,7 +83,8 @@ void submit_night(const NightlyRequest& request, const Submission& submission) {
   std::vector<char*> pointers = argument_pointers(variables);
   environ = pointers.data();
   become(Words{"srun", "--quiet", "--mpi=none", "--input=none", "--dependency=afterany:" + array} + options +
-         report + Words{"--format", submission.format, "--output", submission.output});
+         report + Words{"--format", submission.format, "--output", submission.output} +
+         submission.more_options);
 }
 
 }  // namespace jobwake

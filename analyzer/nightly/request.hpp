@@ -26,6 +26,7 @@ struct Submission {
   Words slurm_options;
   std::string format;
   std::string output;  ///< An absolute path, or "-".
+  Words more_options;  ///< Of the report.
 };
 
 /// The shards only fill the cache. The merge, which replaces this process, does whatever they have left

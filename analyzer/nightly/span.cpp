@@ -24,14 +24,22 @@ uint64_t midnight_of(uint64_t unix_s, int days_on = 0) {
   return from_local(parts);
 }
 
+/// Digits such as 2026123100 are far more likely a date than seconds, which need an @ then.
+bool may_be_date(const std::string& digits) {
+  const auto part = [&](size_t start, size_t size) {
+    return parse_number<int>(std::string_view(digits).substr(start, size)).value_or(0);
+  };
+  return digits.size() <= 8 ||
+         (part(0, 4) >= 1970 && part(0, 4) < 2200 && part(4, 2) <= 12 && part(6, 2) <= 31);
+}
+
 std::optional<uint64_t> parse_time(std::string text, uint64_t now) {
   for (char& c : text) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
   if (text == "NOW") return now + 1;
   for (const auto& [word, days] : {std::pair{"YESTERDAY", -1}, {"TODAY", 0}, {"TOMORROW", 1}}) {
     if (text == word) return midnight_of(now, days);
   }
-  // Eight digits could be a date.
-  if (text.starts_with('@') || text.size() > 8) {
+  if (text.starts_with('@') || !may_be_date(text)) {
     if (const auto seconds = parse_number<uint64_t>(std::string_view(text).substr(text.starts_with('@'))))
       return *seconds < latest_unix_s ? seconds : std::nullopt;
   }
@@ -50,13 +58,13 @@ std::optional<uint64_t> parse_time(std::string text, uint64_t now) {
   return std::nullopt;
 }
 
+}  // namespace
+
 uint64_t time_of(std::string_view option, const std::string& text, uint64_t now) {
   if (const auto time = parse_time(std::string(trim(text)), now)) return *time;
   fail("{} takes a time such as 2026-03-31, 2026-03-31T06:00, today, yesterday or now, not '{}'", option,
        text);
 }
-
-}  // namespace
 
 uint64_t days_later(uint64_t unix_s, int days) {
   tm parts = local_parts(unix_s);

@@ -28,4 +28,7 @@ uint64_t days_later(uint64_t unix_s, int days);
 /// The date if it is one whole day, or else both ends.
 std::string span_text(const Span& span);
 
+/// One time, as such an option takes it.
+uint64_t time_of(std::string_view option, const std::string& text, uint64_t now_unix_s);
+
 }  // namespace jobwake

@@ -154,7 +154,7 @@ void add_code(const Profile& profile, JobSummary& summary) {
     if (cpu_us == 0) break;
     const std::string module =
         function.interpreted ? "Python" : clipped(base_name(function.module), most_name_bytes);
-    const uint64_t mpi_us = function.role == FrameRole::mpi ? cpu_us : 0;
+    const uint64_t mpi_us = activity_within(Activity::compute, function.role) == Activity::mpi ? cpu_us : 0;
     if (by_module.size() < most_entries || by_module.contains(module)) {
       by_module[module].cpu_us += cpu_us;
       by_module[module].mpi_us += mpi_us;
@@ -219,6 +219,8 @@ std::optional<JobSummary> summarize_run(Run run, const Settings& settings,
                      clipped(profile.job.partition, most_name_bytes), facts.application(profile.job)};
   summary.run.cluster = clipped(summary.run.cluster, most_name_bytes);
   summary.run.first_node = clipped(summary.run.first_node, most_name_bytes);
+  for (const NodeRecording& file : job.run.files)
+    summary.hang_action = std::max(summary.hang_action, file.progress.hang_action);
   summary.directory = profile.job.directory;
   add_nodes(job.run, profile.job, facts, summary);
   const Evidence evidence{.run = std::move(job.run), .over = true};

@@ -1,11 +1,13 @@
 // What a nightly report needs of one run of a job. It is made once from the recordings, and cached.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 #include "analyzer/jobs/fate.hpp"
 #include "analyzer/jobs/running_jobs.hpp"
+#include "analyzer/jobs/store_index.hpp"
 
 namespace jobwake {
 
@@ -99,6 +101,8 @@ struct JobSummary {
   std::string directory;
   Verdict verdict = Verdict::completed;
   bool has_script = false;
+  HangAction hang_action = HangAction::none;
+  std::shared_ptr<const JobFolder> folder;  ///< It is not cached.
 
   /// Also if it was called off because it hung.
   bool has_failed() const {
@@ -124,6 +128,7 @@ struct JobSummary {
     field(17, self.directory);
     field(18, self.verdict);
     field(19, self.has_script);
+    field(20, self.hang_action);
   }
 };
 

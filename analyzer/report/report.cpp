@@ -19,17 +19,6 @@
 namespace jobwake {
 namespace {
 
-/// A recording that was found without the settings can be read without them.
-Settings settings_or_defaults(const StoreChoice& choice) {
-  try {
-    return choice.settings();
-  } catch (const std::runtime_error& error) {
-    if (!choice.config.empty()) throw;
-    say(fmt::format("{}; the findings have their default thresholds", error.what()));
-    return {};
-  }
-}
-
 void lead_with_diagnosis(Report& report, const Diagnosis& diagnosis) {
   const bool is_of_array = !report.task_groups.empty();
   if (!diagnosis.failure && diagnosis.why.empty() && !is_failure(diagnosis.verdict)) return;

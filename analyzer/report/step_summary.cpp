@@ -18,20 +18,6 @@ bool is_default_store(const fs::path& store) {
   }
 }
 
-std::string operands_for(const JobOutline& job, const fs::path& store) {
-  std::string operands = shell_word(job_title(job));
-  if (!is_default_store(store)) operands += " --store " + shell_word(store.native());
-  return printable(operands);
-}
-
-/// The first on some node that the job's standard error has not had.
-std::optional<std::string> untold_gap(const Coverage& coverage) {
-  for (const Gap& gap : coverage.gaps) {
-    if (!gap.nodes.empty() && !gap.printed) return gap_sentence(gap);
-  }
-  return std::nullopt;
-}
-
 /// Empty if nothing went wrong.
 std::vector<std::string> lines_of_trouble(const Report& report, const FoundJob& job,
                                           const Settings& settings) {
@@ -47,6 +33,19 @@ const std::string& time_or_caveat(const Report& report) {
 }
 
 }  // namespace
+
+std::optional<std::string> untold_gap(const Coverage& coverage) {
+  for (const Gap& gap : coverage.gaps) {
+    if (!gap.nodes.empty() && !gap.printed) return gap_sentence(gap);
+  }
+  return std::nullopt;
+}
+
+std::string operands_for(const std::string& job, const fs::path& store) {
+  std::string operands = shell_word(job);
+  if (!is_default_store(store)) operands += " --store " + shell_word(store.native());
+  return printable(operands);
+}
 
 std::vector<std::string> summarize_step(const JobRequest& request) {
   const fs::path store = request.choice.store_path();
@@ -68,7 +67,7 @@ std::vector<std::string> summarize_step(const JobRequest& request) {
     lines = gap ? std::vector{report.job_sentence + " " + time} : std::vector{report.job_sentence, time};
   }
   if (gap) lines.push_back(*gap);
-  lines.push_back(next + operands_for(profile.job, store));
+  lines.push_back(next + operands_for(job_title(profile.job), store));
   return lines;
 }
 

@@ -79,6 +79,9 @@ inline std::string variable_of(const Step& step, std::string_view name) {
   return "";
 }
 
+/// What was done about a hang. The numbers are part of the recording format.
+enum class HangAction : uint8_t { none, warned, spared_in_trial, cancelled_by_option, cancelled_by_policy };
+
 /// The collector's account of itself, as of its latest write.
 struct Progress {
   uint64_t recorded_until_us = 0;
@@ -100,6 +103,7 @@ struct Progress {
   bool has_traffic = false;        ///< Its threads have their `Traffic`; in older recordings they lack it.
   uint64_t peak_memory_bytes = 0;  ///< Of all processes at one time, without the pages of files.
   uint64_t paused_us = 0;          ///< For so long the step was suspended, or had a rank held.
+  HangAction hang_action = HangAction::none;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.recorded_until_us);
@@ -121,6 +125,7 @@ struct Progress {
     field(17, self.has_traffic);
     field(18, self.peak_memory_bytes);
     field(19, self.paused_us);
+    field(20, self.hang_action);
   }
 };
 

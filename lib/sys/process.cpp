@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
+#include <sys/resource.h>
 #include <csignal>
 
 #include "lib/sys/error.hpp"
@@ -65,6 +66,11 @@ Child::~Child() { signal(SIGKILL); }
 
 void Child::signal(int number) const {
   if (pid_ > 0) ::kill(pid_, number);
+}
+
+void Child::limit_memory(uint64_t bytes) const {
+  const rlimit limit{bytes, bytes};
+  if (pid_ > 0) ::prlimit(pid_, RLIMIT_DATA, &limit, nullptr);
 }
 
 bool Child::read_more(Instant deadline) {

@@ -46,6 +46,8 @@ class Child {
   const std::string& out() const { return texts_[0]; }
   const std::string& err() const { return texts_[1]; }
   void signal(int number) const;
+  /// Of its private, writable memory, and of that of each process that it starts.
+  void limit_memory(uint64_t bytes) const;
 
  private:
   pid_t pid_ = 0;

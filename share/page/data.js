@@ -6,9 +6,12 @@
  * @typedef {{label: string, first: number, last: number, count: number, nodes: string, times: Times,
  *   heat: (number[] | null)[]}} Group A cell of `heat` has the percent of each activity, then MiB.
  * @typedef {{parent: number, name: string, line: string, ranks: string, culprit: boolean}} MergedFrame
- * @typedef {{lines: string[], next: string, failed: boolean, tree: MergedFrame[], leftOut: number}} Diagnosis
+ * @typedef {{lines: string[], causeLine: number, next: string, failed: boolean, tree: MergedFrame[], leftOut: number}} Diagnosis
  * @typedef {{path: string, obstacle: string, changed: boolean,
  *   lines: {number: number, text: string, bin: number}[]}} SourceFile
+ * @typedef {{file: number, number: number}} SourceLine `file` is an index into the sources.
+ * @typedef {{id: string, isScript: boolean, command: string, start: number, seconds: number, ranks: number,
+ *   nodes: string, state: string, groups: number[]}} Step
  * @typedef {{gpu_seconds: number | null, count: number | null, launch_seconds?: number, bytes?: number}} GpuAmounts
  * @typedef {{function: string, file: string | null, line: number | null}} Frame
  * @typedef {GpuAmounts & {short?: string, name?: string, kind?: string, file?: string | null, line?: number | null,
@@ -20,7 +23,12 @@
  * @property {string[]} headline
  * @property {string} next
  * @property {{name: string, value: string}[]} facts
- * @property {{summary: string, evidence: string, next: string, stake: string, name: string}[]} findings
+ * @property {{summary: string, evidence: string, next: string, stake: string, isOfTheJob: boolean, node: number,
+ *   line: SourceLine | null}[]} findings
+ * @property {SourceLine | null} failingLine
+ * @property {string} nightLink
+ * @property {{rows: Step[], leftOut: number}} steps
+ * @property {{label: string, group: number, node: string, seconds: number, median: number}[]} slowest
  * @property {Diagnosis | null} diagnosis
  * @property {{key: string, label: string}[]} activities
  * @property {{name: string, full: string, module: string}[]} functions `full` is empty if `name` is whole.
@@ -80,9 +88,21 @@ calls.slice(1).forEach((call, i) => {
   parent.children.push(call);
 });
 
+/** @type {Group} What is no rank: a job's script, and launchers such as mpirun. */
+const script = { label: "script", first: 0, last: 0, count: 0, nodes: "", times: report.launchers, heat: [] };
+
+/** @param {Group} group */
+function secondsOf({ times }) {
+  return sum(times.activities) * times.unit;
+}
+
+const scriptMatters = secondsOf(script) > 0.005 * sum(report.groups.map(secondsOf));
+const allGroups = scriptMatters ? [...report.groups, script] : report.groups;
+
 const view = {
   /** @type {Set<Group>} Empty for all. */
   chosen: new Set(),
+  /** 0 if the script is shown too, whose time cannot be divided among ranks. */
   rankCount: 1,
   /** @type {number[]} */
   activities: [],
@@ -111,14 +131,14 @@ function addTimes(times, rankCount) {
 
 /** @param {Group[]} groups None for all. */
 function chooseGroups(groups) {
+  field("rank-list").value = part("rank-error").textContent = "";
   view.chosen = new Set(groups);
   view.activities = report.launchers.activities.map(() => 0);
   view.lines = report.launchers.lines.map(() => 0);
   for (const call of calls) call.self = call.total = call.most = 0;
-  const shown = groups.length > 0 ? groups : report.groups;
+  const shown = groups.length > 0 ? groups : allGroups;
   for (const group of shown) addTimes(group.times, group.count);
-  if (groups.length === 0) addTimes(report.launchers, 0);
-  view.rankCount = Math.max(1, sum(shown.map((group) => group.count)));
+  view.rankCount = shown.includes(script) ? 0 : sum(shown.map((group) => group.count));
   for (const call of calls) call.children.sort((a, b) => b.total - a.total);
   for (const paint of view.painters) paint();
 }

@@ -1,22 +1,4 @@
-// The end of the page: source lines, GPUs, programs, MPI calls, files and coverage.
-
-/** @param {SourceFile} file */
-function sourcePanel(file) {
-  const lines = file.lines.filter(({ bin }) => !file.obstacle || shareOf(view.lines[bin]) >= 0.005);
-  const rows = lines.map(({ number, text, bin }, i) => {
-    const seconds = view.lines[bin];
-    const cells = [numberCell(seconds > 0 ? perRank(seconds) : ""), element("td", "number hint", String(number))];
-    const gap = i > 0 && lines[i - 1].number !== number - 1;
-    return element("tr", gap ? "gap" : "", shareCell(shareOf(seconds)), ...cells, element("td", "code", text));
-  });
-  const remark = file.obstacle || (file.changed ? "changed since the job started, so its lines may have moved" : "");
-  const title = element("p", "", element("b", "", file.path), " ", element("span", "hint", remark));
-  return element("div", "panel", title, element("table", "", element("tbody", "", ...rows)));
-}
-
-function paintSources() {
-  part("source-files").replaceChildren(...report.sources.map(sourcePanel));
-}
+// The tables of GPUs, programs, MPI calls and files, and the coverage.
 
 /**
  * @param {string[]} headings
@@ -133,7 +115,7 @@ function showFiles() {
         element("td", "", file.place ? file.place.function + placeWords(file.place) : ""),
       ),
     );
-  const rankSeconds = sum(report.groups.map(({ times }) => sum(times.activities) * times.unit));
+  const rankSeconds = sum(allGroups.map(secondsOf));
   part("files").hidden = rows.length === 0 || allSeconds < rankSeconds / 100;
   part("file-table").append(
     tableHead(["#share", "#time of all ranks", "mostly", "#bytes", "#request", "#ranks", "type", "file", "from"]),

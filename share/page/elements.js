@@ -90,7 +90,12 @@ function duration(seconds) {
 
 /** @param {number} seconds Of all chosen ranks. */
 function perRank(seconds) {
-  return duration(seconds / view.rankCount);
+  return duration(seconds / Math.max(1, view.rankCount));
+}
+
+/** What `perRank` gives. */
+function perRankWords() {
+  return view.rankCount > 0 ? "per rank" : "in all";
 }
 
 /** @param {number} bytes */

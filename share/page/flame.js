@@ -8,12 +8,17 @@ class FlameGraph {
   area = part("frames");
   top = root;
   current = root;
+  described = root;
   pixels = 0;
+  /** @type {Set<Call>} What the search finds, and its callers. */
+  leadToMatch = new Set();
   /** @type {Map<Call, HTMLButtonElement>} */
   frames = new Map();
 
   constructor() {
     field("search").addEventListener("input", () => searchFor(field("search").value));
+    field("search").addEventListener("keydown", (event) => event.key === "Enter" && this.goToMatch());
+    addEventListener("resize", () => this.area.clientWidth !== this.pixels && this.paint());
     part("unzoom").addEventListener("click", () => this.zoom(root));
     this.area.addEventListener("keydown", (event) => this.move(event));
   }
@@ -32,9 +37,32 @@ class FlameGraph {
 
   /** @param {Call} call */
   zoom(call) {
-    this.top = this.current = call;
+    this.top = this.current = this.described = call;
     this.paint();
     this.frames.get(call)?.focus();
+  }
+
+  /**
+   * Undoes whatever would hide it.
+   * @param {Call} call
+   */
+  show(call) {
+    searchFor((field("search").value = ""));
+    if (call.total === 0) chooseGroups([]);
+    part("flame").scrollIntoView();
+    this.zoom(call);
+  }
+
+  matches() {
+    return view.search ? calls.filter((call) => call.total > 0 && call.matches(view.search)) : [];
+  }
+
+  /** The longest first, and then each in turn. */
+  goToMatch() {
+    const found = this.matches().sort((a, b) => b.total - a.total);
+    if (found.length === 0) return;
+    this.top = this.current = this.described = found[(found.indexOf(this.top) + 1) % found.length];
+    this.paint();
   }
 
   /** @param {KeyboardEvent} event */
@@ -52,8 +80,9 @@ class FlameGraph {
   /** @param {Call} call */
   describe(call) {
     const { name, full, module } = call.function;
+    this.described = call;
     const facts = [
-      `${percent(shareOf(call.total))} of the time, ${perRank(call.total)} per rank`,
+      `${percent(shareOf(call.total))} of the time, ${perRank(call.total)} ${perRankWords()}`,
       view.rankCount > 1 && `at most ${duration(call.most)}`,
       call.parent && call.activity.label,
       call.line && `hottest line ${call.line}`,
@@ -72,19 +101,19 @@ class FlameGraph {
   addFrame(call, row, left, width) {
     const frame = button("", FlameGraph.label(call.function.name, width * this.pixels), () => this.zoom(call));
     frame.style.cssText = `top: ${row * FlameGraph.rowHeight}px; left: ${left * 100}%; width: ${width * 100}%;
-      background: var(--${call.parent ? call.activity.key : "unsampled"})`;
+      --tint: var(--${call.parent ? call.activity.key : "unsampled"})`;
     frame.ariaLabel = `${call.function.name}, ${percent(shareOf(call.total))}`;
     frame.tabIndex = -1;
     frame.classList.toggle("match", view.search !== "" && call.matches(view.search));
     frame.classList.toggle("above", call.depth < this.top.depth);
-    frame.addEventListener("pointerenter", () => this.describe(call));
+    frame.addEventListener("pointermove", () => this.describe(call));
     frame.addEventListener("focus", () => (this.visit(call), this.describe(call)));
     this.frames.set(call, frame);
     if (call.depth < this.top.depth || row + 1 === FlameGraph.mostRows) return row + 1;
     let rows = row + 1;
     for (const child of call.children) {
       const childWidth = child.total / this.top.total;
-      if (!(childWidth >= FlameGraph.leastWidth)) break;
+      if (!(childWidth >= FlameGraph.leastWidth) && !this.leadToMatch.has(child)) continue;
       rows = Math.max(rows, this.addFrame(child, row + 1, left, childWidth));
       left += childWidth;
     }
@@ -110,6 +139,8 @@ class FlameGraph {
     if (this.top.total === 0) this.top = root;
     const callers = [];
     for (let call = this.top.parent; call && callers.length < 8; call = call.parent) callers.unshift(call);
+    this.leadToMatch = new Set(this.matches());
+    for (const call of this.leadToMatch) if (call.parent) this.leadToMatch.add(call.parent);
     this.frames.clear();
     this.pixels = this.area.clientWidth;
     callers.forEach((call, row) => this.addFrame(call, row, 0, 1));
@@ -117,6 +148,7 @@ class FlameGraph {
     this.area.replaceChildren(...this.frames.values());
     this.area.classList.toggle("searching", view.search !== "");
     this.visit(this.frames.has(this.current) ? this.current : this.top);
+    this.describe(this.described.total > 0 ? this.described : this.top);
     part("unzoom").hidden = this.top === root;
     const matched = view.search ? this.matchedTime(root) : -1;
     part("matches").textContent = matched < 0 ? "" : matched > 0 ? `${percent(shareOf(matched))} of the time` : "No match";

@@ -10,6 +10,9 @@ class HeatMap {
   rowHeight = Math.max(3, Math.min(22, Math.floor(384 / this.rows.length)));
   anchor = 0;
   cursor = -1;
+  isTouched = false;
+  /** @type {DOMRect | null} Where the map was when a drag began. A choice may move it. */
+  draggedBox = null;
 
   constructor() {
     const measures = report.activities.map(({ label }, i) => ({ label, i }));
@@ -39,12 +42,18 @@ class HeatMap {
     part("heat-measure").addEventListener("change", () => this.paint());
     field("rank-list").addEventListener("change", () => this.chooseTyped(field("rank-list").value));
     this.canvas.addEventListener("pointerdown", (event) => {
+      // A finger may be about to scroll, so only its tap chooses.
+      this.isTouched = event.pointerType === "touch";
+      if (this.isTouched) return;
       this.canvas.setPointerCapture(event.pointerId);
+      this.draggedBox = this.canvas.getBoundingClientRect();
       this.chooseTo(this.cellAt(event).row, event.shiftKey);
     });
+    this.canvas.addEventListener("lostpointercapture", () => (this.draggedBox = null));
+    this.canvas.addEventListener("click", (event) => this.isTouched && this.chooseTo(this.cellAt(event).row, false));
     this.canvas.addEventListener("pointermove", (event) => {
       const { row, column } = this.cellAt(event);
-      if (this.canvas.hasPointerCapture(event.pointerId) && row !== this.cursor) this.chooseTo(row, true);
+      if (this.draggedBox && row !== this.cursor) this.chooseTo(row, true);
       this.describe(this.rows[row], column);
     });
     this.canvas.addEventListener("keydown", (event) => {
@@ -57,9 +66,9 @@ class HeatMap {
     });
   }
 
-  /** @param {PointerEvent} event */
+  /** @param {MouseEvent} event */
   cellAt(event) {
-    const box = this.canvas.getBoundingClientRect();
+    const box = this.draggedBox ?? this.canvas.getBoundingClientRect();
     const index = (/** @type {number} */ share, /** @type {number} */ count) =>
       Math.max(0, Math.min(count - 1, Math.floor(share * count)));
     return {
@@ -75,7 +84,6 @@ class HeatMap {
   chooseTo(row, extend) {
     this.cursor = row;
     if (!extend) this.anchor = row;
-    field("rank-list").value = part("rank-error").textContent = "";
     chooseGroups(this.rows.slice(Math.min(this.anchor, row), Math.max(this.anchor, row) + 1));
   }
 
@@ -89,9 +97,11 @@ class HeatMap {
     const groups = this.rows.filter((row) => ranges.some(({ from, to }) => from <= row.last && to >= row.first));
     let error = ranges.length > 0 && groups.length === 0 ? "None of these ranks was recorded." : "";
     if (!ranges.every(({ from, to }) => from <= to)) error = "Write ranks as in 0-3,7.";
-    field("rank-list").value = text;
-    part("rank-error").textContent = error;
     if (!error) chooseGroups(groups);
+    const hasRow = (/** @type {number} */ rank) => this.rows.some((row) => row.first <= rank && rank <= row.last);
+    const unknown = ranges.flatMap(({ from, to }) => [from, to]).find((rank) => !hasRow(rank));
+    field("rank-list").value = text;
+    part("rank-error").textContent = error || (unknown === undefined ? "" : `Rank ${unknown} was not recorded.`);
   }
 
   /**

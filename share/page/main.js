@@ -1,48 +1,54 @@
 // Puts the page together.
 
+/** @param {Group[]} groups */
+function choiceWords(groups) {
+  if (groups.includes(script)) return groups.length === 1 ? "the script" : "the script and its ranks";
+  const first = report.groups.indexOf(groups[0]);
+  const isRun = groups.length > 1 && groups.every((group, i) => group === report.groups[first + i]) && !groups[0].label.includes(" ");
+  const labels = isRun ? [`${groups[0].first}-${groups.at(-1)?.last}`] : groups.map(({ label }) => label);
+  if (labels.length > 4) return `${view.rankCount} ranks`;
+  if (groups[0].label.includes(" ")) return labels.join(", ");
+  return `${view.rankCount === 1 ? "rank" : "ranks"} ${labels.join(", ")}`;
+}
+
 function paintChoice() {
   const groups = [...view.chosen];
-  const runs = groups.map((group) => ({ group, at: report.groups.indexOf(group) }));
-  const isRun = runs.length > 1 && runs.every(({ at }, i) => at === runs[0].at + i) && !groups[0].label.includes(" ");
-  const labels = isRun ? [`${groups[0].first}-${groups.at(-1)?.last}`] : groups.map(({ label }) => label);
-  const words = labels.length > 4 ? `${view.rankCount} ranks` : `${view.rankCount === 1 ? "rank" : "ranks"} ${labels.join(", ")}`;
-  part("chosen").textContent = groups.length === 0 ? "" : `Showing ${words}`;
+  part("chosen").textContent = groups.length === 0 ? "" : `Showing ${choiceWords(groups)}`;
   part("all-ranks").hidden = groups.length === 0;
 }
 
-function followTheme() {
-  const dark = matchMedia("(prefers-color-scheme: dark)");
-  const { classList } = document.documentElement;
-  classList.toggle("dark", dark.matches);
-  dark.addEventListener("change", () => classList.toggle("dark", dark.matches));
-  part("theme").addEventListener("click", () => classList.toggle("dark"));
-}
-
 function addLinks() {
+  part("night").hidden = report.nightLink === "";
+  part("night").setAttribute("href", report.nightLink);
   for (const section of document.querySelectorAll("section:not([hidden])")) {
     const link = part("links").appendChild(element("a", "", section.querySelector("h2")?.textContent ?? ""));
     link.href = `#${section.id}`;
   }
 }
 
-followTheme();
+const flameGraph = new FlameGraph();
 showVerdict();
-showFindings();
+showFindings((call) => flameGraph.show(call));
 showMergedTree();
 showAccount();
+showSteps();
+showSlowest();
 showPrograms();
 showMpiCalls();
 showFiles();
 showGpus();
 showCoverage();
-part("source").hidden = report.sources.length === 0;
-if (report.groups.length === 0) {
-  for (const id of ["time", "ranks", "flame", "calls"]) part(id).hidden = true;
-} else {
+part("ranks").hidden = report.groups.length === 0;
+if (report.groups.length > 0) {
   const heatMap = new HeatMap();
-  const views = [heatMap, new FlameGraph(), new CallTable()];
-  view.painters = [paintChoice, paintTime, paintSources, ...views.map((each) => () => each.paint())];
-  part("all-ranks").addEventListener("click", () => heatMap.chooseTyped(""));
-  chooseGroups([]);
+  view.painters.push(() => heatMap.paint());
 }
+for (const id of ["time", "flame", "calls"]) part(id).hidden = allGroups.length === 0;
+if (allGroups.length > 0) {
+  const callTable = new CallTable();
+  view.painters.push(paintChoice, paintTime, () => flameGraph.paint(), () => callTable.paint());
+}
+view.painters.push(paintSources);
+part("all-ranks").addEventListener("click", () => chooseGroups([]));
+chooseGroups([]);
 addLinks();

@@ -19,7 +19,7 @@ function calleeRows(call) {
     .map((child) => ({
       call: child,
       seconds: child.total,
-      numbers: [perRank(child.total), duration(child.most), child.self > 0 ? perRank(child.self) : ""],
+      numbers: [perRank(child.total), child.most > 0 ? duration(child.most) : "", child.self > 0 ? perRank(child.self) : ""],
       place: child.site,
       below: () => calleeRows(child),
     }));
@@ -123,7 +123,7 @@ class CallTable {
       ? "Time with that of the callees."
       : `The own time of each function${view.search ? " that the search finds" : ""}. Open one for its callers.`;
     part("call-table").replaceChildren(
-      tableHead(["#share", "#per rank", ...headings]),
+      tableHead(["#share", `#${perRankWords()}`, ...headings]),
       element("tbody", "", ...this.lines(rows, 0)),
     );
   }

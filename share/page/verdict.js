@@ -5,27 +5,36 @@ function nextStep(sentence) {
   return element("p", "", element("b", "", "Next: "), sentence);
 }
 
+/** The cause or the top finding comes first. */
+function verdictLines() {
+  const { diagnosis, headline } = report;
+  const top = report.findings.find(({ isOfTheJob }) => isOfTheJob);
+  if (!diagnosis) return top ? [top.summary, ...headline] : headline;
+  const { lines, causeLine } = diagnosis;
+  return [lines[causeLine], ...lines.filter((_, i) => i !== causeLine), headline[1]];
+}
+
 function showVerdict() {
-  const { diagnosis } = report;
-  const [first, ...rest] = diagnosis ? [...diagnosis.lines, report.headline[1]] : report.headline;
+  const { diagnosis, failingLine } = report;
+  const [first, ...rest] = verdictLines();
   const facts = report.facts.map(({ name, value }) => element("div", "", element("dt", "", name), element("dd", "", value)));
   document.title = `${report.title} - jobwake`;
   part("verdict").classList.toggle("failed", diagnosis?.failed === true);
   part("verdict").append(element("h1", "", first), ...rest.map((line) => element("p", "lead", line)));
   if (diagnosis || report.findings.length === 0) part("verdict").append(nextStep(diagnosis?.next ?? report.next));
+  if (failingLine) part("verdict").append(element("p", "", sourceLink(failingLine)));
   part("verdict").append(element("dl", "", ...facts));
 }
 
-function showFindings() {
-  for (const { summary, evidence, next, stake, name } of report.findings) {
+/** @param {(call: Call) => void} showCall */
+function showFindings(showCall) {
+  for (const { summary, evidence, next, stake, node, line } of report.findings) {
     const item = element("li", "panel finding", element("h3", "", summary), element("p", "", evidence), nextStep(next));
     if (stake) item.prepend(element("span", "stake", stake));
-    const show = () => {
-      searchFor((field("search").value = name));
-      part("flame").scrollIntoView();
-      field("search").focus();
-    };
-    if (name) item.append(button("", "Show in the flame graph", show));
+    const ways = [];
+    if (node > 0) ways.push(button("", "Show in the flame graph", () => showCall(calls[node])));
+    if (line) ways.push(sourceLink(line));
+    if (ways.length > 0) item.append(element("div", "controls", ...ways));
     part("finding-list").append(item);
   }
   if (report.findings.length > 0) return;
@@ -75,7 +84,7 @@ function paintTime() {
     piece.style.cssText = `flex: ${shareOf(seconds) * 100}; background: var(--${key})`;
     piece.title = label;
     const share = element("b", "", percent(shareOf(seconds)));
-    const time = element("span", "hint", `${perRank(seconds)} per rank`);
+    const time = element("span", "hint", `${perRank(seconds)} ${perRankWords()}`);
     part("time-legend").append(element("li", "", swatch(`var(--${key})`), share, ` ${label} `, time));
   }
 }

@@ -15,7 +15,7 @@ constexpr Duration longest_wait_for_results = 700ms;
 }  // namespace
 
 Collector::Collector(const Assignment& assignment, fs::path store, RingAllowance allowance)
-    : settings_(assignment.settings),
+    : assignment_(assignment),
       store_(std::move(store)),
       recorder_(assignment.step, Instant(Duration(assignment.origin_ns)), settings_.max_paths),
       saver_(settings_, store_, recorder_, own_cost_),
@@ -29,7 +29,9 @@ Collector::Collector(const Assignment& assignment, fs::path store, RingAllowance
   saver_.spool_file().native().copy(shared.spool_file, sizeof shared.spool_file - 1);
 }
 
-ProbeContext Collector::context() { return {settings_, store_, board_, table_, recorder_, own_cost_, *this}; }
+ProbeContext Collector::context() {
+  return {settings_, store_, board_, table_, recorder_, own_cost_, *this, assignment_, announcer_};
+}
 
 void Collector::add_exit(const TaskExit& exit) {
   recorder_.add_exit(exit);

@@ -23,6 +23,7 @@ class Collector final : private Scheduler {
   void add_counter(uint32_t task, Fd counter) {
     table_.family_clocks().add_counter(task, std::move(counter));
   }
+  void set_output_locker(Fd door) { announcer_.set_locker(std::move(door)); }
   void add_exit(const TaskExit& exit);
 
   /// Once all tasks and events are added. Throws if the step cannot be recorded.
@@ -39,6 +40,7 @@ class Collector final : private Scheduler {
   void save(Instant now) override;
   void write_soon() override { saver_.write_soon(); }
   void checkpoint_soon() override { saver_.checkpoint_soon(); }
+  fs::path spool_file() const override { return saver_.spool_file(); }
   bool is_write_due(Instant now) const override { return saver_.is_due(now); }
   void write_last() override { saver_.write_last(Extent::changes); }
 
@@ -51,7 +53,9 @@ class Collector final : private Scheduler {
   void record_results(Instant deadline);
   void close_table();
 
-  Settings settings_;
+  const Assignment assignment_;
+  const Settings& settings_ = assignment_.settings;
+  Announcer announcer_;
   fs::path store_;
   Recorder recorder_;
   OwnCost own_cost_;

@@ -1,4 +1,5 @@
-// jobwake-collector collect|publish SPOOL UID GID [GROUP...], started by a launcher with a socket to it.
+// jobwake-collector collect|publish|conclude SPOOL UID GID [GROUP...], started by a launcher with a socket to
+// it.
 
 #include <sys/socket.h>
 
@@ -22,10 +23,11 @@ int main(int argc, char** argv) {
   ::fcntl(helper_channel_fd, F_SETFD, FD_CLOEXEC);
   MessageChannel launcher{Fd(helper_channel_fd)};
   try {
-    const bool publishes = arguments[0] == "publish";
-    RingAllowance allowance = publishes ? RingAllowance() : RingAllowance::open();
+    const std::string& role = arguments[0];
+    RingAllowance allowance = role == "collect" ? RingAllowance::open() : RingAllowance();
     become_job_user(std::span(arguments).subspan(1));
-    if (publishes) serve_as_publisher(launcher);
+    if (role == "publish") serve_as_publisher(launcher);
+    if (role == "conclude") conclude_job(launcher);
     serve_as_collector(launcher, std::move(allowance));
   } catch (const std::exception& error) {
     leave(launcher, error.what());

@@ -1,10 +1,12 @@
 #include "spank_plugin/collector/serve.hpp"
 
+#include <csignal>
 #include "config/store_location.hpp"
 #include "lib/sys/error.hpp"
 #include "spank_plugin/collector/collector.hpp"
 #include "spank_plugin/collector/job_output.hpp"
 #include "spank_plugin/collector/kill_reason.hpp"
+#include "spank_plugin/collector/probes/hangs/own_command.hpp"
 #include "spank_plugin/collector/record/publish.hpp"
 
 namespace jobwake {
@@ -52,7 +54,11 @@ void collect(Collector& collector, MessageChannel& launcher) {
     const Message& message = received->message;
     for (const Task& task : message.tasks) collector.add_task(task);
     for (const TaskExit& exit : message.exits) collector.add_exit(exit);
-    add_events(collector, message, received->fds);
+    if (message.has_output_locker && !received->fds.empty()) {
+      collector.set_output_locker(std::move(received->fds.front()));
+    } else {
+      add_events(collector, message, received->fds);
+    }
     if (message.start) {
       collector.start(*message.start);
       started = true;
@@ -89,6 +95,26 @@ void serve_as_publisher(MessageChannel& launcher) {
           });
   if (end.finish) recover_earlier_steps(spool, store, assignment.step);
   leave(launcher, "");
+}
+
+void conclude_job(MessageChannel& launcher) {
+  const Assignment assignment = receive_assignment(launcher);
+  const fs::path store = prepare_store(assignment);
+  const std::string& job = assignment.step.job;
+  Child summary(
+      jobwake_command(assignment, store,
+                      {"summary", job, assignment.is_asked_for ? "--job-end" : "--job-end-if-failed"}),
+      variables_of(assignment));
+  // It is still within the job's limit, and Slurm would count its death there against the job.
+  if (const uint64_t limit_mib = assignment.step.allocated_memory_mib; limit_mib > 0)
+    summary.limit_memory(limit_mib << 19);
+  const bool has_answered =
+      summary.finish(Clock::now() + assignment.settings.finish_timeout_seconds * 600ms) == 0;
+  const std::string hint =
+      assignment.is_asked_for ? "jobwake: For the report, run: jobwake report " + job : "";
+  launcher.send({.done = true, .closing_lines = has_answered ? summary.out() : hint}, Clock::now() + 1s);
+  summary.signal(SIGKILL);
+  ::_exit(0);
 }
 
 void leave(MessageChannel& launcher, const std::string& problem) {

@@ -14,4 +14,7 @@ namespace jobwake {
 /// Tells the launcher how it went and exits, without waiting for a thread that may hang on the store.
 [[noreturn]] void leave(MessageChannel& launcher, const std::string& problem);
 
+/// Gives the launcher the lines with which a batch job's output ends.
+[[noreturn]] void conclude_job(MessageChannel& launcher);
+
 }  // namespace jobwake

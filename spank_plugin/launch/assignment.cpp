@@ -106,17 +106,17 @@ Assignment make_assignment(Step step, Settings settings, const char* const* comm
   step.environment = environment.allowed();
   step.started_unix_us = unix_now_us();
   step.writer_version = JOBWAKE_VERSION;
-  return {std::move(step),
-          std::move(settings),
-          monotonic_now_ns(),
-          environment.value("XDG_STATE_HOME"),
-          environment.value("HOME"),
-          std::nullopt,
-          environment_value("PATH") + ":" +
-              std::string(environment.whole_value("PATH").substr(0, max_search_path_bytes)),
-          environment.value("SLURM_CONF"),
-          environment.value("PWD"),
-          environment.value(output_file_variable)};
+  return {.step = std::move(step),
+          .settings = std::move(settings),
+          .origin_ns = monotonic_now_ns(),
+          .xdg_state_home = environment.value("XDG_STATE_HOME"),
+          .home = environment.value("HOME"),
+          .search_path = environment_value("PATH") + ":" +
+                         std::string(environment.whole_value("PATH").substr(0, max_search_path_bytes)),
+          .slurm_conf = environment.value("SLURM_CONF"),
+          .working_directory = environment.value("PWD"),
+          .output_file = environment.value(output_file_variable),
+          .is_at_terminal = !environment.value("SLURM_PTY_PORT").empty()};
 }
 
 }  // namespace jobwake

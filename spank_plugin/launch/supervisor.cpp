@@ -14,6 +14,9 @@
 namespace jobwake {
 namespace {
 
+/// Slurm repeats its SIGKILL until the step is gone, and one of those can catch a helper.
+constexpr int attempts_against_sigkill = 6;
+
 Instant after(uint32_t seconds) { return Clock::now() + std::chrono::seconds(seconds); }
 
 /// Waits for the helper's next word, and throws unless that is good news.
@@ -42,7 +45,12 @@ Supervisor::Supervisor(Assignment assignment, const Options& options, Identity i
   } catch (const std::exception& error) {
     injection_failure_ = error.what();
   }
+  const Step& step = assignment_.step;
+  const bool is_watched = assignment_.settings.on_hang != OnHang::off && step.node_index == 0 &&
+                          step.id != "interactive" && !assignment_.is_at_terminal;
+  if (!is_watched) assignment_.settings.on_hang = OnHang::off;
   try {
+    if (is_watched) locker_.emplace();
     collector_.emplace(Installation::of_this_code().collector(), "collect", assignment_.settings.spool_path,
                        identity_);
     if (injection_) injection_->set_collector(collector_->pid());
@@ -111,6 +119,10 @@ void Supervisor::start() {
   try {
     if (!collector_) fail("{}", start_failure_);
     const Instant deadline = after(assignment_.settings.start_timeout_seconds);
+    if (locker_) {
+      locker_->put_standard_error();
+      tell(*collector_, "collector", {.has_output_locker = true}, deadline, {&locker_->door(), 1});
+    }
     for (const Task& task : tasks_) tell(*collector_, "collector", {.tasks = {task}}, deadline);
     tell(*collector_, "collector", {.start = choose_source(deadline)}, deadline);
     await(*collector_, "collector", deadline);
@@ -154,8 +166,6 @@ void Supervisor::stop_collector() {
 void Supervisor::run_publisher() {
   const Instant deadline = after(assignment_.settings.finish_timeout_seconds);
   const Message end{.exits = exits_, .finish = started_, .problems = problems_};
-  // Slurm repeats its SIGKILL until the step is gone, and one of those can catch the publisher.
-  constexpr int attempts = 6;
   for (int attempt = 1;; ++attempt) {
     try {
       Helper publisher(Installation::of_this_code().collector(), "publish", "", identity_);
@@ -163,12 +173,13 @@ void Supervisor::run_publisher() {
       tell(publisher, "publisher", end, deadline);
       return await(publisher, "publisher", deadline);
     } catch (const HelperDied&) {
-      if (attempt == attempts) throw;
+      if (attempt == attempts_against_sigkill) throw;
     }
   }
 }
 
 bool Supervisor::finish() {
+  if (locker_) locker_->empty();
   if (collector_) stop_collector();
   // For the processes that outlive their tasks.
   if (injection_) injection_->turn_off();
@@ -179,6 +190,23 @@ bool Supervisor::finish() {
     note_problem(fmt::format("the profile did not reach the store: {}", error.what()));
     return false;
   }
+}
+
+std::string Supervisor::conclude_job() const {
+  const bool has_ended_well =
+      std::ranges::all_of(exits_, [](const TaskExit& exit) { return exit.wait_status == 0; });
+  if (!started_ || (has_ended_well && !assignment_.is_asked_for)) return "";
+  const Instant deadline = after(assignment_.settings.finish_timeout_seconds);
+  for (int attempt = 0; attempt < attempts_against_sigkill && Clock::now() < deadline; ++attempt) {
+    try {
+      Helper helper(Installation::of_this_code().collector(), "conclude", "", identity_);
+      tell(helper, "helper", {.assignment = assignment_}, deadline);
+      if (const auto answer = helper.channel().receive(deadline)) return answer->message.closing_lines;
+    } catch (const std::runtime_error&) {
+      continue;  // The recording is safe, and the lines are a courtesy.
+    }
+  }
+  return "";
 }
 
 }  // namespace jobwake

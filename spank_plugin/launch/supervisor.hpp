@@ -7,6 +7,7 @@
 #include "spank_plugin/launch/helper.hpp"
 #include "spank_plugin/launch/injection.hpp"
 #include "spank_plugin/launch/oom_count.hpp"
+#include "spank_plugin/launch/output_locker.hpp"
 #include "spank_plugin/launch/task_usage.hpp"
 
 namespace jobwake {
@@ -35,6 +36,10 @@ class Supervisor {
   void set_task_offset(uint32_t offset) { assignment_.step.task_offset = offset; }
   /// Has the collector write its last, then publishes. False if nothing reached the store.
   bool finish();
+  /// After that, for a batch script: the lines with which its output ends.
+  std::string conclude_job() const;
+  /// However well it ends.
+  bool concludes_job() const { return step().id == "batch" && assignment_.is_asked_for; }
 
  private:
   Sampling send_events(Instant deadline);
@@ -47,6 +52,7 @@ class Supervisor {
   Identity identity_;
   Complain complain_;
   std::optional<Helper> collector_;
+  std::optional<OutputLocker> locker_;
   std::vector<Task> tasks_;
   std::vector<TaskExit> exits_;
   OomCount oom_count_;

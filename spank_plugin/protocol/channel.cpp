@@ -60,7 +60,8 @@ bool MessageChannel::send(const Message& message, Instant deadline, std::span<co
   return true;
 }
 
-std::optional<MessageChannel::Received> MessageChannel::receive(Instant deadline) {
+std::optional<MessageChannel::Received> MessageChannel::receive(Instant deadline, Afterwards afterwards) {
+  const int flags = MSG_CMSG_CLOEXEC | (afterwards == Afterwards::kept ? MSG_PEEK : 0);
   std::string bytes(max_message_bytes, '\0');
   iovec data{bytes.data(), bytes.size()};
   ControlBuffer control;
@@ -69,7 +70,7 @@ std::optional<MessageChannel::Received> MessageChannel::receive(Instant deadline
                 .msg_control = control.bytes,
                 .msg_controllen = sizeof control.bytes};
   ssize_t size = 0;
-  while ((size = ::recvmsg(socket_.get(), &header, MSG_CMSG_CLOEXEC)) < 0) {
+  while ((size = ::recvmsg(socket_.get(), &header, flags)) < 0) {
     // A peer that leaves with messages unread resets the socket once; its own last words are still there.
     if (errno == ECONNRESET) continue;
     if ((errno != EAGAIN && errno != EINTR) || !wait_for(POLLIN, deadline)) return std::nullopt;

@@ -29,7 +29,9 @@ class MessageChannel {
   /// False if the other end is gone, or has not made room by the deadline.
   bool send(const Message& message, Instant deadline, std::span<const Fd> fds = {});
   /// Empty if the other end is gone, or silent until the deadline.
-  std::optional<Received> receive(Instant deadline);
+  /// A message that is `kept` stays for the next call, and gives new copies of its descriptors each time.
+  enum class Afterwards { gone, kept };
+  std::optional<Received> receive(Instant deadline, Afterwards afterwards = Afterwards::gone);
   bool peer_gone() const;
 
  private:

@@ -4,6 +4,8 @@
 //   done. To the publisher: assignment; exits, problems and, if the collector ever started, finish; answered
 //   by done.
 //
+//   To the helper that concludes a batch job: assignment, answered by done with the closing lines.
+//
 // A helper that fails says done at once, with the problem.
 #pragma once
 
@@ -26,6 +28,9 @@ struct Assignment {
   std::string working_directory;
   std::string output_file;  ///< The one that takes the step's standard error, if that is known.
   std::optional<uint64_t> output_start_bytes;  ///< Its size at the start, if the launcher has it open.
+  std::string settings_file;
+  bool is_asked_for = false;    ///< And not profiled by policy alone.
+  bool is_at_terminal = false;  ///< It is a step with --pty, or runs inside one.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.step);
@@ -39,6 +44,9 @@ struct Assignment {
     field(9, self.working_directory);
     field(10, self.output_file);
     field(11, self.output_start_bytes);
+    field(12, self.settings_file);
+    field(13, self.is_asked_for);
+    field(14, self.is_at_terminal);
   }
 };
 
@@ -66,6 +74,8 @@ struct Message {
   bool ready = false;
   bool done = false;
   std::vector<Problem> problems;
+  bool has_output_locker = false;  ///< It comes with the socket in which the job's standard error lies.
+  std::string closing_lines;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.assignment);
@@ -78,6 +88,8 @@ struct Message {
     field(8, self.done);
     field(9, self.problems);
     field(10, self.counted_task);
+    field(11, self.has_output_locker);
+    field(12, self.closing_lines);
   }
 };
 

@@ -2,6 +2,7 @@
 // What `jobwake run` becomes once it has checked its arguments: slurmstepd's and srun's part, for one task.
 
 #include <cstring>
+#include <filesystem>
 
 #include "config/options.hpp"
 #include "config/policy.hpp"
@@ -42,11 +43,13 @@ Identity own_identity() {
 int run(const Settings& settings, const std::string& settings_file, const Options& options,
         char* const* words) {
   const std::string store = store_of_caller(settings);
-  Supervisor supervisor(make_assignment(local_step(words[0]), settings, words, Environment(environ)), options,
-                        own_identity(), [](const std::string& problem) {
-                          say(problem);
-                          return true;
-                        });
+  Assignment assignment = make_assignment(local_step(words[0]), settings, words, Environment(environ));
+  assignment.settings_file = settings_file.empty() ? "" : std::filesystem::absolute(settings_file);
+  assignment.is_asked_for = true;
+  Supervisor supervisor(std::move(assignment), options, own_identity(), [](const std::string& problem) {
+    say(problem);
+    return true;
+  });
   Command command(words, [&] {
     for (const auto& [name, value] : supervisor.prepare_task(Environment(environ))) {
       value.empty() ? ::unsetenv(name.c_str()) : ::setenv(name.c_str(), value.c_str(), 1);

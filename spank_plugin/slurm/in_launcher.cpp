@@ -36,6 +36,8 @@ void InLauncher::print_closing_lines() const {
   // srun's forks inherit its exit handlers.
   if (::getpid() != srun_ || (request_.options ? parse_options(*request_.options).off : exit_status == 0))
     return;
+  const char* concluded_job = std::getenv(verdict_variable);
+  if (exit_status == 0 && concluded_job && step_.starts_with(std::string(concluded_job) + ".")) return;
   reserve_standard_descriptors();
   std::string store;
   try {

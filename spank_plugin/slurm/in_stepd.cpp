@@ -5,6 +5,7 @@
 #include "config/options.hpp"
 #include "config/policy.hpp"
 #include "config/settings_file.hpp"
+#include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/slurm/job_label.hpp"
 #include "spank_plugin/slurm/step_items.hpp"
@@ -24,8 +25,10 @@ InStepd::InStepd(spank_t spank, const Request& request)
     Decision decision = decide(options, load_settings(request.settings_file), step_facts(spank));
     setup_problem_ = std::move(decision.remark);
     if (!decision.settings) return;
-    supervisor_.emplace(assignment_for(spank, std::move(*decision.settings)), options.value_or(Options()),
-                        job_identity(spank),
+    Assignment assignment = assignment_for(spank, std::move(*decision.settings));
+    assignment.settings_file = request.settings_file;
+    assignment.is_asked_for = options.has_value();
+    supervisor_.emplace(std::move(assignment), options.value_or(Options()), job_identity(spank),
                         [this](const std::string& problem) { return complain(problem); });
     const Step& step = supervisor_->step();
     if (step.node_index == 0) log_.emplace(step.job_id, step.id);
@@ -52,6 +55,8 @@ void InStepd::on_task_forked(spank_t spank) {
 void InStepd::prepare_task(spank_t spank) const {
   pass_on_array_task(spank);
   spank_unsetenv(spank, output_file_variable);
+  if (supervisor_ && supervisor_->concludes_job())
+    spank_setenv(spank, verdict_variable, supervisor_->step().job.c_str(), 1);
   const Environment environment(item<char**>(spank, S_JOB_ENV));
   for (const auto& [name, value] :
        supervisor_ ? supervisor_->prepare_task(environment) : without_injection(environment)) {
@@ -84,7 +89,12 @@ void InStepd::on_task_exit(spank_t spank) {
 }
 
 void InStepd::finish() {
-  if (supervisor_ && supervisor_->task_count() > 0) supervisor_->finish();
+  const bool is_published = supervisor_ && supervisor_->task_count() > 0 && supervisor_->finish();
+  // slurmstepd's own standard error is the script's.
+  if (is_published && supervisor_->step().id == "batch") {
+    const std::string lines = supervisor_->conclude_job();
+    for (const std::string_view line : split(lines, '\n')) write_to_stderr(printable(line) + "\n");
+  }
   supervisor_.reset();
 }
 

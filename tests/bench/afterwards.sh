@@ -38,18 +38,23 @@ many_hung_ranks() {
   done
 }
 
-many_jobs() {
-  local job programs models nightly
+# stock_store STORE JOBS: fills a store with a day of synthetic jobs, a fifth of which have crashed.
+stock_store() {
+  local job models programs=$peers/tests/programs
   make_model
-  echo "== A nightly report of 10,000 synthetic jobs, beside only unpacking their files"
-  programs=$peers/tests/programs
   for job in "$programs/habits_openmpi imbalance 1" "$programs/habits_openmpi none 1" "$programs/mishaps_openmpi segv 1"; do
     # shellcheck disable=SC2086
     slurm srun -N3 -K --mpi=pmix --profile-calls -J model $job &>/dev/null || true
   done
-  jobwake setup-store days --group "$(id -g)" >/dev/null
+  jobwake setup-store "$1" --group "$(id -g)" >/dev/null
   mapfile -t models < <(latest_job 3)
-  "$build/tests/bench/synthesize_days" days 10000 1 "$model" "$model" "${models[@]}"
+  "$build/tests/bench/synthesize_days" "$1" "$2" 1 "$model" "$model" "${models[@]}"
+}
+
+many_jobs() {
+  local nightly
+  echo "== A nightly report of 10,000 synthetic jobs, beside only unpacking their files"
+  stock_store days 10000
   du -sh --apparent-size days
   nightly="env TZ=UTC jobwake nightly --store days --cache cache"
   hyperfine --style basic --runs 3 --prepare : "find days -name '*.jwk' | xargs zstd -qt" --prepare 'rm -rf cache' "$nightly" \
@@ -57,6 +62,16 @@ many_jobs() {
   rm -r cache
   # shellcheck disable=SC2086
   command time -f "%M KiB at most" $nightly | sed -n 2p
+}
+
+many_pages() {
+  local run
+  echo "== The pages of 1,000 synthetic jobs, and the same again"
+  stock_store night 1000
+  for run in first again; do
+    TZ=UTC command time -f "$run: %e s, %M KiB at most" jobwake nightly --store night --cache page-cache --pages site >/dev/null
+  done
+  echo "$(grep -L 'No page for' site/*/job-* | wc -l) pages of jobs, $(du -sh --apparent-size site | cut -f1)"
 }
 
 gpu_code() {

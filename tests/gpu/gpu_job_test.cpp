@@ -110,6 +110,17 @@ TEST_F(SlurmGpus, UnusedAndIdleOnesAreFindings) {
   EXPECT_THAT(values_of(report("3")["gpu"]["devices"], "uuid"), ElementsAre("GPU-mock-0"));
 }
 
+TEST_F(SlurmGpus, ThatStandIdleGetOneWarningAndNoMore) {
+  write_settings(fmt::format("[gpu]\nnvml = '{}'\n[diagnosis]\nhang_seconds = 1",
+                             (work() / "libnvidia-ml.so.1").native()));
+  const std::string job = "srun --gres=gpu:1 --profile-calls=on-hang=cancel sleep 14";
+  const Outcome idle = run(set_gpus("0 90 0 500 0") + job);
+  EXPECT_EQ(idle.status, 0);
+  EXPECT_THAT(our_lines(idle.err),
+              Contains(HasSubstr("The GPU of job 1 on n1 has run no kernel for")).Times(1));
+  EXPECT_THAT(run(set_gpus("0 90 4 500 0") + job).err, Not(HasSubstr("has run no kernel")));
+}
+
 TEST_F(SlurmGpus, ABrokenNvmlCostsOnlyItsFigures) {
   output("srun --gres=gpu:1 --profile-calls sleep 1.2");
   EXPECT_THAT(notes(), HasSubstr("NVML did not start: Driver Not Loaded"));

@@ -1,5 +1,5 @@
 // browse.js SCENARIO PAGE: uses a report in headless Chromium as a reader would. page_test.cpp makes the pages.
-// No scenario may cause a console message, a dialog or a request.
+// No scenario may cause a console message, a dialog or a request for anything but a page beside it.
 "use strict";
 
 const assert = require("node:assert/strict");
@@ -15,6 +15,9 @@ async function searchesAndZooms(page) {
   await page.fill("#search", "EXTRA_w");
   await shows(page, "#matches", /^\d+\.\d% of the time/);
   assert.equal(await page.locator("#frames .match").count(), 1);
+  await page.keyboard.press("Enter");
+  await shows(page, "#flame-detail", /^extra_work: /);
+  await page.click("#unzoom");
   await page.fill("#search", "(nothing");
   await shows(page, "#matches", /No match/);
   await page.fill("#search", "");
@@ -24,6 +27,8 @@ async function searchesAndZooms(page) {
   await frame(page, "extra_work").click();
   assert.equal(await widthOf(frame(page, "extra_work")), whole);
   assert.equal(await frame(page, "common_work").count(), 0);
+  await page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
+  await shows(page, "#flame-detail", /^extra_work: /);
   await page.keyboard.press("ArrowDown");
   await shows(page, "#flame-detail", /^burn: .*called at habits.c:\d+/);
   await page.keyboard.press("Escape");
@@ -43,6 +48,8 @@ async function choosesRanks(page) {
   await shows(page, "#chosen", /ranks 1-2$/);
   for (const [typed, selector, answer] of [
     ["[0, 2]", "#chosen", /ranks 0, 2$/],
+    ["1,99", "#rank-error", /Rank 99 was not recorded/],
+    ["1,98", "#flame-detail", /^all: 100.0% of the time, [^;]*$/],
     ["2-1", "#rank-error", /as in 0-3,7/],
     ["9", "#rank-error", /None of these/],
   ]) {
@@ -50,6 +57,9 @@ async function choosesRanks(page) {
     await page.keyboard.press("Enter");
     await shows(page, selector, answer);
   }
+  await page.emulateMedia({ media: "print" });
+  assert.ok(await page.isVisible("#chosen"));
+  await page.emulateMedia({ media: "screen" });
   await page.click("#all-ranks");
   await shows(page, "#chosen", /^$/);
 }
@@ -69,26 +79,75 @@ async function opensTables(page) {
   }
 }
 
+/** Nothing is cut off, and the top bar has one line. */
+async function fits(page) {
+  await page.evaluate("new Promise(requestAnimationFrame)");
+  assert.equal(await page.evaluate("document.documentElement.scrollWidth"), page.viewportSize().width);
+  assert.deepEqual(await page.evaluate("[...document.querySelectorAll('.panel')].filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.innerText)"), []);
+  assert.ok((await page.locator("nav").boundingBox()).height < 50);
+}
+
+async function isInSight(page, locator) {
+  const { y, height } = await locator.boundingBox();
+  assert.ok(y >= (await page.locator("nav").boundingBox()).height && y + height <= page.viewportSize().height, `it is at ${y}`);
+}
+
+async function tabTo(page, locator) {
+  const target = await locator.elementHandle();
+  for (let presses = 0; !(await target.evaluate((each) => each.matches(":focus"))); ++presses) {
+    assert.ok(presses < 200, "the Tab key does not lead there");
+    await page.keyboard.press("Tab");
+  }
+}
+
+async function followsAFinding(page) {
+  await frame(page, "common_work").click();
+  await page.fill("#search", "(nothing");
+  await page.getByRole("button", { name: "Show in the flame graph" }).first().click();
+  await shows(page, "#flame-detail", /^(extra_work|burn): /);
+  assert.equal(await frame(page, "extra_work").count(), 1);
+  assert.equal(await frame(page, "common_work").count(), 0);
+  await shows(page, "#call-table", /burn/);
+  await page.keyboard.press("Escape");
+  await page.locator(".finding a").first().click();
+  await isInSight(page, page.locator("tr.marked:focus"));
+}
+
+async function comesBack(page) {
+  const background = () => page.evaluate("getComputedStyle(document.body).backgroundColor");
+  const light = await background();
+  await page.click("#theme");
+  assert.notEqual(await background(), light);
+  await page.fill("#search", "burn");
+  await page.goto("about:blank");
+  await page.goBack();
+  assert.notEqual(await background(), light);
+  assert.equal((await page.inputValue("#search")) === "", (await page.innerText("#matches")) === "");
+}
+
 const scenarios = {
   async imbalance(page) {
-    await shows(page, "h1", /^Job 1.0 .* completed/);
+    await shows(page, "h1", /^Load imbalance: rank 1 /);
+    await shows(page, "#verdict", /Job 1.0 .* completed/);
     await shows(page, "#findings", /Load imbalance: rank 1 [^]*Next: Divide/);
     await shows(page, "#source", /MPI_Barrier\(MPI_COMM_WORLD\)/);
     await shows(page, "#coverage", /3 of 3 ranks recorded/);
     await searchesAndZooms(page);
     await choosesRanks(page);
     await opensTables(page);
-    const background = () => page.evaluate("getComputedStyle(document.body).backgroundColor");
-    const light = await background();
-    await page.click("#theme");
-    assert.notEqual(await background(), light);
-    await page.setViewportSize({ width: 400, height: 800 });
-    assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 400);
+    await followsAFinding(page);
+    await comesBack(page);
+    for (const width of [400, 800]) {
+      await page.setViewportSize({ width, height: 800 });
+      await page.locator("#heat-map").click({ position: { x: 50, y: 5 } });
+      await shows(page, "#chosen", /^Showing rank 0$/);
+      await fits(page);
+    }
   },
 
   async markupInSource(page) {
     assert.ok((await page.title()).includes("</script><img src=x onerror=alert(1)>"));
-    await shows(page, "h1", /<\/script><img src=x/);
+    await shows(page, "#verdict", /<\/script><img src=x/);
     await shows(page, "#source", /\/\/ <\/script><b id="bold">&amp;/);
     assert.equal(await page.locator("img, #bold").count(), 0);
     await page.click("#top-down");
@@ -106,6 +165,65 @@ const scenarios = {
     await shows(page, "h1", /crashed .* Rank 2 on n3 died of SIGSEGV/);
     await shows(page, "#merged-tree .branch.culprit", /1 rank: 2[^]*segv mishaps.c:\d+/);
     await shows(page, "#merged-tree", /3 ranks: 0-1,3/);
+    await shows(page, "#source .marked", /grid\[5\] = 1/);
+  },
+
+  async hang(page) {
+    await shows(page, "h1", /^Rank 2 on n3 never arrived/);
+    await shows(page, "#source .marked", /\/\* stuck \*\//);
+  },
+
+  async batch(page) {
+    await shows(page, "#step-table", /batch[^]*script[^]*\n0\s[^]*split 0.6 0\n1\s[^]*split 0 0.3/);
+    await shows(page, "#time-legend", /in all/);
+    await page.locator("#step-table button", { hasText: "batch" }).click();
+    await shows(page, "#chosen", /the script/);
+    await page.locator("#step-table button", { hasText: "0" }).click();
+    await shows(page, "#time-legend", /comput\D*0\.[5-7]\d s per rank/);
+  },
+
+  async extension(page) {
+    const share = parseFloat(await page.locator("#source tr", { hasText: "library.work(" }).innerText());
+    assert.ok(share > 50, `the line that calls C has ${share}%`);
+    await shows(page, "#source", /work\.c/);
+  },
+
+  async withoutSources(page) {
+    await shows(page, "#source", /built with -g/);
+  },
+
+  async site(page) {
+    const index = page.url();
+    const click = (locator) => locator.click();
+    const byKeyboard = async (locator) => {
+      await tabTo(page, locator);
+      await page.keyboard.press("Enter");
+    };
+    for (const [width, follow] of [[400, click], [1400, click], [1400, byKeyboard]]) {
+      await page.setViewportSize({ width, height: 800 });
+      await page.goto(index);
+      await fits(page);
+      await follow(page.locator("main a").first());
+      await page.waitForURL(/\d\/index.html$/);
+      await fits(page);
+      await follow(page.locator(".finding", { hasText: "SIGSEGV in segv" }).getByRole("link", { name: "4", exact: true }));
+      await page.waitForURL(/job-4-/);
+      await shows(page, "h1", /^Job 4 .* SIGSEGV/);
+      await fits(page);
+      await follow(page.locator("#verdict a"));
+      await shows(page, "tr.marked:focus", /grid\[5\] = 1/);
+      await isInSight(page, page.locator("tr.marked:focus"));
+    }
+    await page.click("#night");
+    const users = page.locator("section", { hasText: "By user" });
+    const column = async (number) => users.locator(`td:nth-child(${number})`).allInnerTexts();
+    await users.getByRole("button", { name: "user" }).press("Enter");
+    assert.deepEqual(await column(1), ["bin", "daemon", "nobody"]);
+    await users.getByRole("button", { name: "user" }).press("Enter");
+    assert.deepEqual(await column(1), ["nobody", "daemon", "bin"]);
+    await users.getByRole("button", { name: "wasted" }).click();
+    const wasted = (await column(5)).map(parseFloat);
+    assert.deepEqual(wasted, [...wasted].sort((a, b) => b - a));
   },
 
   async gpu(page) {
@@ -114,6 +232,7 @@ const scenarios = {
 
   async large(page) {
     await shows(page, "#merged", /10,000 ranks are merged into \d+ rows/);
+    await shows(page, "#slowest", /slowest ranks\s+node[^]*\n\d+\s+\w+\d\s.*\+\d+\.\d%/);
     await page.fill("#rank-list", "9999");
     await page.keyboard.press("Enter");
     await shows(page, "#chosen", /ranks \d+-9999$/);
@@ -128,7 +247,7 @@ const scenarios = {
     const bars = page.locator("section", { hasText: "By user" }).locator(".bar");
     assert.ok((await widthOf(bars.first())) > (await widthOf(bars.last())));
     await page.setViewportSize({ width: 400, height: 800 });
-    assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 400);
+    await fits(page);
   },
 
   /** For the benchmark. */
@@ -142,11 +261,12 @@ async function main(scenario, file) {
   try {
     const page = await browser.newPage({ offline: true });
     const url = pathToFileURL(file).href;
+    const isOwnPage = (request) => request.isNavigationRequest() && request.url().startsWith(new URL(".", url).href);
     const faults = [];
     page.on("console", (message) => faults.push(message.text()));
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on("dialog", (dialog) => (faults.push("a dialog"), dialog.dismiss()));
-    page.on("request", (request) => request.url() === url || faults.push(request.url()));
+    page.on("request", (request) => isOwnPage(request) || faults.push(request.url()));
     await page.goto(url);
     assert.deepEqual(faults, []);
     await scenarios[scenario](page);

@@ -48,6 +48,33 @@ TEST_F(Page, OfAFailedJobOpensWithItsDiagnosis) {
   browse("crash");
 }
 
+TEST_F(Page, OfAHungJobOpensWithItsCulprit) {
+  write_settings("[diagnosis]\nhang_seconds = 4");
+  start_cluster();
+  Started job(in_context("srun -N4 --mpi=pmix --profile-calls " + program("mishaps_openmpi") + " stuck 2"));
+  ASSERT_TRUE(eventually([&] { return run("jobwake diagnose 1").out.starts_with("Job 1 is hung"); }));
+  output("scancel 1");
+  job.wait();
+  browse("hang");
+}
+
+TEST_F(Page, OfABatchJobHasItsStepsAndItsScriptApart) {
+  start_cluster();
+  output(fmt::format("sbatch_and_wait --profile-calls --wrap '{0} 1 0; srun {0} 0.6 0; srun {0} 0 0.3'",
+                     program("split")));
+  browse("batch", "1");
+}
+
+TEST_F(Page, GivesAPythonLineTheTimeOfItsExtension) {
+  write_text(work() / "work.c", "volatile double sum;\nvoid work(long n) {\n  while (n--) sum += 1;\n}\n");
+  write_text(work() / "calls.py",
+             "import ctypes\nlibrary = ctypes.CDLL('./work.so')\nlibrary.work(300_000_000)\n");
+  output("gcc -O1 -g -shared -fPIC -o work.so work.c && jobwake run -- /usr/bin/python3 calls.py");
+  browse("extension");
+  output("strip -g -R .note.gnu.build-id -o bare " + program("split") + " && jobwake run -- ./bare 0.3 0");
+  browse("withoutSources");
+}
+
 TEST_F(Page, ShowsGpuKernels) {
   if (!fs::exists(built("programs/gpu_work"))) GTEST_SKIP() << "needs nvcc with NVRTC and CUPTI";
   output("LD_LIBRARY_PATH=" + shell_word(built("mocks").native()) + " jobwake run --gpu -- " +

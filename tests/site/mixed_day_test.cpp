@@ -128,6 +128,21 @@ TEST_F(MixedDay, HasEachPlantedFactInItsReportAndNoOther) {
       run(fmt::format("node {} night page.html", shell_word(SOURCE_DIR "/tests/report/browse.js")));
   EXPECT_EQ(browsed.status, 0) << browsed.out << browsed.err;
 
+  admins(span + " --pages site --digests digests");
+  const Outcome followed =
+      run(fmt::format("node {} site site/index.html", shell_word(SOURCE_DIR "/tests/report/browse.js")));
+  EXPECT_EQ(followed.status, 0) << followed.out << followed.err;
+  // Each hears of their own jobs alone, and no one of those that the node has failed.
+  EXPECT_EQ(output("ls digests"), "bin.txt\ndaemon.txt\nnobody.txt\n");
+  EXPECT_THAT(
+      read_text(work() / "digests/nobody.txt"),
+      testing::ContainsRegex(
+          "^Subject: jobwake: 1 thing to mend.*2 jobs failed: SIGSEGV in segv.* in jobs [45], [45]\\."));
+  EXPECT_THAT(read_text(work() / "digests/bin.txt"),
+              testing::ContainsRegex("in job 3\\..*Next: .*jobwake report 3"));
+  admins("--date 2020-01-01 --digests digests");
+  EXPECT_EQ(output("ls digests"), "");
+
   // One user passes a copy of a job off as their own.
   output("cd ../store; cp -r daemon/2*/2 $(ls -d bin/2* | tail -1); chown -R bin bin");
   EXPECT_THAT(nightly(span)["coverage"]["skipped"].dump(), HasSubstr("Slurm has job 2 as daemon's"));

@@ -114,7 +114,7 @@ TEST_F(Slurm, PublishesCheckpointsOfARunningStep) {
 TEST_F(Slurm, ProfilesABatchScriptAndItsSteps) {
   output("sbatch_and_wait --profile-calls --array=4 -n2 -o out --wrap 'srun " + program("split") +
          " 0.2 0; srun -n1 true'");
-  EXPECT_THAT(read_text(work() / "out"), HasSubstr("jobwake report 1_4.0"));
+  EXPECT_THAT(read_text(work() / "out"), HasSubstr("jobwake report 1_4"));
   const Json all = report("1_4");
   EXPECT_EQ(all["job"]["steps"].size(), 3);
   EXPECT_EQ(all["coverage"]["ranks_recorded"], 3);

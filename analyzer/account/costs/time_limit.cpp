@@ -14,7 +14,8 @@ void learn_time_limit(std::span<const Evidence> evidence, Profile& profile) {
     if (!name) return;
     if (!each.account && !inquiry) inquiry.emplace(std::vector{leading_id(*name)});
     const std::optional<SlurmAccount> account = each.account ? each.account : inquiry->account_of(each.run);
-    if (!account || account->state != JobState::completed) return;
+    // The mail of a job's end is written while Slurm still cleans up.
+    if (!account || (account->state != JobState::completed && account->state != JobState::completing)) return;
     limit_s = std::min(limit_s, account->time_limit_s);
     request.needed_time_s =
         std::max(request.needed_time_s, elapsed(account->started_unix_s, account->ended_unix_s));

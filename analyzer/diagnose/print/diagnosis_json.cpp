@@ -239,6 +239,11 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
   all["hang"] = diagnosis.hang ? Json{{"suspected", diagnosis.hang->suspected},
                                       {"seconds", to_seconds(diagnosis.hang->duration_us)}}
                                : Json();
+  // In the order of `HangAction`.
+  constexpr std::array<const char*, 5> actions{"", "warned", "spared_in_trial", "cancelled_by_option",
+                                               "cancelled_by_policy"};
+  all["on_hang"] =
+      or_null(actions.at(std::min(static_cast<size_t>(diagnosis.hang_action), actions.size() - 1)));
   all["wait_chain"] = diagnosis.chain ? chain_json(diagnosis, *diagnosis.chain) : Json();
   all["silent_nodes"] = or_null(diagnosis.silent_nodes);
   for (const char* list : {"culprits", "classes", "pending_messages", "wait_cycles", "near_misses",

@@ -13,6 +13,7 @@ Json with_usage(Json object, const Usage& usage, bool has_waste = true) {
   object["mpi_core_hours"] = usage.mpi();
   object["idle_core_hours"] = usage.idle();
   object["hung_core_hours"] = usage.hang();
+  object["wasted_core_hours"] = usage.wasted();
   for (const CorePart part : core_parts)
     object["account"][std::string(words_for(part).key)] = usage.account[part];
   const std::optional<double> efficiency = usage.account.efficiency();
@@ -118,6 +119,8 @@ std::string night_json(const Night& night) {
     return with_usage({{"since", day.span.since}, {"jobs", day.jobs}}, day.usage);
   });
   all["coverage"] = night_coverage_json(night.coverage);
+  all["on_hang"] = {{"cancelled", with_members(Json::object(), night.cancelled_for_hang)},
+                    {"spared_in_trial", with_members(Json::object(), night.spared_in_trial)}};
   return json_text(all);
 }
 

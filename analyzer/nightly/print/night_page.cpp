@@ -39,13 +39,19 @@ Html bar_html(const Usage& usage, double longest, const char* side) {
               longest > 0 ? 100 * usage.cores / longest : 0, parts);
 }
 
-Html concern_html(const Concern& concern) {
-  return html(R"(<li class="finding panel"><span class="stake">{}</span><h3>{}</h3><p class="hint">{}</p>)"
-              "<p><b>Next:</b> {}</p></li>",
-              concern_label(concern), concern.summary, concern_owners(concern), concern.next_step);
+Html concern_html(const Concern& concern, JobLinks& links) {
+  const std::vector<std::string> owners = concern.owners();
+  const std::string command = command_for(*concern.of.costliest_first().front());
+  const Html more = concern.next_step.ends_with(command) ? Html() : html("<p><code>{}</code></p>", command);
+  return html(
+      R"(<li class="finding panel"><span class="stake">{}</span><h3>{}</h3><p class="hint">Owner{}: {}. Job{}: {}.</p>)"
+      "<p><b>Next:</b> {}</p>{}</li>",
+      concern_label(concern), links.with_links(concern.summary), owners.size() == 1 ? "" : "s",
+      first_few(owners, 5), concern.of.jobs.size() == 1 ? "" : "s", links.ids_of(concern.of),
+      concern.next_step, more);
 }
 
-Html concerns_html(const Night& night) {
+Html concerns_html(const Night& night, JobLinks& links) {
   constexpr size_t most_open = 6;
   constexpr size_t most_listed = 100;
   Html open;
@@ -55,9 +61,9 @@ Html concerns_html(const Night& night) {
     if (each.trend == Concern::Trend::as_before) continue;
     ++count;
     if (count <= most_open) {
-      open += concern_html(each);
+      open += concern_html(each, links);
     } else if (count <= most_listed) {
-      folded += concern_html(each);
+      folded += concern_html(each, links);
     }
   }
   if (count == 0) return html("<p>{}</p>", no_concerns_sentence(night));
@@ -92,8 +98,8 @@ Html days_html(const Night& night) {
               legend);
 }
 
-Html row_html(const NightTable& table, const char* tag, const std::vector<std::string>& cells) {
-  Html row = html("<tr>");
+Html cells_html(const NightTable& table, const char* tag, const std::vector<std::string>& cells) {
+  Html row;
   for (size_t i = 0; i < cells.size(); ++i) {
     const Html style = table.alignments[i] == 'r' ? html(R"( class="number")") : Html();
     row += html("<{0}{1}>{2}</{0}>", tag, style, cells[i]);
@@ -101,41 +107,89 @@ Html row_html(const NightTable& table, const char* tag, const std::vector<std::s
   return row;
 }
 
+Html section_html(const char* heading, const std::string& title, const Html& head, const Html& body,
+                  size_t left_out) {
+  const Html rest =
+      left_out == 0 ? Html()
+                    : html(R"(<p class="hint">The JSON and the CSV have {} more.</p>)", count_text(left_out));
+  return html(
+      "<section><{0}>{1}</{0}><div "
+      "class=\"panel\"><table><thead><tr>{2}</thead><tbody>{3}</tbody></table>{4}</div></section>\n",
+      heading, title, head, body, rest);
+}
+
 /// One with bars stands under the heading about core-hours.
-Html table_html(const NightTable& table) {
+Html table_html(const NightTable& table, JobLinks& links) {
   const Usage* largest = table.rows.front().usage;
-  Html head = row_html(table, "th", table.heads);
-  if (largest || !table.rows.front().note.empty()) head += html("<th></th>");
+  Html head = cells_html(table, "th", table.heads);
+  if (largest) head += html("<th></th>");
+  if (table.rows.front().jobs) head += html("<th>{}</th><th>job ids</th><th>command</th>", table.note_head);
   Html body;
   for (const NightTable::Row& row : table.rows) {
-    body += row_html(table, "td", row.cells);
+    body += html("<tr>{}", cells_html(table, "td", row.cells));
     if (row.usage)
       body += html(R"(<td class="chart">{}</td>)", bar_html(*row.usage, largest->cores, "width"));
-    if (!row.note.empty()) body += html("<td>{}</td>", row.note);
+    if (row.jobs)
+      body += html("<td>{}</td><td>{}</td><td><code>{}</code></td>", links.with_links(row.note),
+                   links.ids_of(*row.jobs), row.command);
     body += html("\n");
   }
-  Html panel = html("<table><thead>{}</thead><tbody>{}</tbody></table>", head, body);
-  if (table.left_out > 0)
-    panel += html(R"(<p class="hint">The JSON and the CSV have {} more.</p>)", count_text(table.left_out));
-  return html("<section><{0}>{1}</{0}><div class=\"panel\">{2}</div></section>\n", largest ? "h3" : "h2",
-              table.title, panel);
+  return section_html(largest ? "h3" : "h2", table.title, head, body, table.left_out);
+}
+
+/// Those that lost most come first. A job that has failed has lost all.
+Html jobs_html(const Night& night, JobLinks& links) {
+  constexpr size_t most_jobs = 2000;
+  std::vector<std::pair<Usage, const JobSummary*>> jobs(night.jobs.size());
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    jobs[i].first.add(night.jobs[i]);
+    jobs[i].second = &night.jobs[i];
+  }
+  std::ranges::stable_sort(jobs, std::greater(), [](const auto& each) {
+    return each.second->has_failed() ? each.first.cores : each.first.wasted();
+  });
+  Html body;
+  for (const auto& [usage, job] : std::span(jobs).first(std::min(jobs.size(), most_jobs))) {
+    const std::string finding = job->findings.empty() ? "" : job->findings.front().id;
+    body += html(
+        R"(<tr><td>{}</td><td>{}</td><td>{}</td><td class="number">{}</td><td class="number">{}</td><td>{}</td><td>{}</td>)"
+        "\n",
+        links.id_of(*job), JobSet{{}, {job->run.owner}}.user_names().front(), job->application,
+        hours_text(usage.cores), hours_text(usage.wasted()), verdict_name(job->verdict),
+        job->failure ? job->failure->signature : finding);
+  }
+  const Html head = html(
+      R"(<th>job</th><th>user</th><th>application</th><th class="number">core-h</th><th class="number">wasted</th>)"
+      "<th>state</th><th>cause or finding</th>");
+  const std::string title =
+      jobs.size() > most_jobs ? fmt::format("The {} jobs that lost most", count_text(most_jobs)) : "All jobs";
+  return html(R"(<div id="jobs">{}</div>)", section_html("h2", title, head, body, 0));
 }
 
 }  // namespace
 
-std::string night_page(const Night& night) {
+std::string night_page(const Night& night, JobLinks& links) {
+  // A table that sorts must have the rows that would come first.
+  constexpr size_t most_sorted = 200;
   const std::string title = night_title(night);
-  Html page = installed_markup("nightly.html");
-  page += html("<title>{}</title>\n", title);
-  page += style_element({"report.css", "nightly.css"});
+  Html page =
+      site_page_start(title, links.is_in_site() ? html(R"(<a href="../index.html">All nights</a>)") : Html());
   page += html("<main>\n<h1>{}</h1>\n<p class=\"lead\">{}</p>\n", title, join(night_headline(night), " "));
-  if (!night.jobs.empty()) page += html("<h2>New or worse</h2>{}\n", concerns_html(night));
-  for (const NightTable& table : trouble_tables(night, most_on_page)) page += table_html(table);
-  if (!night.jobs.empty()) page += html("<h2>Where the core-hours went</h2>{}\n", days_html(night));
-  for (const NightTable& table : usage_tables(night, most_on_page)) page += table_html(table);
+  if (!night.jobs.empty()) page += html("<h2>New or worse</h2>{}\n", concerns_html(night, links));
+  for (const NightTable& table : trouble_tables(night, most_on_page)) page += table_html(table, links);
+  if (!night.jobs.empty()) {
+    page += html("<h2>Where the core-hours went</h2>{}\n", days_html(night));
+    page += html(
+        R"(<p class="hint">Wasted core-hours are those spent waiting for other ranks or for a CPU, idle, or hung.</p>)");
+  }
+  for (const NightTable& table : usage_tables(night, most_sorted)) page += table_html(table, links);
+  if (links.is_in_site() && !night.jobs.empty()) page += jobs_html(night, links);
+
   Html coverage;
-  for (const std::string& line : coverage_lines(night, most_on_page)) coverage += html("<li>{}</li>\n", line);
+  for (const std::string& line : coverage_lines(night, most_on_page))
+    coverage += html("<li>{}</li>\n", links.with_links(line));
   page += html("<h2>Coverage</h2><ul id=\"coverage-list\">{}</ul>\n</main>\n", coverage);
+  page += site_page_end();
   return page.markup();
 }
 

@@ -37,8 +37,12 @@ std::string night_table_text(const NightTable& shown) {
     const size_t end = aligned.find('\n', start) + 1;
     text += aligned.substr(start, end - start);
     start = end;
-    if (line > 0 && !shown.rows[line - 1].note.empty())
-      text += "      " + printable(shown.rows[line - 1].note) + "\n";
+    if (line == 0) continue;
+    const NightTable::Row& row = shown.rows[line - 1];
+    if (!row.note.empty()) text += "      " + printable(row.note) + "\n";
+    if (row.jobs)
+      text += fmt::format("      Job{}: {}\n", row.jobs->jobs.size() == 1 ? "" : "s",
+                          printable(first_few(row.jobs->job_ids())));
   }
   return shown.left_out == 0 ? text : text + fmt::format("  and {} more\n", count_text(shown.left_out));
 }

@@ -31,17 +31,17 @@ NightTable breakdown_table(const Night& night, const Breakdown& breakdown, size_
     table.alignments += alignments;
     table.heads.insert(table.heads.end(), heads);
   };
-  if (breakdown.has_waste) add_columns("rrr", {"MPI", "idle", "hung"});
-  if (breakdown.has_waste && has_gpus) add_columns("rr", {"GPU-h", "idle"});
+  if (breakdown.has_waste) add_columns("rrrr", {"wasted", "waiting", "idle", "hung"});
+  if (breakdown.has_waste && has_gpus) add_columns("rr", {"GPU-h", "idle GPU-h"});
   if (breakdown.names_modules) add_columns("l", {"in"});
   return table_of(table, breakdown.rows, most_rows, [&](const UsageRow& row) {
     const Usage& usage = row.usage;
     std::vector<std::string> cells{row.name.empty() ? "(none)" : row.name, count_text(row.of.jobs.size()),
                                    hours_text(usage.cores), part_text(usage.cores, night.totals.usage.cores)};
     if (breakdown.has_waste) {
-      cells.insert(cells.end(), {part_text(usage.mpi(), usage.cores), part_text(usage.idle(), usage.cores),
-                                 part_text(usage.hang(), usage.cores), hours_text(usage.gpus),
-                                 part_text(usage.idle_gpus, usage.gpus)});
+      for (const double hours :
+           {usage.wasted(), usage.waiting(), usage.idle(), usage.hang(), usage.gpus, usage.idle_gpus})
+        cells.push_back(hours_text(hours));
     } else {
       cells.push_back(row.detail);
     }
@@ -144,6 +144,10 @@ std::string concern_owners(const Concern& concern) {
                      concern.of.jobs.size() == 1 ? "" : "s", first_few(concern.of.job_ids(), 5));
 }
 
+std::string command_for(const JobSummary& job) {
+  return fmt::format("jobwake {} {}", job.failure ? "diagnose" : "report", shell_word(job.run.job));
+}
+
 std::string no_concerns_sentence(const Night& night) {
   return night.days.size() == 1
              ? "Nothing."
@@ -151,36 +155,55 @@ std::string no_concerns_sentence(const Night& night) {
 }
 
 std::vector<NightTable> trouble_tables(const Night& night, size_t most_rows) {
-  const auto lasting = std::ranges::find_if(
-      night.concerns, [](const Concern& each) { return each.trend == Concern::Trend::as_before; });
-  std::vector<NightTable> tables{
-      table_of({"As on the days before", "rrll", {"core-h", "usual", "owner", "jobs"}},
-               std::span(lasting, night.concerns.end()), most_rows,
-               [](const Concern& each) {
-                 return NightTable::Row{{hours_text(each.lost_hours), hours_text(each.usual_hours),
-                                         first_few(each.owners()), first_few(each.of.job_ids())},
-                                        nullptr,
-                                        each.summary};
-               }),
-      table_of({"Suspect nodes, with the days before", "lrrl", {"node", "odd one out", "its jobs", "users"}},
-               night.suspects, most_rows,
-               [](const SuspectNode& each) {
-                 return NightTable::Row{{each.node, count_text(each.blamed_by.jobs.size()),
-                                         count_text(each.jobs_on_it), first_few(each.blamed_by.user_names())},
-                                        nullptr,
-                                        first_few(each.symptoms)};
-               }),
-      table_of({"Failures", "rrL", {"jobs", "core-h", "signature"}}, night.failures, most_rows,
-               [](const FailureGroup& each) {
-                 return NightTable::Row{
-                     {count_text(each.of.jobs.size()), hours_text(each.core_hours), each.signature},
-                     nullptr,
-                     fmt::format("of {}{}{}", first_few(each.of.user_names()),
-                                 each.hidden == 0
-                                     ? ""
-                                     : fmt::format("; {} went on after it", count_text(each.hidden)),
-                                 each.nodes.empty() ? "" : "; culprits on " + cut_to(each.nodes, 30))};
-               })};
+  const auto row_about = [](const JobSet& jobs, std::vector<std::string> cells, std::string note) {
+    return NightTable::Row{std::move(cells), nullptr, std::move(note), &jobs,
+                           command_for(*jobs.costliest_first().front())};
+  };
+  const auto lasting_row = [&](const Concern& each) {
+    return row_about(each.of,
+                     {hours_text(each.lost_hours), hours_text(each.usual_hours), first_few(each.owners())},
+                     each.summary);
+  };
+  const auto suspect_row = [&](const SuspectNode& each) {
+    const JobSet& jobs = each.blamed_by;
+    return row_about(
+        jobs,
+        {each.node, count_text(jobs.jobs.size()), count_text(each.jobs_on_it), first_few(jobs.user_names())},
+        first_few(each.symptoms));
+  };
+  const auto failure_row = [&](const FailureGroup& each) {
+    return row_about(
+        each.of, {count_text(each.of.jobs.size()), hours_text(each.core_hours), each.signature},
+        fmt::format("of {}{}{}", first_few(each.of.user_names()),
+                    each.hidden == 0 ? "" : fmt::format("; {} went on after it", count_text(each.hidden)),
+                    each.nodes.empty() ? "" : "; culprits on " + cut_to(each.nodes, 30)));
+  };
+  const auto lasting = std::ranges::find(night.concerns, Concern::Trend::as_before, &Concern::trend);
+  std::vector<NightTable> tables{table_of({.title = "As on the days before",
+                                           .alignments = "rrl",
+                                           .heads = {"core-h", "usual", "owner"},
+                                           .note_head = "what"},
+                                          std::span(lasting, night.concerns.end()), most_rows, lasting_row),
+                                 table_of({.title = "Suspect nodes, with the days before",
+                                           .alignments = "lrrl",
+                                           .heads = {"node", "odd one out", "its jobs", "users"},
+                                           .note_head = "why"},
+                                          night.suspects, most_rows, suspect_row),
+                                 table_of({.title = "Failures",
+                                           .alignments = "rrL",
+                                           .heads = {"jobs", "core-h", "signature"},
+                                           .note_head = "whose"},
+                                          night.failures, most_rows, failure_row),
+                                 {.title = "Hung jobs and on-hang",
+                                  .alignments = "rl",
+                                  .heads = {"jobs", "outcome"},
+                                  .note_head = "whose"}};
+  for (const auto& [jobs, outcome] : {std::pair{&night.cancelled_for_hang, "cancelled"},
+                                      {&night.spared_in_trial, "would have been cancelled"}}) {
+    if (!jobs->jobs.empty())
+      tables.back().rows.push_back(
+          row_about(*jobs, {count_text(jobs->jobs.size()), outcome}, "of " + first_few(jobs->user_names())));
+  }
   drop_empty(tables);
   return tables;
 }

@@ -18,6 +18,8 @@ std::string_view trend_name(Concern::Trend trend);
 std::string concern_label(const Concern& concern);
 /// Who owns it, and its jobs.
 std::string concern_owners(const Concern& concern);
+/// The one that tells most of a job.
+std::string command_for(const JobSummary& job);
 /// For when nothing is new or worse.
 std::string no_concerns_sentence(const Night& night);
 
@@ -26,6 +28,8 @@ struct NightTable {
     std::vector<std::string> cells;
     const Usage* usage = nullptr;  ///< For a bar.
     std::string note;              ///< For a line of its own.
+    const JobSet* jobs = nullptr;  ///< Those to name, if the row is about a few.
+    std::string command;           ///< That tells more.
   };
 
   std::string title;
@@ -33,6 +37,7 @@ struct NightTable {
   std::vector<std::string> heads;
   std::vector<Row> rows;
   size_t left_out = 0;
+  std::string note_head;
 };
 
 /// Those that have rows, each cut to `most_rows`.

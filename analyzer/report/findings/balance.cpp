@@ -179,7 +179,8 @@ Observation moving_imbalance(const StepView& step, double saving_us) {
                       others_wait_sentence(step),
           .location = has_place ? line : no_location,
           .stake_us = saving_us * step.width,
-          .cause = "moving"};
+          .cause = "moving",
+          .call = id};
 }
 
 }  // namespace
@@ -270,13 +271,17 @@ std::optional<Observation> load_imbalance(const StepView& step) {
   const bool alone = late.size() == 1 && step.by_node().at(latest.profile->node).size() == 1 &&
                      difference_in_mix(step, late, step.all()) < most_difference_in_mix / 2;
   return Observation{
-      fmt::format("Load imbalance: {} took longer than the rest{}. Balance would save {}, {} of the time.",
-                  rank_words(late), has_place ? ", in " + line_and_caller(step, id, line) : "",
-                  duration_text(saving_us), share_text(saving_us, step.wall_us)),
-      fmt::format("Divide the work{} evenly among the ranks.{}",
-                  has_place ? " of " + step.words_at(line) : "",
-                  alone ? fmt::format(" If it already is, node {} is slow.", latest.profile->node) : ""),
-      evidence, has_place ? line : no_location, saving_us * step.width};
+      .summary = fmt::format(
+          "Load imbalance: {} took longer than the rest{}. Balance would save {}, {} of the time.",
+          rank_words(late), has_place ? ", in " + line_and_caller(step, id, line) : "",
+          duration_text(saving_us), share_text(saving_us, step.wall_us)),
+      .next_step = fmt::format(
+          "Divide the work{} evenly among the ranks.{}", has_place ? " of " + step.words_at(line) : "",
+          alone ? fmt::format(" If it already is, node {} is slow.", latest.profile->node) : ""),
+      .evidence = evidence,
+      .location = has_place ? line : no_location,
+      .stake_us = saving_us * step.width,
+      .call = id};
 }
 
 }  // namespace jobwake

@@ -19,6 +19,7 @@ struct Observation {
   double stake_us = 0;
   std::string node;        ///< If it blames one.
   std::string_view cause;  ///< For scripts, if it can say more than its id.
+  uint32_t call = 0;  ///< The node of the call tree, where `location` is on several paths and one is meant.
 };
 
 /// What a finding's core time means.

@@ -183,7 +183,8 @@ Observation describe_slowdown(const StepView& step, const LoopCourse& course,
           .evidence = evidence + fmt::format(" The first quarter's pace would save {}.",
                                              duration_text(saved_share * step.wall_us)),
           .location = line,
-          .stake_us = saved_share * step.time_us};
+          .stake_us = saved_share * step.time_us,
+          .call = found.growing};
 }
 
 }  // namespace

@@ -17,6 +17,8 @@
 #include "analyzer/html/page_parts.hpp"
 #include "analyzer/report/print/gpu_report.hpp"
 #include "analyzer/report/print/heat.hpp"
+#include "analyzer/report/print/page_lists.hpp"
+#include "analyzer/report/print/page_marks.hpp"
 #include "analyzer/report/print/report_json.hpp"
 #include "analyzer/report/print/shown_tree.hpp"
 #include "analyzer/report/print/source_lines.hpp"
@@ -51,6 +53,7 @@ Json diagnosis_data(const Diagnosis& diagnosis) {
                     {"culprit", frame.has_culprit}});
   }
   return {{"lines", diagnosis.headline},
+          {"causeLine", diagnosis.cause_line},
           {"next", diagnosis.next_step},
           {"failed", diagnosis.verdict != Verdict::running},
           {"tree", tree},
@@ -63,7 +66,7 @@ class PageData {
       : report_(report),
         profile_(report.profile),
         tree_(shown_tree(profile_, min_share)),
-        sources_(hot_source_lines(profile_)),
+        sources_(hot_source_lines(profile_, marked_places(report))),
         axis_(time_axis(profile_)) {}
 
   Json document() const {
@@ -73,6 +76,9 @@ class PageData {
              {"next", report_.next_step},
              {"facts", facts()},
              {"findings", findings()},
+             {"failingLine", source_line(place_of_failure(report_))},
+             {"steps", steps_data(profile_, groups)},
+             {"slowest", slowest_ranks_data(profile_, groups)},
              {"columnSeconds", to_seconds(axis_.column_us)},
              {"sources", sources()},
              {"gpu", gpu()},
@@ -109,8 +115,6 @@ class PageData {
  private:
   Json facts() const {
     const JobOutline& job = profile_.job;
-    std::string command;
-    for (const std::string& word : job.steps.front().command) command += shell_word(word) + " ";
     Json list = Json::array();
     for (const auto& [name, value] : std::vector<std::pair<const char*, std::string>>{
              {"User", job.user},
@@ -120,7 +124,7 @@ class PageData {
              {"Allocated",
               job.job_id == 0 ? "" : core_time_text(static_cast<double>(profile_.allocation.core_us))},
              {"Peak memory of a rank", bytes_text(static_cast<double>(profile_.peak_rss_bytes.max))},
-             {"Command", command}}) {
+             {"Command", job.steps.size() == 1 ? command_line_of(job.steps.front()) : ""}}) {
       if (!value.empty()) list.push_back({{"name", name}, {"value", clipped(value, 200)}});
     }
     return list;
@@ -137,9 +141,18 @@ class PageData {
                      : each.stake == Stake::request          ? "For the next run"
                      : each.stake_us >= least_shown_stake_us ? core_time_text(each.stake_us) + " at stake"
                                                              : ""},
-           {"name", each.location == no_location ? "" : short_name(each.location)}});
+           {"isOfTheJob", each.stake != Stake::none},
+           {"node", tree_.bin_of_node[call_of(each, profile_)]},
+           {"line", source_line(place_of(each, profile_))}});
     }
     return list;
+  }
+
+  Json source_line(const std::optional<SourcePlace>& place) const {
+    if (!place) return nullptr;
+    const auto file = std::ranges::find(sources_.files, place->path, &SourceFile::path);
+    if (!file->lines.contains(place->line)) return nullptr;
+    return {{"file", file - sources_.files.begin()}, {"number", place->line}};
   }
 
   std::string short_name(uint32_t location) const {
@@ -187,10 +200,13 @@ class PageData {
       for (uint64_t& each : times_us) each = (each + unit_us / 2) / unit_us;
       return times_us;
     };
+    std::vector<uint64_t> lines_us = binned_times(group, sources_.bin_of_spot, sources_.bin_count);
+    std::ranges::transform(lines_us, binned_times(group, sources_.script_bin_of_spot, sources_.bin_count),
+                           lines_us.begin(), std::plus());
     return {{"unit", to_seconds(unit_us)},
             {"activities", in_units(activity_us)},
             {"selves", in_units(binned_times(group, tree_.bin_of_spot, tree_.nodes.size()))},
-            {"lines", in_units(binned_times(group, sources_.bin_of_spot, sources_.bin_count))}};
+            {"lines", in_units(lines_us)}};
   }
 
   Json row(RankGroup group) const {
@@ -280,15 +296,16 @@ class PageData {
 
 }  // namespace
 
-std::string report_page(const Report& report, double min_share) {
+std::string report_page(const Report& report, double min_share, std::string_view night_link) {
   Json data = PageData(report, min_share).document();
   data["diagnosis"] = report.diagnosis ? diagnosis_data(*report.diagnosis) : Json();
+  data["nightLink"] = night_link;
   make_printable(data);
   Html page = installed_markup("report.html");
   page += style_element({"report.css"});
   page += data_element(compact_json(data));
-  page += script_element(
-      {"data.js", "elements.js", "verdict.js", "heat.js", "flame.js", "tables.js", "details.js", "main.js"});
+  page += script_element({"theme.js", "data.js", "elements.js", "verdict.js", "steps.js", "heat.js",
+                          "flame.js", "tables.js", "source.js", "details.js", "main.js", "narrow_tables.js"});
   return page.markup();
 }
 

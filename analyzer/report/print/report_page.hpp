@@ -6,6 +6,6 @@
 namespace jobwake {
 
 /// Needs a full report.
-std::string report_page(const Report& report, double min_share);
+std::string report_page(const Report& report, double min_share, std::string_view night_link = "");
 
 }  // namespace jobwake

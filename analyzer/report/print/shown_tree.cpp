@@ -28,7 +28,8 @@ ShownTree shown_tree(const Profile& profile, double min_share) {
   std::ranges::sort(chosen);
 
   ShownTree tree{.nodes = {root_node}, .parents = {0}, .left_out = all - chosen.size()};
-  std::vector<uint32_t> bins(nodes.size());
+  std::vector<uint32_t>& bins = tree.bin_of_node;
+  bins.resize(nodes.size());
   for (uint32_t id = root_node + 1; id < nodes.size(); ++id) {
     bins[id] = bins[nodes[id].parent];
     if (!std::ranges::binary_search(chosen, id)) continue;
@@ -38,6 +39,26 @@ ShownTree shown_tree(const Profile& profile, double min_share) {
   tree.bin_of_spot.reserve(profile.spots.size());
   for (const Spot& spot : profile.spots) tree.bin_of_spot.push_back(bins[spot.node]);
   return tree;
+}
+
+uint32_t node_at(const Profile& profile, uint32_t location) {
+  struct Match {
+    bool is_of_the_line = false;
+    uint64_t time_us = 0;
+    uint32_t node = root_node;
+    auto operator<=>(const Match&) const = default;
+  };
+  const auto function_of = [&](uint32_t place) { return profile.names.locations[place].function; };
+  Match best;
+  for (uint32_t id = root_node + 1; id < profile.nodes.size(); ++id) {
+    const CallNode& node = profile.nodes[id];
+    if (node.call_site == location || function_of(node.location) == function_of(location))
+      best = std::max(best, Match{node.call_site == location, node.total_us.total, id});
+  }
+  for (const Spot& spot : profile.spots) {
+    if (spot.location == location) best = std::max(best, Match{true, spot.cpu_us + spot.other_us, spot.node});
+  }
+  return best.node;
 }
 
 }  // namespace jobwake

@@ -11,6 +11,7 @@ jobwake_folder(jobwake_probes
           failures/loader_probe.cpp failures/shell_state.cpp failures/witness.cpp
           mpi/lateness.cpp mpi/log_reading.cpp mpi/mpi_probe.cpp mpi/watched_log.cpp
           waits/descriptors.cpp waits/locks.cpp waits/wait_inquiry.cpp waits/wait_probe.cpp
+          hangs/announcer.cpp hangs/hang_probe.cpp hangs/idle_gpu_probe.cpp hangs/node_quiet.cpp
   USES jobwake_arch jobwake_binary jobwake_board jobwake_causes jobwake_config jobwake_frames jobwake_gpu_watch
        jobwake_protocol jobwake_python jobwake_record jobwake_recording jobwake_sys jobwake_track jobwake_unwind
        jobwake_upkeep)

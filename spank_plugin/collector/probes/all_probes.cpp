@@ -11,6 +11,8 @@
 #include "spank_plugin/collector/probes/failures/failure_probe.hpp"
 #include "spank_plugin/collector/probes/failures/loader_probe.hpp"
 #include "spank_plugin/collector/probes/gpu_probe.hpp"
+#include "spank_plugin/collector/probes/hangs/hang_probe.hpp"
+#include "spank_plugin/collector/probes/hangs/idle_gpu_probe.hpp"
 #include "spank_plugin/collector/probes/hold_probe.hpp"
 #include "spank_plugin/collector/probes/inspection_probe.hpp"
 #include "spank_plugin/collector/probes/library_probe.hpp"
@@ -56,6 +58,10 @@ Probes make_probes(const ProbeContext& context) {
   probes.push_back(std::make_unique<LibraryProbe>(context));
   probes.push_back(std::make_unique<BinaryProbe>(context));
   probes.push_back(std::make_unique<GpuProbe>(context));
+  if (context.settings.on_hang != OnHang::off) {
+    probes.push_back(std::make_unique<HangProbe>(context, guard));
+    probes.push_back(std::make_unique<IdleGpuProbe>(context));
+  }
   return probes;
 }
 

@@ -9,6 +9,7 @@
 #include "config/settings.hpp"
 #include "lib/sys/file.hpp"
 #include "spank_plugin/board/shared_board.hpp"
+#include "spank_plugin/collector/probes/hangs/announcer.hpp"
 #include "spank_plugin/collector/track/own_cost.hpp"
 #include "spank_plugin/collector/track/process_table.hpp"
 #include "spank_plugin/collector/track/sample.hpp"
@@ -32,6 +33,7 @@ class Scheduler {
   virtual void write_soon() = 0;
   /// Has the next write copied to the store.
   virtual void checkpoint_soon() = 0;
+  virtual fs::path spool_file() const = 0;
   virtual bool is_write_due(Instant now) const = 0;
   /// For a collector that is about to give up. Throws if neither the spool nor the store takes it.
   virtual void write_last() = 0;
@@ -49,6 +51,8 @@ struct ProbeContext {
   Recorder& recorder;
   OwnCost& own_cost;
   Scheduler& scheduler;
+  const Assignment& assignment;
+  Announcer& announcer;
 };
 
 /// Why the bell has rung, as far as the earlier probes have found.

@@ -9,6 +9,7 @@ class GpuLog {
  public:
   void set_module(GpuModule module) { modules_.change(module.id) = std::move(module); }
   void set_device(GpuDevice device) { devices_.change(device.index) = std::move(device); }
+  const std::map<uint32_t, GpuDevice>& devices() const { return devices_.records; }
   void add_traced_cubin(KeptCubin cubin) { cubins_.change(cubin.id) = std::move(cubin); }
 
   /// 0 if there are too many.

@@ -47,6 +47,8 @@ class Standstill {
   /// Where it was last seen.
   uint32_t path() const { return now_.path; }
   uint64_t length_us() const { return now_.until_us - now_.since_us; }
+  /// For a main thread, a new place to block in counts too.
+  uint64_t latest_progress_us(bool is_main) const { return is_main ? now_.since_us : now_.worked_us; }
   /// For `Thread::standings`.
   std::vector<Standing> standings() const;
 

@@ -1,11 +1,12 @@
 #include "spank_plugin/collector/track/rank_naming.hpp"
+#include "lib/sys/file.hpp"
 
 namespace jobwake {
 namespace {
 
-void name_rank(LiveProcess& process, const ProcessTable& table, Recorder& recorder) {
+void name_rank(LiveProcess& process, std::string_view variables, const ProcessTable& table,
+               Recorder& recorder) {
   const Process& record = recorder.process(process.id);
-  const std::string variables = read_variables(process.pid);
   if (recorder.step().heterogeneous && record.parent == 0 && !record.launched) {
     const auto id = parse_number<uint32_t>(field_text(variables, "SLURM_PROCID="));
     if (id && *id > record.task && process.exec_count <= 1) recorder.set_task_offset(*id - record.task);
@@ -27,10 +28,11 @@ void name_rank(LiveProcess& process, const ProcessTable& table, Recorder& record
 void name_new_ranks(const ProcessTable& table, Recorder& recorder) {
   for (const auto& thread : table.threads()) {
     LiveProcess& process = *thread->process;
-    // Its variables are in place before its program is mapped.
-    if (thread->ended || process.program_unnamed) continue;
-    if (std::exchange(process.rank_read_at_exec, process.exec_count) != process.exec_count)
-      name_rank(process, table, recorder);
+    if (thread->ended || process.program_unnamed || process.rank_read_at_exec == process.exec_count) continue;
+    // The kernel maps a program before it shows the arguments and variables, and then shows both at once.
+    if (read_if_there(fmt::format("/proc/{}/cmdline", process.pid)).empty()) continue;
+    process.rank_read_at_exec = process.exec_count;
+    name_rank(process, read_variables(process.pid), table, recorder);
   }
 }
 
