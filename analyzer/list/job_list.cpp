@@ -35,7 +35,9 @@ std::vector<Evidence> chosen_among(std::vector<Run> runs, const JobFilter& filte
 void add_outcome(const Evidence& evidence, Duration hang_time, ListedJob& listed) {
   if (!listed.job.fate.is_untroubled() && listed.job.fate.verdict != Verdict::running) {
     const Diagnosis diagnosis = diagnose(evidence, {.hang_time = hang_time, .read_dwarf = false});
-    if (const std::optional<Signature> signature = signature_of(diagnosis, listed.job.name)) {
+    const bool has_program = !diagnosis.culprits.empty() && !diagnosis.culprits.front().program.empty();
+    if (const std::optional<Signature> signature =
+            signature_of(diagnosis, has_program ? diagnosis.culprits.front().program : listed.job.name)) {
       listed.cause = signature->wording.empty() ? signature->pattern : signature->wording;
       listed.cause_kind = diagnosis.cause ? diagnosis.cause->kind : "";
       return;

@@ -27,11 +27,6 @@ std::vector<std::string> lines_of_trouble(const Report& report, const FoundJob& 
       .headline;
 }
 
-const std::string& time_or_caveat(const Report& report) {
-  const auto caveat = std::ranges::find(report.findings, Stake::none, &Finding::stake);
-  return caveat == report.findings.end() ? report.time_sentence : caveat->summary;
-}
-
 }  // namespace
 
 std::optional<std::string> untold_gap(const Coverage& coverage) {
@@ -39,6 +34,11 @@ std::optional<std::string> untold_gap(const Coverage& coverage) {
     if (!gap.nodes.empty() && !gap.printed) return gap_sentence(gap);
   }
   return std::nullopt;
+}
+
+const std::string& time_or_caveat(const Report& report) {
+  const auto caveat = std::ranges::find(report.findings, Stake::none, &Finding::stake);
+  return caveat == report.findings.end() ? report.time_sentence : caveat->summary;
 }
 
 std::string operands_for(const std::string& job, const fs::path& store) {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/account/profile.hpp"
 #include "analyzer/jobs/lookup.hpp"
 #include "analyzer/jobs/outline.hpp"
+#include "analyzer/report/report.hpp"
 
 namespace jobwake {
 
@@ -17,6 +17,9 @@ std::vector<std::string> summarize_step(const JobRequest& request);
 
 /// What follows a command so that it finds the job.
 std::string operands_for(const std::string& job, const fs::path& store);
+
+/// Where the time went, or why that cannot be told.
+const std::string& time_or_caveat(const Report& report);
 
 /// The first on some node that the job's standard error has not had.
 std::optional<std::string> untold_gap(const Coverage& coverage);

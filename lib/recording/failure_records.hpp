@@ -94,6 +94,7 @@ enum class FailureRole : uint8_t {
 
 /// The `cause_kind` of an srun that has started no step.
 constexpr std::string_view kind_of_refused_step = "step_refused";
+constexpr std::string_view kind_of_ended_job = "job_ended";
 
 /// What a process said of its own end, before any other could know of it.
 struct Failure {

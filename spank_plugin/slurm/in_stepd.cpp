@@ -55,6 +55,7 @@ void InStepd::on_task_forked(spank_t spank) {
 void InStepd::prepare_task(spank_t spank) const {
   pass_on_array_task(spank);
   spank_unsetenv(spank, output_file_variable);
+  spank_unsetenv(spank, verdict_variable);
   if (supervisor_ && supervisor_->concludes_job())
     spank_setenv(spank, verdict_variable, supervisor_->step().job.c_str(), 1);
   const Environment environment(item<char**>(spank, S_JOB_ENV));

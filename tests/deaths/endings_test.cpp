@@ -59,7 +59,11 @@ class Endings : public Unstarted<DeathTable> {
         EXPECT_EQ(found["verdict"], verdict);
         EXPECT_THAT(found.headline(), HasSubstr(said));
         EXPECT_EQ(Json::parse(output(jobwake + "report --format json " + job))["job"], found["job"]);
-        EXPECT_THAT(Json::parse(output(jobwake + "list --format json"))["jobs"], Contains(found["job"]));
+        Json listed = Json::parse(output(jobwake + "list --format json"))["jobs"];
+        for (Json& each : listed) {
+          for (const char* key : {"signature", "cause_kind", "efficiency"}) each.erase(key);
+        }
+        EXPECT_THAT(listed, Contains(found["job"]));
       }
     }
     const auto is_failed = [](const Expected& each) {

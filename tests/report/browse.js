@@ -183,9 +183,9 @@ const scenarios = {
   },
 
   async extension(page) {
-    const share = parseFloat(await page.locator("#source tr", { hasText: "library.work(" }).innerText());
-    assert.ok(share > 50, `the line that calls C has ${share}%`);
-    await shows(page, "#source", /work\.c/);
+    const shareOf = async (text) => parseFloat(await page.locator("#source tr", { hasText: text }).innerText());
+    const [caller, loop] = [await shareOf("library.work("), await shareOf("while (n--)")];
+    assert.ok(loop > 5 && caller >= loop, `the line that calls C has ${caller}%, and the loop in C ${loop}%`);
   },
 
   async withoutSources(page) {

@@ -156,6 +156,15 @@ TEST_F(Waiting, ForAStepsOwnCpusSaysToOverlap) {
   healthy("bash -c 'srun --overlap --profile-calls=off -n1 sh -c \"echo started; sleep 600\"; true'");
 }
 
+TEST_F(Waiting, ForAStepStaysAHangIfSrunHearsOfTheCancelBeforeItsNode) {
+  Started job(in_context("srun -n1 -w n1 --profile-calls bash -c 'echo started; srun -n1 hostname'"));
+  await_start(job);
+  await_hang("1");
+  output("slurmd=$(cat ../cluster/run/n1.lock); kill -STOP $slurmd; scancel 1; sleep 1; kill -CONT $slurmd");
+  EXPECT_THAT(job.wait().err, HasSubstr("already completing"));
+  EXPECT_EQ(kind_of_cause(diagnosis("1")), "step_waits_for_cpus") << diagnosis("1").headline();
+}
+
 TEST_F(Waiting, InAnIdleEventLoopListsItsCoroutines) {
   for (const std::string version : {"", "9", "10", "12", "13"}) {
     const fs::path interpreter =

@@ -90,7 +90,7 @@ zpty -r typist
 
 TEST_F(Manual, HasAnExampleScriptThatWritesTheMorningsFiles) {
   EXPECT_THAT(output("../prefix/share/jobwake/site/jobwake-nightly.sh ."), HasSubstr("No profiled job"));
-  EXPECT_THAT(lines_of(output("ls")), ElementsAre(testing::EndsWith(".html"), "jobwake.prom"));
+  EXPECT_THAT(lines_of(output("ls")), ElementsAre(testing::EndsWith(".html"), "jobwake.prom", "site"));
 }
 
 }  // namespace jobwake::test

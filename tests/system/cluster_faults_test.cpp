@@ -33,7 +33,7 @@ class Faults : public Cluster {
     EXPECT_EQ(run("sbatch_and_wait --profile-calls -o out job").status, 3);
     const std::string out = read_text(work() / "out");
     EXPECT_THAT(other_lines(out), ElementsAre("ran"));
-    EXPECT_THAT(our_lines(out), ElementsAre(HasSubstr(cause)));
+    EXPECT_THAT(our_lines(out), Contains(HasSubstr(cause)).Times(1));
   }
 
   bool mount(const std::string& command, const fs::path& place) {
@@ -158,8 +158,8 @@ TEST_F(Faults, LinksFifosAndTakenNamesAreSteppedAround) {
          "sh -c 'echo secret >secret; for d in ../spool/jobwake-65534~3 ../store/nobody~3/*/1; do mkfifo "
          "$d/a.jwk; ln -s $PWD/secret $d/b.jwk; done'");
   output(as_user() + "sbatch_and_wait --profile-calls -o out --wrap true");
-  EXPECT_EQ(output("find victim ../store/nobody ../spool/jobwake-65534 -mindepth 1; cat secret out"),
-            "secret\n");
+  EXPECT_EQ(output("find victim ../store/nobody ../spool/jobwake-65534 -mindepth 1; cat secret"), "secret\n");
+  EXPECT_THAT(read_text(work() / "out"), StartsWith("jobwake: Job 2.batch (wrap) completed"));
   EXPECT_THAT(output(as_user() + "jobwake report 1"), HasSubstr("1 of 1 rank recorded"));
   EXPECT_THAT(output(as_user() + "jobwake report 2"), HasSubstr("1 of 1 rank recorded"));
 }

@@ -53,7 +53,7 @@ INSTANTIATE_TEST_SUITE_P(
     [](const auto& each) { return each.param.name; });
 
 TEST_P(HoldingMpi, GdbReleasesEachRankOfAStrippedInstallationAndMpiStarts) {
-  output("strip ../prefix/lib/jobwake/*jobwake*");
+  output("strip ../prefix/lib/jobwake/*.so ../prefix/lib/jobwake/jobwake-{collector,inspect,node,run}");
   Started job(in_context(fmt::format("{} {} 3", GetParam().command, program(GetParam().program))));
   for (const auto& [rank, held] : wait_for_holds(job, 2)) {
     EXPECT_EQ(job.out(), "");

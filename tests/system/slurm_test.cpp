@@ -136,7 +136,7 @@ TEST_F(Slurm, AStepCanOptOutOfItsScriptsProfile) {
       "sbatch_and_wait --profile-calls -o out --wrap 'env | grep -c ^LD_PRELOAD; srun --profile-calls=off "
       "env "
       "| grep -c -e ^LD_PRELOAD -e ^JOBWAKE; true'");
-  EXPECT_EQ(read_text(work() / "out"), "1\n0\n");
+  EXPECT_THAT(other_lines(read_text(work() / "out")), ElementsAre("1", "0"));
 }
 
 TEST_F(Slurm, RefusesABadOptionBeforeTheJobStarts) {

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "analyzer/account/ending/kills.hpp"
+#include "lib/recording/failure_records.hpp"
 
 namespace jobwake {
 namespace {
@@ -105,6 +106,17 @@ void drop_lost_peers_of_a_failure(std::vector<RankEnd>& ends) {
     std::erase_if(ends, [](const RankEnd& end) { return end.has_lost_peer(); });
 }
 
+/// An srun that waits to start a step hears from slurmctld that the job is over, before its node gets the
+/// signal.
+void take_refusals_as_signals(std::vector<RankEnd>& ends) {
+  for (RankEnd& end : ends) {
+    if (!end.notice || end.notice->cause_kind != kind_of_ended_job) continue;
+    end.kind = EndKind::signal;
+    end.code = SIGTERM;
+    end.notice = nullptr;
+  }
+}
+
 std::optional<RankEnd> take_first_early_exit(std::vector<RankEnd>& ends) {
   const auto found = std::ranges::find(ends, EndKind::early_exit, &RankEnd::kind);
   const std::optional<RankEnd> first = found == ends.end() ? std::nullopt : std::optional(*found);
@@ -125,6 +137,7 @@ StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_b
     std::ranges::move(rank_ends_of(*file, clock), std::back_inserter(ends));
   std::ranges::stable_sort(ends, {}, &RankEnd::common_us);
   const std::optional<RankEnd> left_early = take_first_early_exit(ends);
+  if (ended_by_slurm) take_refusals_as_signals(ends);
   drop_lost_peers_of_a_failure(ends);
   if (ends.empty()) return {};
 

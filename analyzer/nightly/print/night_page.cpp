@@ -182,7 +182,8 @@ std::string night_page(const Night& night, JobLinks& links) {
     page += html(
         R"(<p class="hint">Wasted core-hours are those spent waiting for other ranks or for a CPU, idle, or hung.</p>)");
   }
-  for (const NightTable& table : usage_tables(night, most_sorted)) page += table_html(table, links);
+  for (const NightTable& table : usage_tables(night, most_on_page, most_sorted))
+    page += table_html(table, links);
   if (links.is_in_site() && !night.jobs.empty()) page += jobs_html(night, links);
 
   Html coverage;

@@ -53,7 +53,8 @@ std::string night_text(const Night& night) {
   std::string text = printable(night_title(night)) + "\n" + join(night_headline(night), " ") + "\n";
   if (!night.jobs.empty()) text += concerns_text(night);
   for (const NightTable& table : trouble_tables(night, most_rows_in_mail)) text += night_table_text(table);
-  for (const NightTable& table : usage_tables(night, most_rows_in_mail)) text += night_table_text(table);
+  for (const NightTable& table : usage_tables(night, most_rows_in_mail, most_rows_in_mail))
+    text += night_table_text(table);
   text += "\nCoverage\n";
   for (const std::string& line : coverage_lines(night, most_rows_in_mail))
     text += "  " + printable(line) + "\n";

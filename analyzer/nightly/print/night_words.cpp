@@ -208,11 +208,11 @@ std::vector<NightTable> trouble_tables(const Night& night, size_t most_rows) {
   return tables;
 }
 
-std::vector<NightTable> usage_tables(const Night& night, size_t most_rows) {
+std::vector<NightTable> usage_tables(const Night& night, size_t most_rows, size_t most_of_waste) {
   std::vector<NightTable> tables;
   tables.reserve(night.breakdowns.size() + 1);
   for (const Breakdown& breakdown : night.breakdowns)
-    tables.push_back(breakdown_table(night, breakdown, most_rows));
+    tables.push_back(breakdown_table(night, breakdown, breakdown.has_waste ? most_of_waste : most_rows));
   tables.push_back(census_table(night, most_rows));
   drop_empty(tables);
   return tables;

@@ -42,7 +42,8 @@ struct NightTable {
 
 /// Those that have rows, each cut to `most_rows`.
 std::vector<NightTable> trouble_tables(const Night& night, size_t most_rows);
-std::vector<NightTable> usage_tables(const Night& night, size_t most_rows);
+/// Those that show waste are cut to `most_of_waste`.
+std::vector<NightTable> usage_tables(const Night& night, size_t most_rows, size_t most_of_waste);
 
 std::vector<std::string> coverage_lines(const Night& night, size_t most_of_a_kind);
 

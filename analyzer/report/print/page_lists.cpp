@@ -31,7 +31,11 @@ std::vector<const RankProfile*> ranks_of_longest_step(const Profile& profile) {
 
 std::string command_line_of(const StepOutline& step) {
   std::string command;
-  for (const std::string& word : step.command) command += (command.empty() ? "" : " ") + shell_word(word);
+  for (const std::string& word : step.command) {
+    // Slurm runs a copy of the script, whose path tells nothing.
+    const bool is_copy = command.empty() && step.id.ends_with("batch");
+    command += is_copy ? "[the job's script]" : (command.empty() ? "" : " ") + shell_word(word);
+  }
   return clipped(command, 200);
 }
 
