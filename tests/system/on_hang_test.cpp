@@ -149,6 +149,7 @@ TEST_F(OnHangs, ASoakOfHealthyJobsHasNoWarning) {
       {"", "echo started; yes | gzip | tee /dev/null | wc -c"}};
   for (int round = 0; round < (full_tests() ? 3 : 1); ++round) {
     std::vector<std::string> jobs;
+    jobs.reserve(kinds.size());
     for (const auto& [options, script] : kinds)
       jobs.push_back(submit(options + " --profile-calls=on-hang=cancel", script));
     for (const std::string& job : jobs) await_output(job, "started");

@@ -114,6 +114,7 @@ void take_refusals_as_signals(std::vector<RankEnd>& ends) {
     end.kind = EndKind::signal;
     end.code = SIGTERM;
     end.notice = nullptr;
+    end.exit = nullptr;  // With it would come the word of its node, that the job still ran.
   }
 }
 
