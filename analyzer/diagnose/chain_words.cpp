@@ -14,7 +14,7 @@ namespace {
 using Kind = Blocker::Kind;
 
 std::string process_words(const ProcessThread& each) {
-  const std::string name = fmt::format("{} (pid {})", each.program, each.pid);
+  std::string name = fmt::format("{} (pid {})", each.program, each.pid);
   switch (each.kinship) {
     case Kinship::same:
     case Kinship::other_rank: return fmt::format("rank {}", each.rank);

@@ -144,7 +144,7 @@ ThreadWait wait_of(const NodeThreads& node, const Thread& thread) {
   if (awaits_step(node, thread)) return {{Kind::step}};
   const Standing standing = node.standing_of(thread);
   if (standing.state <= ThreadState::preempted || standing.state == ThreadState::stopped) return {};
-  const Stack stack = node.stack_of(thread);
+  const Stack& stack = node.stack_of(thread);
   const bool is_on_python_lock = stack.wait.kind == WaitKind::lock && standing.awaited.kind == Kind::unknown;
   if (is_on_python_lock && stack.meanings.has(Meaning::pool)) return {{Kind::pool}, workers_of(node, thread)};
   if (is_on_python_lock && stack.meanings.has(Meaning::join))

@@ -8,6 +8,7 @@
 #include "analyzer/report/print/report_page.hpp"
 #include "analyzer/report/report.hpp"
 #include "analyzer/site/page_mark.hpp"
+#include "analyzer/symbols/debug_reader.hpp"
 #include "lib/sys/acting_as.hpp"
 #include "lib/sys/cpus.hpp"
 #include "lib/sys/error.hpp"
@@ -57,8 +58,12 @@ void write_job_pages(const std::map<std::string, const JobSummary*>& jobs, const
   std::ranges::copy_if(jobs, std::back_inserter(due),
                        [&](const auto& each) { return !is_up_to_date(each.first, *each.second, folder); });
   if (due.empty()) return;
+  // One user's jobs mostly run the same code.
+  std::ranges::stable_sort(
+      due, {}, [](const auto& each) { return std::tie(each.second->run.owner, each.second->application); });
   const auto perform = [&](size_t piece) {
     const auto& [name, job] = due[piece];
+    DebugReader::pass_processes_on();
     std::string page;
     try {
       page = page_of(*job, choice);

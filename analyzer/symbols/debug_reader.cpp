@@ -1,5 +1,6 @@
 #include "analyzer/symbols/debug_reader.hpp"
 
+#include <utility>
 #include "lib/recording/wire.hpp"
 #include "lib/sys/error.hpp"
 
@@ -52,11 +53,33 @@ LineAnswer look_up_lines(const LineQuestion& question, uid_t owner, OpenModules&
   }
 }
 
+struct Heirloom {
+  bool is_wanted = false;
+  uid_t owner = 0;
+  size_t readers = 0;
+  std::unique_ptr<ConfinedProcess> process;
+};
+Heirloom heirloom;
+
 }  // namespace
+
+void DebugReader::pass_processes_on() { heirloom.is_wanted = true; }
+
+DebugReader::~DebugReader() {
+  // It closes no file, so it must not live for ever.
+  constexpr size_t most_readers = 64;
+  if (heirloom.is_wanted && process_ && earlier_readers_ < most_readers)
+    heirloom = {true, owner_, earlier_readers_ + 1, std::move(process_)};
+}
 
 std::string DebugReader::ask(const std::string& question) {
   if (time_left_ <= 0s) fail("the job's other files have taken all the time");
+  if (!process_ && heirloom.process && heirloom.owner == owner_) {
+    process_ = std::move(heirloom.process);
+    earlier_readers_ = heirloom.readers;
+  }
   if (!process_) {
+    heirloom.process.reset();
     OpenModules modules;
     process_ = std::make_unique<ConfinedProcess>(owner_, [&](std::string_view bytes) {
       const auto asked = wire::Decoder(max_decoded_bytes).decode<LineQuestion>(bytes);
@@ -71,13 +94,17 @@ std::vector<SourceFrames> DebugReader::frames_at(const Module& module, const fs:
   const Instant start = Clock::now();
   LineAnswer answer;
   try {
-    const std::string bytes = ask(wire::encode(LineQuestion{module, kept_binaries, addresses}));
+    LineQuestion question{module, kept_binaries, addresses};
+    question.module.id = 0;  // It differs between recordings.
+    const std::string bytes = ask(wire::encode(question));
     answer = wire::Decoder(max_decoded_bytes).decode<LineAnswer>(bytes);
   } catch (const std::exception& error) {
     process_.reset();
     answer.failure = fmt::format("cannot read the debug information of {}: {}", module.path, error.what());
   }
   time_left_ -= Clock::now() - start;
+  // Earlier jobs may have used up its memory.
+  if (!process_ && std::exchange(earlier_readers_, 0) > 0) return frames_at(module, kept_binaries, addresses);
   if (!answer.failure.empty()) fail("{}", answer.failure);
 
   answer.addresses.resize(addresses.size());

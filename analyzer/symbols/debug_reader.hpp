@@ -19,6 +19,14 @@ class DebugReader {
   explicit DebugReader(uid_t owner, Duration patience = default_patience)
       : owner_(owner), patience_(patience), time_left_(3 * patience) {}
 
+  DebugReader(const DebugReader&) = delete;
+  ~DebugReader();
+
+  /// From now on a reader leaves its process, with the files that it has unpacked, to the next for the same
+  /// owner. This is for a process that reads many jobs in one thread, and makes no fork of its own that reads
+  /// one.
+  static void pass_processes_on();
+
   uid_t owner() const { return owner_; }
 
   /// What `DebugInfo::frames_at` gives for each address. Throws if the module's files are of no use, or the
@@ -33,6 +41,7 @@ class DebugReader {
   Duration patience_;
   Duration time_left_;
   std::unique_ptr<ConfinedProcess> process_;
+  size_t earlier_readers_ = 0;  ///< Those that the process has served.
 };
 
 }  // namespace jobwake
