@@ -17,12 +17,12 @@ class Waiting : public Mishap {
   }
 
   /// The diagnosis after scancel, which must tell the same wait as the live one.
-  Diagnosed hung(const std::string& command) {
+  Diagnosed hung(const std::string& command, int more_seconds = 0) {
     Started job(in_context("srun -n1 --profile-calls " + command));
     await_start(job);
     const std::string id = std::to_string(++jobs_);
     const Diagnosed live = await_hang(id);
-    output("scancel " + id);
+    output(fmt::format("sleep {}; scancel {}", more_seconds, id));
     job.wait();
     Diagnosed dead = diagnosis(id);
     EXPECT_THAT(dead.headline(), HasSubstr("while hung")) << live.headline();
@@ -149,7 +149,7 @@ TEST_F(Waiting, ForASlowFileNamesIt) {
 }
 
 TEST_F(Waiting, ForAStepsOwnCpusSaysToOverlap) {
-  const Diagnosed found = hung("bash -c 'echo started; srun -n1 hostname; true'");
+  const Diagnosed found = hung("bash -c 'echo started; srun -n1 hostname; true'", 3);
   EXPECT_EQ(found["cause"]["kind"], "step_waits_for_cpus");
   EXPECT_THAT(found["next_step"], HasSubstr("--overlap"));
   EXPECT_THAT(found.headline(), HasSubstr("while step 0 holds them"));
@@ -157,12 +157,18 @@ TEST_F(Waiting, ForAStepsOwnCpusSaysToOverlap) {
 }
 
 TEST_F(Waiting, ForAStepStaysAHangIfSrunHearsOfTheCancelBeforeItsNode) {
-  Started job(in_context("srun -n1 -w n1 --profile-calls bash -c 'echo started; srun -n1 hostname'"));
-  await_start(job);
-  await_hang("1");
-  output("slurmd=$(cat ../cluster/run/n1.lock); kill -STOP $slurmd; scancel 1; sleep 1; kill -CONT $slurmd");
-  EXPECT_THAT(job.wait().err, HasSubstr("already completing"));
-  EXPECT_EQ(kind_of_cause(diagnosis("1")), "step_waits_for_cpus") << diagnosis("1").headline();
+  for (const auto& [id, sequel] : {std::pair{"1", "exit $?"}, {"2", "true"}}) {
+    Started job(in_context(
+        fmt::format("srun -n1 -w n1 --profile-calls bash -c 'echo started; srun -n1 hostname; {}'", sequel)));
+    await_start(job);
+    await_hang(id);
+    output(
+        fmt::format("sleep 3; slurmd=$(cat ../cluster/run/n1.lock); kill -STOP $slurmd; scancel {}; sleep 1; "
+                    "kill -CONT $slurmd",
+                    id));
+    EXPECT_THAT(job.wait().err, HasSubstr("already completing"));
+    EXPECT_EQ(kind_of_cause(diagnosis(id)), "step_waits_for_cpus") << diagnosis(id).headline();
+  }
 }
 
 TEST_F(Waiting, InAnIdleEventLoopListsItsCoroutines) {

@@ -227,4 +227,9 @@ bool is_teardown_signal(int signal) {
   return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
 }
 
+const Failure* word_of_jobs_end(const NodeRecording& file) {
+  const auto found = std::ranges::find(file.failures, kind_of_ended_job, &Failure::cause_kind);
+  return found == file.failures.end() ? nullptr : &*found;
+}
+
 }  // namespace jobwake

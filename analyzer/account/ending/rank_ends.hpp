@@ -50,4 +50,8 @@ int ending_signal(uint32_t wait_status);
 bool is_crash_signal(int signal);
 bool is_teardown_signal(int signal);
 
+/// An srun that waits to start a step hears from slurmctld that the job is over, before its node does. Null
+/// if none has.
+const Failure* word_of_jobs_end(const NodeRecording& file);
+
 }  // namespace jobwake

@@ -15,7 +15,9 @@ uint64_t end_unix_s(const NodeRecording& file) {
 JobState recorded_state(const Files& files) {
   JobState recorded;
   for (const NodeRecording* file : files) {
-    if (file->slurm_state == JobState::unknown) continue;
+    if (file->slurm_state == JobState::unknown ||
+        (file->slurm_state == JobState::running && word_of_jobs_end(*file)))
+      continue;
     recorded = file->slurm_state;
     if (recorded != JobState::running) break;
   }

@@ -5,6 +5,7 @@
 
 #include "analyzer/account/ending/kills.hpp"
 #include "lib/recording/failure_records.hpp"
+#include "lib/sys/clock.hpp"
 
 namespace jobwake {
 namespace {
@@ -106,16 +107,17 @@ void drop_lost_peers_of_a_failure(std::vector<RankEnd>& ends) {
     std::erase_if(ends, [](const RankEnd& end) { return end.has_lost_peer(); });
 }
 
-/// An srun that waits to start a step hears from slurmctld that the job is over, before its node gets the
-/// signal.
-void take_refusals_as_signals(std::vector<RankEnd>& ends) {
-  for (RankEnd& end : ends) {
-    if (!end.notice || end.notice->cause_kind != kind_of_ended_job) continue;
-    end.kind = EndKind::signal;
-    end.code = SIGTERM;
-    end.notice = nullptr;
-    end.exit = nullptr;  // With it would come the word of its node, that the job still ran.
-  }
+/// It stands for the signal that has yet to reach the node, whatever the task makes of srun's failure.
+void take_word_of_end(const NodeRecording& file, const CommonClock& clock, std::vector<RankEnd>& ends) {
+  const Failure* word = word_of_jobs_end(file);
+  if (!word) return;
+  std::erase_if(ends, [&](const RankEnd& end) { return end.file == &file && end.time_us >= word->time_us; });
+  RankEnd& end = ends.emplace_back(RankEnd{EndKind::signal, SIGTERM});
+  end.file = &file;
+  end.task = word->task;
+  // srun is woken, and asks once more before it gives up.
+  end.time_us = elapsed(exit_status_lag_us, word->time_us);
+  end.common_us = clock.common(file, end.time_us);
 }
 
 std::optional<RankEnd> take_first_early_exit(std::vector<RankEnd>& ends) {
@@ -134,11 +136,12 @@ const RankEnd* StepEnd::origin() const {
 
 StepEnd find_step_end(const Files& files, const CommonClock& clock, bool ended_by_slurm) {
   std::vector<RankEnd> ends;
-  for (const NodeRecording* file : files)
+  for (const NodeRecording* file : files) {
     std::ranges::move(rank_ends_of(*file, clock), std::back_inserter(ends));
+    if (ended_by_slurm) take_word_of_end(*file, clock, ends);
+  }
   std::ranges::stable_sort(ends, {}, &RankEnd::common_us);
   const std::optional<RankEnd> left_early = take_first_early_exit(ends);
-  if (ended_by_slurm) take_refusals_as_signals(ends);
   drop_lost_peers_of_a_failure(ends);
   if (ends.empty()) return {};
 
