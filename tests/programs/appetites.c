@@ -58,7 +58,8 @@ static void run_workers_together(void (*work)(void)) {
   for (int i = 0; i < worker_count; i++) total += proportional_bytes(workers[i]);
   printf("%ld\n", total);
   fflush(stdout);
-  sleep(3);
+  /* Only a walk sees copied pages, and one of 20 ms puts off the next for 6 s. */
+  sleep(work == change_half_of_inherited ? 9 : 3);
   close(release[1]);
   wait_for_children();
 }
