@@ -5,6 +5,7 @@
 #include "analyzer/diagnose/node_threads.hpp"
 #include "analyzer/diagnose/rank_call.hpp"
 #include "analyzer/diagnose/rank_waits.hpp"
+#include "analyzer/diagnose/wait_follower.hpp"
 #include "lib/frames/shells.hpp"
 #include "lib/sys/clock.hpp"
 #include "lib/sys/text.hpp"
@@ -79,6 +80,15 @@ class PositionReader {
     return member;
   }
 
+  /// It waits for the output of a busier process, as a `tee` does.
+  bool is_filter(const Member& member, const Thread& main) const {
+    const ThreadWait wait = wait_of(node_, main);
+    return wait.awaited.kind == Blocker::Kind::pipe_writer &&
+           std::ranges::any_of(wait.targets, [&](const Thread* writer) {
+             return node_.member_of(*writer).cpu_us > member.cpu_us;
+           });
+  }
+
   /// The rank's program, as against the scripts around it and the commands beside it.
   const Member* program_of(const Members& members) const {
     if (members.size() < 2) return members.empty() ? nullptr : members.front();
@@ -86,8 +96,8 @@ class PositionReader {
       const Thread* main = node_.main_thread_of(*member);
       const bool waits_for_child = main && node_.stack_of(*main).wait.kind == WaitKind::child;
       const bool has_pool = main && node_.stack_of(*main).meanings.has(Meaning::pool);
-      return std::tuple(node_.is_there(*member), communicates(*member), has_pool, !waits_for_child,
-                        member->cpu_us);
+      return std::tuple(node_.is_there(*member), communicates(*member), has_pool,
+                        !(main && is_filter(*member, *main)), !waits_for_child, member->cpu_us);
     };
     const Member* program = employer_of(*std::ranges::max_element(members, {}, claim), members);
     const Member* parent = node_.parent_of(*program);

@@ -56,6 +56,7 @@ def join_first():
 
 
 def full_pipe():
+    sum(range(10**7))
     subprocess.Popen(["seq", "1000000"], stdout=subprocess.PIPE).wait()  # never reads
 
 

@@ -102,7 +102,9 @@ TEST_F(Waiting, ForAChildWhoseOutputIsNotReadIsADeadlock) {
   EXPECT_EQ(child["count"], 1);
   EXPECT_THAT(child["frames"].dump(), Not(HasSubstr("join_first")));
 
-  const Diagnosed piped = hung("sh -c '" + python("full_pipe") + " | cat'");
+  // The filter takes more CPU time than seq, and less than Python.
+  write_text(work() / "filter.sh", "for i in $(seq 30000); do :; done; exec cat");
+  const Diagnosed piped = hung("sh -c '" + python("full_pipe") + " | sh filter.sh'");
   expect_cause(piped, "deadlock", "# never reads");
   EXPECT_THAT(piped.headline(),
               ContainsRegex("The child seq .* writes to a pipe that is full, and that rank 0 does not read"));
