@@ -44,4 +44,38 @@ inline toml::table parse_toml(std::string_view text, const std::string& file_nam
   }
 }
 
+/// Rules that a site may add to, and of which a bad one costs only itself.
+template <class Rule>
+struct RuleTables {
+  std::string_view name;  ///< As in [[name]].
+  /// Throws for a rule that is wrong.
+  Rule (*rule_in)(const toml::table& table, const std::string& file_name);
+  std::vector<Rule>& sound;
+  std::vector<std::string>& errors;
+
+  void add(std::string_view text, const std::string& file_name) const {
+    noting_errors([&] {
+      for (const auto& [key, content] : parse_toml(text, file_name)) {
+        if (key != name || !content.is_array_of_tables())
+          fail("{}:{}: each rule must begin with [[{}]]", file_name, key.source().begin.line, name);
+        for (const toml::node& each : *content.as_array())
+          noting_errors([&] { sound.push_back(rule_in(*each.as_table(), file_name)); });
+      }
+    });
+  }
+
+  void add_files_in(const fs::path& directory) const {
+    for (const fs::path& file : toml_files_in(directory))
+      noting_errors([&] { add(read_toml_text(file), file); });
+  }
+
+  void noting_errors(const auto& work) const {
+    try {
+      work();
+    } catch (const std::runtime_error& error) {
+      errors.emplace_back(error.what());
+    }
+  }
+};
+
 }  // namespace jobwake

@@ -106,31 +106,17 @@ CauseRule rule_in(const toml::table& table, const std::string& file_name) {
   return rule;
 }
 
-void noting_errors(CauseRules& rules, const auto& work) {
-  try {
-    work();
-  } catch (const std::runtime_error& error) {
-    rules.errors.emplace_back(error.what());
-  }
-}
+RuleTables<CauseRule> tables_of(CauseRules& rules) { return {"rule", rule_in, rules.sound, rules.errors}; }
 
 }  // namespace
 
 void add_cause_rules(std::string_view toml, const std::string& file_name, CauseRules& rules) {
-  noting_errors(rules, [&] {
-    for (const auto& [key, content] : parse_toml(toml, file_name)) {
-      if (key != "rule" || !content.is_array_of_tables())
-        fail("{}:{}: each rule must begin with [[rule]]", file_name, key.source().begin.line);
-      for (const toml::node& each : *content.as_array())
-        noting_errors(rules, [&] { rules.sound.push_back(rule_in(*each.as_table(), file_name)); });
-    }
-  });
+  tables_of(rules).add(toml, file_name);
 }
 
 CauseRules load_cause_rules() {
   CauseRules rules;
-  for (const fs::path& file : toml_files_in(Installation::of_this_code().causes()))
-    noting_errors(rules, [&] { add_cause_rules(read_toml_text(file), file, rules); });
+  tables_of(rules).add_files_in(Installation::of_this_code().causes());
   return rules;
 }
 

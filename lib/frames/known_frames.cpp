@@ -62,30 +62,20 @@ KnownFrame frame_in(const toml::table& table, const std::string& file_name) {
   return frame;
 }
 
-void noting_errors(KnownFrames& frames, const auto& work) {
-  try {
-    work();
-  } catch (const std::runtime_error& error) {
-    frames.errors.emplace_back(error.what());
-  }
+RuleTables<KnownFrame> tables_of(KnownFrames& frames) {
+  return {"frames", frame_in, frames.sound, frames.errors};
 }
 
 KnownFrames load_known_frames() {
   KnownFrames frames;
-  for (const fs::path& file : toml_files_in(Installation::of_this_code().frames()))
-    noting_errors(frames, [&] { frames.add(read_toml_text(file), file); });
+  tables_of(frames).add_files_in(Installation::of_this_code().frames());
   return frames;
 }
 
 }  // namespace
 
 void KnownFrames::add(std::string_view toml, const std::string& file_name) {
-  for (const auto& [key, content] : parse_toml(toml, file_name)) {
-    if (key != "frames" || !content.is_array_of_tables())
-      fail("{}:{}: each rule must begin with [[frames]]", file_name, key.source().begin.line);
-    for (const toml::node& each : *content.as_array())
-      noting_errors(*this, [&] { sound.push_back(frame_in(*each.as_table(), file_name)); });
-  }
+  tables_of(*this).add(toml, file_name);
 }
 
 const KnownFrame& KnownFrames::find(std::string_view function, std::string_view file) const {

@@ -37,15 +37,6 @@ RankEnd end_by_notice(const Failure& notice) {
   return {.kind = kind_of(notice), .code = static_cast<int>(notice.code), .notice = &notice};
 }
 
-RankEnd placed(RankEnd end, const NodeRecording& file, uint32_t task, uint64_t time_us,
-               const CommonClock& clock) {
-  end.file = &file;
-  end.task = task;
-  end.time_us = time_us;
-  end.common_us = clock.common(file, time_us);
-  return end;
-}
-
 std::map<uint32_t, Family> families_of(const NodeRecording& file) {
   std::map<uint32_t, Family> families;
   for (const Failure& failure : file.failures) families[failure.task].push_back(&failure);
@@ -168,6 +159,15 @@ void keep_earlier(std::optional<RankEnd>& earliest, const Failure& notice, const
 }
 
 }  // namespace
+
+RankEnd placed(RankEnd end, const NodeRecording& file, uint32_t task, uint64_t time_us,
+               const CommonClock& clock) {
+  end.file = &file;
+  end.task = task;
+  end.time_us = time_us;
+  end.common_us = clock.common(file, time_us);
+  return end;
+}
 
 bool RankEnd::is_kill() const { return kind == EndKind::signal && is_teardown_signal(code); }
 

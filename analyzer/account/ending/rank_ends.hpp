@@ -30,6 +30,10 @@ struct RankEnd {
   bool has_lost_peer() const { return notice && notice->role == FailureRole::lost_peer; }
 };
 
+/// With its node, task and time.
+RankEnd placed(RankEnd end, const NodeRecording& file, uint32_t task, uint64_t time_us,
+               const CommonClock& clock);
+
 /// None for a task that has ended well, and none after a SIGTERM that ended the step.
 std::vector<RankEnd> rank_ends_of(const NodeRecording& file, const CommonClock& clock);
 

@@ -112,12 +112,9 @@ void take_word_of_end(const NodeRecording& file, const CommonClock& clock, std::
   const Failure* word = word_of_jobs_end(file);
   if (!word) return;
   std::erase_if(ends, [&](const RankEnd& end) { return end.file == &file && end.time_us >= word->time_us; });
-  RankEnd& end = ends.emplace_back(RankEnd{EndKind::signal, SIGTERM});
-  end.file = &file;
-  end.task = word->task;
   // srun is woken, and asks once more before it gives up.
-  end.time_us = elapsed(exit_status_lag_us, word->time_us);
-  end.common_us = clock.common(file, end.time_us);
+  const uint64_t time_us = elapsed(exit_status_lag_us, word->time_us);
+  ends.push_back(placed({EndKind::signal, SIGTERM}, file, word->task, time_us, clock));
 }
 
 std::optional<RankEnd> take_first_early_exit(std::vector<RankEnd>& ends) {
