@@ -13,7 +13,7 @@ mkdir -p "$bundle"/{programs,prefix/lib/carried}
 cp "$here/check.sh" "$build/tests/gpu/gpu_tests" "$bundle"
 cp "$here"/../programs/{burn.h,gpu_steps.py,gpu_work.cpp,kernels.cu,rival_profiler.cpp,spin.cu,torch_step.py,training.py} "$bundle/programs"
 cmake --install "$build" --strip --prefix "$bundle/prefix" >/dev/null
-rm "$bundle"/prefix/lib/jobwake/spank_jobwake.so
+rm "$bundle"/prefix/lib/jobwake/{spank_jobwake.so,jobwake-mail}
 strip "$bundle/gpu_tests"
 
 # Only the programs get the carried libraries. What is loaded into a job needs just the C and C++ runtimes.
