@@ -64,6 +64,45 @@ async function choosesRanks(page) {
   await shows(page, "#chosen", /^$/);
 }
 
+async function scrollsByTouch(page) {
+  const device = await page.context().newCDPSession(page);
+  await device.send("Emulation.setTouchEmulationEnabled", { enabled: true });
+  const touch = async (distance) => {
+    await page.locator("#heat-map").scrollIntoViewIfNeeded();
+    const { x, y } = await page.locator("#heat-map").boundingBox();
+    const send = (type, ...touchPoints) => device.send("Input.dispatchTouchEvent", { type, touchPoints });
+    await send("touchStart", { x: x + 50, y: y + 5 });
+    for (let moved = 10; moved <= distance; moved += 10) await send("touchMove", { x: x + 50, y: y + 5 + moved });
+    await send("touchEnd");
+  };
+  await touch(0);
+  await page.locator("#chosen", { hasText: /^Showing rank 0$/ }).waitFor();
+  await page.click("#all-ranks");
+  await touch(50);
+  await shows(page, "#chosen", /^$/);
+  await device.send("Emulation.setTouchEmulationEnabled", { enabled: false });
+}
+
+/** As WCAG defines it, between the text and the background of an element. A canvas mixes their colours. */
+async function contrastOf(locator) {
+  const [text, background] = await locator.evaluate((element) => {
+    const page = element.ownerDocument;
+    const styleOf = (each) => page.defaultView.getComputedStyle(each);
+    const pen = page.createElement("canvas").getContext("2d", { willReadFrequently: true });
+    const paint = (colour) => {
+      pen.fillStyle = colour;
+      pen.fillRect(0, 0, 1, 1);
+      return [...pen.getImageData(0, 0, 1, 1).data].slice(0, 3);
+    };
+    paint(styleOf(page.body).backgroundColor);
+    pen.globalAlpha = Number(styleOf(element).opacity);
+    return [paint(styleOf(element).backgroundColor), paint(styleOf(element).color)].reverse();
+  });
+  const linear = (value) => (value <= 10 ? value / 3294.6 : ((value / 255 + 0.055) / 1.055) ** 2.4);
+  const luminance = ([red, green, blue]) => 0.2126 * linear(red) + 0.7152 * linear(green) + 0.0722 * linear(blue) + 0.05;
+  return Math.max(luminance(text) / luminance(background), luminance(background) / luminance(text));
+}
+
 async function opensTables(page) {
   await page.getByLabel("Callers of burn", { exact: true }).first().press("Enter");
   await shows(page, "#call-table", /burn[^]*common_work[^]*extra_work/);
@@ -134,6 +173,7 @@ const scenarios = {
     await shows(page, "#coverage", /3 of 3 ranks recorded/);
     await searchesAndZooms(page);
     await choosesRanks(page);
+    await scrollsByTouch(page);
     await opensTables(page);
     await followsAFinding(page);
     await comesBack(page);
@@ -142,6 +182,17 @@ const scenarios = {
       await page.locator("#heat-map").click({ position: { x: 50, y: 5 } });
       await shows(page, "#chosen", /^Showing rank 0$/);
       await fits(page);
+    }
+  },
+
+  async smallMatch(page) {
+    assert.equal(await frame(page, "brief").count(), 0);
+    await page.fill("#search", "brief");
+    assert.ok((await widthOf(page.locator("#frames .match"))) >= 3);
+    for (const colorScheme of ["light", "dark"]) {
+      await page.emulateMedia({ colorScheme });
+      const contrast = await contrastOf(frame(page, "all"));
+      assert.ok(contrast >= 4.5, `dimmed text has a contrast of ${contrast} in the ${colorScheme} theme`);
     }
   },
 

@@ -30,6 +30,15 @@ TEST_F(Page, IsUsedByMouseAndKeyboard) {
   browse("imbalance");
 }
 
+TEST_F(Page, DrawsASmallMatchAndKeepsTheRestReadable) {
+  // It sleeps for a thousandth of the time of all threads.
+  write_text(work() / "brief.py",
+             "import threading, time\ndef brief():\n    time.sleep(0.3)\n"
+             "for _ in range(150):\n    threading.Thread(target=time.sleep, args=[2]).start()\nbrief()\n");
+  output("jobwake run -- /usr/bin/python3 brief.py");
+  browse("smallMatch");
+}
+
 TEST_F(Page, KeepsMarkupAsText) {
   const std::string markup = "</script><img src=x onerror=alert(1)>";
   start_cluster();

@@ -55,6 +55,8 @@ TEST_F(JobEnd, IsSilentUnderAPolicyUnlessItFailed) {
   write_settings("[policy]\npartitions = ['*']");
   EXPECT_EQ(verdict_of("-c4", program("split") + " 1 0"), "");
   EXPECT_THAT(verdict_of("", program("crashes") + " segv"), HasSubstr("SIGSEGV"));
+  EXPECT_EQ(verdict_of("", "./crashes segv; echo Slurm calls this completed"), "");
+  EXPECT_THAT(verdict_of("", "srun ./crashes segv; true"), HasSubstr("SIGSEGV"));
 }
 
 class JobMail : public Cluster {
@@ -64,8 +66,12 @@ class JobMail : public Cluster {
                fmt::format("#!/bin/sh\n{{ echo \"$*\"; cat; }} >{0}/draft.$$ && mv {0}/draft.$$ "
                            "{0}/mail.$SLURM_JOB_ID.$SLURM_JOB_MAIL_TYPE\n",
                            work().native()));
-    output("chmod +x mailer; ln -s $PWD/mailer ../prefix/etc/jobwake-mailer");
-    start_cluster("MORE_SETTINGS=MailProg=" + (prefix() / "lib/jobwake/jobwake-mail").native());
+    // MailProg gets none of slurmctld's variables, and this cluster's slurm.conf is not in its usual place.
+    write_text(work() / "mail_program",
+               fmt::format("#!/bin/sh\nSLURM_CONF={}/slurm.conf exec {}/lib/jobwake/jobwake-mail \"$@\"\n",
+                           cluster().native(), prefix().native()));
+    output("chmod +x mailer mail_program; ln -s $PWD/mailer ../prefix/etc/jobwake-mailer");
+    start_cluster("MORE_SETTINGS=MailProg=" + (work() / "mail_program").native());
   }
 
   std::string mail_of(const std::string& name) const {
@@ -81,10 +87,11 @@ class JobMail : public Cluster {
 };
 
 TEST_F(JobMail, HasTheVerdictTheEfficiencyAndTheLinesToPaste) {
-  submit("--mem=1500 --profile-calls", program("split") + " 1.2 0");
+  submit("--mem=1500 --time=48:00:00 --profile-calls", program("split") + " 1.2 0");
   EXPECT_THAT(mail_of("1.Ended"),
               ContainsRegex("^-s Slurm Job_id=1 .* Ended.* ada\nJob 1.* completed.*Efficiency: [0-9]+%.*"
                             "#SBATCH --mem=[0-9]+M.*jobwake report 1"));
+  EXPECT_THAT(mail_of("1.Ended"), HasSubstr("#SBATCH --time="));
   EXPECT_EQ(lines_of(mail_of("1.Began")).size(), 1);
   submit("--profile-calls", "srun " + program("crashes") + " segv");
   EXPECT_THAT(mail_of("2.Failed"),
