@@ -8,6 +8,7 @@ set(JOBWAKE_ARCH_DIR ${PROJECT_SOURCE_DIR}/lib/arch/${CMAKE_SYSTEM_PROCESSOR})
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 option(JOBWAKE_WERROR "Treat compiler warnings as errors" OFF)
+set(JOBWAKE_CARRY "" CACHE PATH "A directory of shared libraries, of which those that are needed are installed too")
 set(JOBWAKE_OPTIMIZE -O2 CACHE STRING "The optimisation of a Release build")
 set(JOBWAKE_SANITIZE "" CACHE STRING "Sanitizers for the unit tests and the fuzzer, as in address,undefined")
 if(NOT CMAKE_BUILD_TYPE)

@@ -31,4 +31,14 @@ set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/man /usr/share/man/man1 /usr/share/man/man5
   /usr/share/man/man8 /usr/share/bash-completion /usr/share/bash-completion/completions /usr/share/zsh
   /usr/share/zsh/site-functions)
+
+if(JOBWAKE_CARRY)
+  install(RUNTIME_DEPENDENCY_SET needed_libraries DESTINATION ${JOBWAKE_PRIVATE_DIR}/carried
+    DIRECTORIES ${JOBWAKE_CARRY} PRE_EXCLUDE_REGEXES "^(ld-linux.*|lib(c|dl|m|pthread|rt))[.]so")
+  # Other packages must not take the carried libraries for the system's.
+  set(CPACK_RPM_PACKAGE_AUTOREQPROV no)
+  set(CPACK_RPM_PACKAGE_REQUIRES "glibc >= 2.28")
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS OFF)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.28)")
+endif()
 include(CPack)

@@ -62,5 +62,9 @@ function(jobwake_install target directory)
     RUNTIME_OUTPUT_DIRECTORY ${JOBWAKE_STAGE}/${directory}
     LIBRARY_OUTPUT_DIRECTORY ${JOBWAKE_STAGE}/${directory}
     INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${target} DESTINATION ${directory})
+  install(TARGETS ${target} RUNTIME_DEPENDENCY_SET needed_libraries DESTINATION ${directory})
+  if(JOBWAKE_CARRY)
+    file(RELATIVE_PATH carried /${directory} /${JOBWAKE_PRIVATE_DIR}/carried)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${carried} INSTALL_RPATH_USE_LINK_PATH OFF)
+  endif()
 endfunction()

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/frames/container_runtimes.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -29,6 +30,7 @@ std::set<uint32_t> launching_processes(const Recording& recording) {
                         {"srun", "mpirun", "mpiexec", "orterun", "orted", "prte", "hydra_", "jobwake"}))
       launching.insert(process->id);
     if (process->launched) launching.erase(process->id);
+    if (is_container_runtime(process->program)) launching.insert(process->id);
     if (process->launched || launching.contains(process->id)) launching.insert(process->parent);
   }
   return launching;

@@ -7,6 +7,13 @@ namespace jobwake {
 
 using SlurmParameters = std::map<std::string, std::string>;
 
+inline std::string parameter(const SlurmParameters& slurm, const char* name) {
+  return slurm.contains(name) ? slurm.at(name) : "";
+}
+
+/// Where this machine has its slurm.conf, which need not be where slurmctld has.
+fs::path configuration_directory(const SlurmParameters& slurm);
+
 Check check_installation();
 
 /// The line in plugstack.conf, and the plugin's release. `settings_file` gets the one that the line names.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/admin/checks.hpp"
+#include "config/policy.hpp"
 #include "config/settings_file.hpp"
 #include "lib/slurm/query.hpp"
 #include "lib/sys/text.hpp"
@@ -40,6 +41,32 @@ Check check_settings(const fs::path& file, const SlurmParameters& slurm, Setting
   return {"settings", ok, file.native()};
 }
 
+/// Such a name profiles nothing, and no job would tell.
+void check_policy(const Policy& policy, std::vector<Check>& checks) {
+  for (const std::string& account : policy.accounts) {
+    if (account != lower_case(account))
+      checks.push_back(
+          {"policy", problem,
+           fmt::format("[policy] accounts has '{}', but Slurm has all accounts in lower case", account),
+           fmt::format("Write '{}'.", lower_case(account))});
+  }
+  if (policy.partitions.empty()) return;
+  const SlurmOutput output = query_slurm({"sinfo", "--noheader", "--all", "--format=%R"}, Clock::now() + 10s);
+  if (!output.text) return;
+  const std::vector<std::string_view> known = split(*output.text, '\n');
+  for (const std::string& pattern : policy.partitions) {
+    if (std::ranges::any_of(known, [&](std::string_view name) { return matches_any(Words{pattern}, name); }))
+      continue;
+    const auto twin = std::ranges::find_if(known, [&](std::string_view name) {
+      return matches_any(Words{lower_case(pattern)}, lower_case(name));
+    });
+    checks.push_back({"policy", problem,
+                      fmt::format("[policy] partitions has '{}', which is no partition", pattern),
+                      twin != known.end() ? fmt::format("Case matters: Slurm has '{}'.", *twin)
+                                          : "Name one of: " + join({known.begin(), known.end()}, ", ")});
+  }
+}
+
 }  // namespace
 
 std::vector<Check> check_this_machine(const DoctorsPatient& patient) {
@@ -51,6 +78,7 @@ std::vector<Check> check_this_machine(const DoctorsPatient& patient) {
   Settings settings;
   checks.push_back(check_settings(plugins_file, slurm, settings));
   const bool has_settings = checks.back().status != problem;
+  if (has_settings) check_policy(settings.policy, checks);
   std::error_code error;
   if (plugins_file != patient.settings_file && !fs::equivalent(plugins_file, patient.settings_file, error)) {
     Settings commands;

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "analyzer/admin/checks.hpp"
+#include "analyzer/admin/private_directories.hpp"
 #include "analyzer/admin/store_setup.hpp"
 #include "config/runtime_descriptor.hpp"
 #include "lib/causes/rules.hpp"
@@ -116,12 +117,11 @@ Check check_store_directory(const fs::path& store) {
 }
 
 Check check_spool(const fs::path& spool, const SlurmParameters& slurm) {
-  const auto container = slurm.find("JobContainerType");
-  const std::string inside = spool.native() + "/";
-  if (container != slurm.end() && container->second.ends_with("tmpfs") &&
-      (inside.starts_with("/tmp/") || inside.starts_with("/dev/shm/")))
-    return {"spool", problem, spool.native() + " is private to each job and goes with it",
-            "Set [store] spool = \"/var/spool/jobwake\"."};
+  for (const std::string& directory : private_directories(slurm)) {
+    if ((spool / "").native().starts_with((fs::path(directory) / "").native()))
+      return {"spool", problem, spool.native() + " is private to each job and goes with it",
+              "Set [store] spool = \"/var/spool/jobwake\"."};
+  }
   const std::string make = "install -d -m 1777 " + shell_word(spool.native());
   struct stat status {};
   if (::stat(spool.c_str(), &status) != 0) {

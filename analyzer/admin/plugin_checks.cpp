@@ -4,6 +4,7 @@
 #include <glob.h>
 
 #include <cstring>
+#include <iterator>
 #include <sstream>
 
 #include "analyzer/admin/checks.hpp"
@@ -41,18 +42,9 @@ void find_our_lines(const fs::path& file, int depth, std::vector<StackLine>& fou
   }
 }
 
-std::string parameter(const SlurmParameters& slurm, const char* name) {
-  return slurm.contains(name) ? slurm.at(name) : "";
-}
-
-/// This machine's, which need not be slurmctld's.
 fs::path plugstack_file(const SlurmParameters& slurm) {
-  const std::string configurations[] = {environment_value("SLURM_CONF"), parameter(slurm, "SLURM_CONF"),
-                                        "/run/slurm/conf/slurm.conf", "/etc/slurm/slurm.conf"};
-  const auto* there = std::find_if(std::begin(configurations), std::end(configurations) - 1,
-                                   [](const std::string& each) { return ::access(each.c_str(), F_OK) == 0; });
   const std::string named = parameter(slurm, "PlugStackConfig");
-  return fs::path(*there).parent_path() / (named.empty() ? "plugstack.conf" : named);
+  return configuration_directory(slurm) / (named.empty() ? "plugstack.conf" : named);
 }
 
 /// As in 22.05, from the number that Slurm itself checks. Empty if it is no plugin.
@@ -122,6 +114,14 @@ Check check_line(const std::vector<StackLine>& lines, const fs::path& plugin, fs
 }
 
 }  // namespace
+
+fs::path configuration_directory(const SlurmParameters& slurm) {
+  const std::string configurations[] = {environment_value("SLURM_CONF"), parameter(slurm, "SLURM_CONF"),
+                                        "/run/slurm/conf/slurm.conf", "/etc/slurm/slurm.conf"};
+  const auto* there = std::find_if(std::begin(configurations), std::end(configurations) - 1,
+                                   [](const std::string& each) { return ::access(each.c_str(), F_OK) == 0; });
+  return fs::path(*there).parent_path();
+}
 
 void check_plugin(const SlurmParameters& slurm, std::vector<Check>& checks, fs::path& settings_file) {
   // srun would load the plugin first.

@@ -21,13 +21,14 @@ namespace {
 void take_answers(const NodeAnswers& answers, uid_t owner, Evidence& evidence) {
   std::vector<NodeRecording>& files = evidence.run.files;
   std::map<std::pair<std::string, std::string>, size_t> places;
-  for (size_t i = 0; i < files.size(); ++i) places[{files[i].step.id, files[i].step.node}] = i;
+  for (size_t i = 0; i < files.size(); ++i) places[{step_name(files[i].step), files[i].step.node}] = i;
   for (const auto& [node, recordings] : answers.recordings) {
     for (const std::string& bytes : recordings) {
       if (bytes.empty()) continue;
       try {
         NodeRecording fresh = fresh_node_recording(bytes, node, owner);
-        const auto [place, is_new] = places.try_emplace({fresh.step.id, fresh.step.node}, files.size());
+        const auto [place, is_new] =
+            places.try_emplace({step_name(fresh.step), fresh.step.node}, files.size());
         if (is_new) {
           files.push_back(std::move(fresh));
         } else if (NodeRecording& stored = files[place->second]; stored.unfinished()) {
@@ -72,6 +73,13 @@ void add_local_state(const std::string& job, Evidence& evidence) {
   if (!evidence.over) refresh(job, 0, file ? file->owner : ::geteuid(), {host_name()}, evidence);
 }
 
+/// The job itself, unless it is heterogeneous.
+std::vector<SlurmAccount> components_of(const SlurmAccount& account) {
+  const std::string leader = without_component(account.job);
+  if (leader == account.job) return {account};
+  return ask_squeue({leader}, Clock::now() + 20s).accounts;
+}
+
 /// `by_id`: the user has named the id, and no particular run of it.
 void add_slurms_state(const std::string& job, bool by_id, Evidence& evidence) {
   const Inquiry inquiry({job});
@@ -93,8 +101,10 @@ void add_slurms_state(const std::string& job, bool by_id, Evidence& evidence) {
   }
   const SlurmAccount account = evidence.account.value();
   if (account.state == JobState::suspended) evidence.notes.emplace_back("the job is suspended");
-  if (account.state == JobState::running)
-    refresh(job, account.job_id, account.user, expand_node_list(account.node_list), evidence);
+  for (const SlurmAccount& each : components_of(account)) {
+    if (each.state == JobState::running)
+      refresh(each.job, each.job_id, each.user, expand_node_list(each.node_list), evidence);
+  }
 }
 
 /// Of the job, or of the task that stands for an array. Throws `NoRecording`.
@@ -143,6 +153,8 @@ Diagnosis diagnose_job(const JobRequest& request) {
   evidence.whole_job = !name || name->step.empty();
 
   add_present_state(job, name && name->job == job && !query.run, evidence);
+  if (name && name->job != without_component(name->job))
+    std::erase_if(evidence.run.files, [&](const NodeRecording& file) { return file.step.job != name->job; });
   if (evidence.run.files.empty() && !evidence.account) std::rethrow_exception(not_found);
   if (!evidence.whole_job && !evidence.run.files.empty()) {
     keep_step(evidence.run, name.value());

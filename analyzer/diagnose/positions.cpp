@@ -6,6 +6,7 @@
 #include "analyzer/diagnose/rank_call.hpp"
 #include "analyzer/diagnose/rank_waits.hpp"
 #include "analyzer/diagnose/wait_follower.hpp"
+#include "lib/frames/container_runtimes.hpp"
 #include "lib/frames/shells.hpp"
 #include "lib/sys/clock.hpp"
 #include "lib/sys/text.hpp"
@@ -96,8 +97,9 @@ class PositionReader {
       const Thread* main = node_.main_thread_of(*member);
       const bool waits_for_child = main && node_.stack_of(*main).wait.kind == WaitKind::child;
       const bool has_pool = main && node_.stack_of(*main).meanings.has(Meaning::pool);
-      return std::tuple(node_.is_there(*member), communicates(*member), has_pool,
-                        !(main && is_filter(*member, *main)), !waits_for_child, member->cpu_us);
+      return std::tuple(node_.is_there(*member), !is_container_runtime(member->process->program),
+                        communicates(*member), has_pool, !(main && is_filter(*member, *main)),
+                        !waits_for_child, member->cpu_us);
     };
     const Member* program = employer_of(*std::ranges::max_element(members, {}, claim), members);
     const Member* parent = node_.parent_of(*program);
@@ -113,7 +115,9 @@ class PositionReader {
         if (member->process->id == rank_end.notice->process) return member;
       } else if (!member->ended || member->end_us + script_lag_us >= rank_end.time_us) {
         const auto claim = [&](const Member& each) {
-          return rank_end.kind == EndKind::out_of_memory ? each.process->peak_rss_bytes : each.cpu_us;
+          return std::pair(
+              !is_container_runtime(each.process->program),
+              rank_end.kind == EndKind::out_of_memory ? each.process->peak_rss_bytes : each.cpu_us);
         };
         if (!failed || claim(*member) > claim(*failed)) failed = member;
       }

@@ -11,6 +11,7 @@
 #include "lib/sys/error.hpp"
 #include "lib/sys/installation.hpp"
 #include "lib/sys/process.hpp"
+#include "lib/sys/ranges.hpp"
 #include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
 #include "lib/sys/user.hpp"
@@ -29,6 +30,16 @@ auto patiently(const auto& attempt) {
       if (last) throw;
     }
   }
+}
+
+/// The list in a heterogeneous step has the nodes of all components, but held ranks' nodes have a checkpoint.
+std::vector<std::string> nodes_of(const Step& step, const Run& run) {
+  if (!step.heterogeneous) return expand_node_list(step.node_list);
+  std::set<std::string> nodes;
+  for (const NodeRecording& file : run.files) {
+    if (step_name(file.step) == step_name(step)) nodes.insert(file.step.node);
+  }
+  return {nodes.begin(), nodes.end()};
 }
 
 Run running_job(const JobRequest& request) {
@@ -50,7 +61,7 @@ void attach_to_rank(const JobRequest& request, uint32_t rank, const Words& gdb_o
   });
   say(fmt::format("attaching to rank {} on {}, pid {}.{}", rank, target.step.node, target.pid,
                   target.held ? " To let it go: set var *(int*)&MPIR_debug_gate = 1, then continue." : ""));
-  Words words = on_nodes(target.step.job_id, target.step.node, 1);
+  Words words = on_nodes(target.step.job, target.step.job_id, {target.step.node});
   if (!words.empty() && ::isatty(STDIN_FILENO) && ::isatty(STDOUT_FILENO)) words.emplace_back("--pty");
   words = words + Words{Installation::of_this_code().node_helper(), "attach", step_name(target.step),
                         std::to_string(target.pid)};
@@ -64,8 +75,8 @@ void release_ranks(const JobRequest& request) {
   std::set<std::string> released;
   for (const NodeRecording* file : running_files(run)) {
     const Step& step = file->step;
-    if (!step.holds_ranks || !released.insert(step.id).second) continue;
-    const Words words = on_nodes(step.job_id, step.node_list, step.node_count) +
+    if (!step.holds_ranks || !released.insert(step_name(step)).second) continue;
+    const Words words = on_nodes(step.job, step.job_id, nodes_of(step, run)) +
                         Words{Installation::of_this_code().node_helper(), "release", step_name(step)};
     Child helper(words_as_owner(file->owner, words), variables_for_owner(file->owner));
     if (helper.finish(Clock::now() + 60s) != 0)

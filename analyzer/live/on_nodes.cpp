@@ -52,7 +52,7 @@ class Question {
  private:
   static Words command(const std::string& job, uint32_t job_id, uid_t owner,
                        const std::vector<std::string>& nodes) {
-    Words words = on_nodes(job_id, format_node_list(nodes), nodes.size());
+    Words words = on_nodes(job, job_id, nodes);
     if (job_id != 0)
       words = words + Words{"--quiet", "--chdir=/", "--job-name=jobwake", "--wait=0", "--kill-on-bad-exit=0"};
     const Words look{Installation::of_this_code().node_helper(), "look",
@@ -91,17 +91,21 @@ class Listener {
 
 }  // namespace
 
-Words on_nodes(uint32_t job_id, const std::string& nodes, size_t count) {
+Words on_nodes(const std::string& job, uint32_t job_id, const std::vector<std::string>& nodes) {
   if (job_id == 0) return {};
-  return {"srun",
-          "--overlap",
-          fmt::format("--jobid={}", job_id),
-          "--nodelist=" + nodes,
-          fmt::format("--nodes={}", count),
-          fmt::format("--ntasks={}", count),
-          "--ntasks-per-node=1",
-          "--mpi=none",
-          "--profile-calls=off"};
+  // srun finds a component only through its leader.
+  const size_t plus = job.find('+');
+  const Words which = plus == std::string::npos
+                          ? Words{fmt::format("--jobid={}", job_id)}
+                          : Words{"--jobid=" + job.substr(0, plus), "--het-group=" + job.substr(plus + 1)};
+  return Words{"srun", "--overlap"} + which +
+         Words{"--nodelist=" + format_node_list(nodes),
+               fmt::format("--nodes={}", nodes.size()),
+               fmt::format("--ntasks={}", nodes.size()),
+               "--ntasks-per-node=1",
+               "--gres=none",
+               "--mpi=none",
+               "--profile-calls=off"};
 }
 
 NodeAnswers ask_nodes(const std::string& job, uint32_t job_id, uid_t owner,

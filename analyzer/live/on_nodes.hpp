@@ -9,7 +9,7 @@ namespace jobwake {
 
 /// What to put before a command so that it runs once on each of these nodes; nothing for `jobwake run`'s job
 /// 0.
-Words on_nodes(uint32_t job_id, const std::string& nodes, size_t count);
+Words on_nodes(const std::string& job, uint32_t job_id, const std::vector<std::string>& nodes);
 
 struct NodeAnswers {
   std::map<std::string, std::vector<std::string>> recordings;  ///< By the nodes that answered.

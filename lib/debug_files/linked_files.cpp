@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 
 #include "lib/binary/elf_file.hpp"

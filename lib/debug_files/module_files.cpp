@@ -44,7 +44,8 @@ Fd open_recorded_file(const Module& module, const fs::path& kept_binaries, uid_t
       if (elf->section(".debug_info")) return std::move(file.fd);
       if (!stripped) stripped = std::move(file.fd);
     } catch (const std::runtime_error& error) {
-      if (complaint.empty()) complaint = error.what();
+      // One of a container's has been kept if it had lines, or the recording says why not.
+      if (complaint.empty() && !module.in_container) complaint = error.what();
     }
   }
   return stripped;

@@ -21,15 +21,19 @@ bool read_at(const Fd& file, uint64_t offset, T* into, size_t count = 1) {
          static_cast<ssize_t>(sizeof(T) * count);
 }
 
+/// NFS and older Lustre have no O_TMPFILE.
+Fd nameless_file_for(const std::string& name) {
+  std::string path = fs::temp_directory_path() / "jobwake-XXXXXX";
+  Fd file(::mkostemp(path.data(), O_CLOEXEC));
+  if (!file) fail_errno("cannot unpack {} in {}", name, fs::temp_directory_path().native());
+  ::unlink(path.c_str());
+  return file;
+}
+
 class Unpacker {
  public:
   Unpacker(const Fd& file, const std::string& name, uint64_t total_bytes)
-      : file_(file),
-        name_(name),
-        total_bytes_(total_bytes),
-        copy_(::open(fs::temp_directory_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)) {
-    if (!copy_) fail_errno("cannot unpack {} in {}", name, fs::temp_directory_path().native());
-  }
+      : file_(file), name_(name), total_bytes_(total_bytes), copy_(nameless_file_for(name)) {}
 
   /// Calls `take` with each block of a range of the file.
   void read(uint64_t offset, uint64_t size, const auto& take) const {

@@ -22,8 +22,9 @@ struct Module {
   uint32_t id = 0;
   std::string path;
   std::string build_id;
-  uint64_t size_bytes = 0;   ///< With `modified_ns`, identifies a file that has no build id.
-  uint64_t modified_ns = 0;  ///< Zero if the file could not be read; its addresses are then file offsets.
+  uint64_t size_bytes = 0;    ///< With `modified_ns`, identifies a file that has no build id.
+  uint64_t modified_ns = 0;   ///< Zero if the file could not be read; its addresses are then file offsets.
+  bool in_container = false;  ///< Outside of the job, its path leads to no such file.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id);
@@ -31,6 +32,7 @@ struct Module {
     field(3, self.build_id);
     field(4, self.size_bytes);
     field(5, self.modified_ns);
+    field(6, self.in_container);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "lib/recording/relay.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lib/sys/text.hpp"
 

@@ -104,6 +104,7 @@ struct Progress {
   uint64_t peak_memory_bytes = 0;  ///< Of all processes at one time, without the pages of files.
   uint64_t paused_us = 0;          ///< For so long the step was suspended, or had a rank held.
   HangAction hang_action = HangAction::none;
+  bool forwards_samples = false;  ///< Its rings are those of the step's cgroup, and filled by a BPF program.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.recorded_until_us);
@@ -126,6 +127,7 @@ struct Progress {
     field(18, self.peak_memory_bytes);
     field(19, self.paused_us);
     field(20, self.hang_action);
+    field(21, self.forwards_samples);
   }
 };
 

@@ -14,7 +14,7 @@ bool leads_to_cluster(std::string_view variable) {
 
 bool is_slurm_option(std::string_view variable) {
   return starts_with_any(variable, {"SLURM_", "_SLURM_SPANK_OPTION_", "SLURMD_DEBUG=", "SACCT_", "SALLOC_",
-                                    "SBATCH_", "SCONTROL_", "SINFO_", "SQUEUE_", "SRUN_"});
+                                    "SBATCH_", "SCANCEL_", "SCONTROL_", "SINFO_", "SQUEUE_", "SRUN_"});
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 jobwake_folder(jobwake_sys
-  SOURCES acting_as.cpp cgroup.cpp confined_process.cpp cpus.cpp file.cpp installation.cpp named_file.cpp path_patterns.cpp
+  SOURCES thread_ids.cpp acting_as.cpp cgroup.cpp confined_process.cpp cpus.cpp file.cpp installation.cpp named_file.cpp path_patterns.cpp
           process.cpp ranges.cpp secret_names.cpp secret_spans.cpp secret_values.cpp secrets.cpp
           standard_streams.cpp text.cpp unicode.cpp user.cpp whole_file.cpp
   USES headers::FMT Threads::Threads ${CMAKE_DL_LIBS})

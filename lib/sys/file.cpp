@@ -61,4 +61,11 @@ std::vector<std::string> list_directory(const fs::path& path) {
   return names;
 }
 
+bool is_still_at(const fs::path& path, const Fd& file) {
+  struct stat named {};
+  struct stat opened {};
+  return ::lstat(path.c_str(), &named) == 0 && ::fstat(file.get(), &opened) == 0 &&
+         named.st_ino == opened.st_ino;
+}
+
 }  // namespace jobwake

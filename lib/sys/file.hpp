@@ -40,4 +40,8 @@ void write_all(const Fd& fd, std::string_view bytes, const fs::path& name);
 /// The names in a directory, in no order; none if it cannot be read.
 std::vector<std::string> list_directory(const fs::path& path);
 
+/// Whether an open file has been neither removed nor replaced. Its count of links cannot tell: NFS only
+/// renames it for as long as it is open.
+bool is_still_at(const fs::path& path, const Fd& file);
+
 }  // namespace jobwake

@@ -73,10 +73,12 @@ bool WholeFile::start_draft() {
 /// False if the draft cannot become all that the old file is.
 bool WholeFile::give_draft_old_rights() const {
   constexpr const char* acl_name = "system.posix_acl_access";
+  // STATX_ATTR_MOUNT_ROOT, which the headers of Linux have only since 5.8.
+  constexpr uint64_t is_mount_point = 0x2000;
   const struct stat& old = old_.status;
   struct statx mounted {};
   ::statx(old_.fd.get(), "", AT_EMPTY_PATH, 0, &mounted);
-  if (old.st_nlink > 1 || (mounted.stx_attributes & STATX_ATTR_MOUNT_ROOT)) return false;
+  if (old.st_nlink > 1 || (mounted.stx_attributes & is_mount_point)) return false;
   if (::fchown(draft_.get(), old.st_uid, old.st_gid) != 0 || ::fchmod(draft_.get(), old.st_mode & 0777) != 0)
     return false;
   std::string acl(XATTR_SIZE_MAX, '\0');

@@ -25,7 +25,7 @@ constexpr char no_voucher[] = "00000000";
 constexpr char forbidding_filters[] = "--";
 constexpr uint64_t max_known_filters = 99;
 /// Changes with the layout, since a step may outlive an upgrade.
-constexpr uint64_t magic = 0x3564'7261'6f42'574a;
+constexpr uint64_t magic = 0x3664'7261'6f42'574a;
 
 enum class State : uint32_t { starting, perf, signal, off };
 
@@ -130,6 +130,7 @@ struct Notice {
   uint32_t peers_depend;
   uint64_t time_ns;
   uint64_t words_address;  ///< Of its `Words`; 0 if it has written none.
+  uint32_t second;         ///< On the clock of those.
   uint32_t lingers;        ///< Set by the collector: it has lost a peer, which should get to say why.
   Moment now;
   /// The latest fault of each kind that went to a handler of the program's. Only the stack can tell whether

@@ -33,6 +33,11 @@ ProbeContext Collector::context() {
   return {settings_, store_, board_, table_, recorder_, own_cost_, *this, assignment_, announcer_};
 }
 
+void Collector::keep_forwarding_map(Fd map) {
+  forwarding_map_ = std::move(map);
+  recorder_.progress().forwards_samples = true;
+}
+
 void Collector::add_exit(const TaskExit& exit) {
   recorder_.add_exit(exit);
   // Slurm may kill the rest of the step for it, and the collector with them.

@@ -24,6 +24,7 @@ class Collector final : private Scheduler {
     table_.family_clocks().add_counter(task, std::move(counter));
   }
   void set_output_locker(Fd door) { announcer_.set_locker(std::move(door)); }
+  void keep_forwarding_map(Fd map);
   void add_exit(const TaskExit& exit);
 
   /// Once all tasks and events are added. Throws if the step cannot be recorded.
@@ -63,6 +64,7 @@ class Collector final : private Scheduler {
   ProcessTable table_;
   std::optional<SharedBoard> board_;
   SourceChoice sources_;
+  Fd forwarding_map_;
   Probes probes_;
   std::optional<board::BellListener> bell_;
   std::optional<Rounds> rounds_;  ///< From the start on, as is the next.

@@ -56,6 +56,8 @@ void collect(Collector& collector, MessageChannel& launcher) {
     for (const TaskExit& exit : message.exits) collector.add_exit(exit);
     if (message.has_output_locker && !received->fds.empty()) {
       collector.set_output_locker(std::move(received->fds.front()));
+    } else if (message.has_forwarding_map && !received->fds.empty()) {
+      collector.keep_forwarding_map(std::move(received->fds.front()));
     } else {
       add_events(collector, message, received->fds);
     }

@@ -135,6 +135,11 @@ void Injection::turn_off() {
   ++board_->releases;
 }
 
+bool Injection::reaches_task(const Environment& environment) const {
+  // Slurm has yet to start its own container, while an earlier plugin has already entered its.
+  return environment.whole_value("SLURM_CONTAINER").empty() && ::access(library_.c_str(), F_OK) == 0;
+}
+
 Variables Injection::variables(const Environment& environment) const {
   Variables variables{{board::variable, board_name_}, {board::step_variable, of_srun_ ? board_name_ : ""}};
 

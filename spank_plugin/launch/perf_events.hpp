@@ -18,6 +18,9 @@ struct PerfRefused : std::runtime_error {
 
 inline uint64_t period_ns(const Settings& settings) { return 1'000'000'000 / settings.hz; }
 
+/// Those that any of them may use.
+std::vector<uint32_t> cpus_of(std::span<const Task> tasks);
+
 /// The CPUs on which each task is sampled: all of the step's, since a program may bind itself anew, or
 /// only its own if that would take more than `max_events` events. Throws if even that takes too many.
 std::vector<std::vector<uint32_t>> plan_event_cpus(std::span<const Task> tasks, size_t max_events);
@@ -34,9 +37,14 @@ class PerfEvents {
   /// write to the rings of other CPUs, which wrecks them.
   Fd open_counter(pid_t task);
 
+  /// The two kinds of `ForwardedEvents`. None if the kernel refuses.
+  Fd try_sampler(pid_t task) const;
+  Fd try_receiver(const Fd& cgroup, uint32_t cpu) const;
+
   const Sampling& sampling() const { return sampling_; }
 
  private:
+  perf_event_attr event_with_ring() const;
   Fd open_event(perf_event_attr event, pid_t task, int cpu);
 
   Sampling sampling_;

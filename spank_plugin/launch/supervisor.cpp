@@ -9,6 +9,7 @@
 #include "lib/sys/error.hpp"
 #include "lib/sys/file.hpp"
 #include "lib/sys/installation.hpp"
+#include "spank_plugin/launch/forwarded_events.hpp"
 #include "spank_plugin/launch/perf_events.hpp"
 
 namespace jobwake {
@@ -70,7 +71,8 @@ void Supervisor::note_problem(const std::string& problem) {
 Variables Supervisor::prepare_task(const Environment& environment) const {
   // For Yama. It lasts through the exec, so it also serves programs that the library does not reach.
   if (collector_) ::prctl(PR_SET_PTRACER, collector_->pid());
-  return injection_ ? injection_->variables(environment) : without_injection(environment);
+  return injection_ && injection_->reaches_task(environment) ? injection_->variables(environment)
+                                                             : without_injection(environment);
 }
 
 void Supervisor::add_task(uint32_t id, pid_t pid) {
@@ -79,9 +81,23 @@ void Supervisor::add_task(uint32_t id, pid_t pid) {
   tasks_.push_back({id, static_cast<uint32_t>(pid), allowed_cpus(pid)});
 }
 
+bool Supervisor::send_forwarded_events(const PerfEvents& events, Instant deadline) {
+  const std::vector<uint32_t> cpus = cpus_of(tasks_);
+  if (cpus.size() <= assignment_.settings.max_inherited_events) return false;
+  const std::optional<ForwardedEvents> opened = open_forwarded_events(tasks_, cpus, events);
+  if (!opened) return false;
+  tell(*collector_, "collector", {.has_forwarding_map = true}, deadline, {&opened->map, 1});
+  for (size_t i = 0; i < cpus.size(); ++i)
+    tell(*collector_, "collector", {.event_cpus = {cpus[i]}}, deadline, {&opened->receivers[i], 1});
+  for (size_t i = 0; i < tasks_.size(); ++i)
+    tell(*collector_, "collector", {.counted_task = tasks_[i].id}, deadline, {&opened->samplers[i], 1});
+  return true;
+}
+
 Sampling Supervisor::send_events(Instant deadline) {
-  const auto plan = plan_event_cpus(tasks_, assignment_.settings.max_events);
   PerfEvents events(assignment_.settings);
+  if (send_forwarded_events(events, deadline)) return events.sampling();
+  const auto plan = plan_event_cpus(tasks_, assignment_.settings.max_events);
   for (size_t i = 0; i < tasks_.size(); ++i) {
     for (std::span cpus(plan[i]); !cpus.empty();) {
       const auto batch = cpus.first(std::min(cpus.size(), max_fds_per_message));

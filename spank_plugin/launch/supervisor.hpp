@@ -8,6 +8,7 @@
 #include "spank_plugin/launch/injection.hpp"
 #include "spank_plugin/launch/oom_count.hpp"
 #include "spank_plugin/launch/output_locker.hpp"
+#include "spank_plugin/launch/perf_events.hpp"
 #include "spank_plugin/launch/task_usage.hpp"
 
 namespace jobwake {
@@ -42,6 +43,8 @@ class Supervisor {
   bool concludes_job() const { return step().id == "batch" && assignment_.is_asked_for; }
 
  private:
+  /// False if the step is too small for them, or they are not to be had.
+  bool send_forwarded_events(const PerfEvents& events, Instant deadline);
   Sampling send_events(Instant deadline);
   Sampling choose_source(Instant deadline);
   void stop_collector();

@@ -76,6 +76,7 @@ struct Message {
   std::vector<Problem> problems;
   bool has_output_locker = false;  ///< It comes with the socket in which the job's standard error lies.
   std::string closing_lines;
+  bool has_forwarding_map = false;  ///< It comes with the BPF map by which samples reach the rings.
 
   static void fields(auto& self, auto&& field) {
     field(1, self.assignment);
@@ -90,6 +91,7 @@ struct Message {
     field(10, self.counted_task);
     field(11, self.has_output_locker);
     field(12, self.closing_lines);
+    field(13, self.has_forwarding_map);
   }
 };
 

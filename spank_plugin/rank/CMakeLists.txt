@@ -1,7 +1,8 @@
 # Code that runs inside other people's programs, perhaps in a container with an old glibc or with musl.
 # It has no C++ runtime, and makes its own system calls; tests/system/rank_library_test.cpp checks the result.
 jobwake_folder(jobwake_rank_code
-  SOURCES aside.cpp connection.cpp default_action.cpp exits.cpp filter_verdict.cpp hold.cpp lone_rank.cpp notices.cpp
+  SOURCES apptainer.cpp guest.cpp preloads.cpp
+          aside.cpp connection.cpp default_action.cpp exits.cpp filter_verdict.cpp hold.cpp lone_rank.cpp notices.cpp
           memory_lock.cpp next_symbol.cpp patience.cpp process.cpp program.cpp reports.cpp sampler.cpp seccomp.cpp
           signal_frame.cpp signal_stacks.cpp signals.cpp symbol_table.cpp threads.cpp
           voucher.cpp words.cpp
@@ -17,7 +18,7 @@ target_compile_options(jobwake_rank_code PUBLIC
   -O2 -fno-tree-slp-vectorize -g -fvisibility=hidden -fno-builtin -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
   -fno-sanitize=all -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
 
-add_library(jobwake_rank MODULE exports.cpp harmless_exports.cpp signal_exports.cpp wait_exports.cpp
+add_library(jobwake_rank MODULE exec_exports.cpp exports.cpp harmless_exports.cpp signal_exports.cpp wait_exports.cpp
   word_exports.cpp
   ${JOBWAKE_ARCH_DIR}/variadic_entry.cpp)
 target_link_libraries(jobwake_rank PRIVATE jobwake_rank_code c)

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "spank_plugin/rank/apptainer.hpp"
+#include "spank_plugin/rank/exec_exports.hpp"
 #include "spank_plugin/rank/exits.hpp"
 #include "spank_plugin/rank/hold.hpp"
 #include "spank_plugin/rank/kernel.hpp"
@@ -19,7 +21,6 @@
 #include "spank_plugin/rank/sampler.hpp"
 #include "spank_plugin/rank/strings.hpp"
 #include "spank_plugin/rank/threads.hpp"
-#include "spank_plugin/rank/voucher.hpp"
 
 using namespace jobwake;
 using namespace jobwake::rank;
@@ -30,13 +31,10 @@ using Exit = void(int);
 constinit Next<Exit> next_exit("exit");
 constinit Next<Exit> next_immediate_exit("_exit");
 constinit Next<int(int, const char*, void*, size_t)> next_pmix_abort("PMIx_Abort");
-constinit Next<int(const char*, char* const*, char* const*)> next_execve("execve");
 constinit Next<int(void*)> next_dlclose("dlclose");
 constinit Next<int(pthread_t*, const pthread_attr_t*, ThreadRoutine, void*)> next_pthread_create(
     "pthread_create");
 
-/// For the programs that it starts, as a shell does.
-bool vouches;
 bool has_started;
 
 [[noreturn]] void leave_by(Next<Exit>& next, int status) {
@@ -53,8 +51,8 @@ bool has_started;
   if (watching()) watch_exits();
   if (in_mpi_program && watching_family()) hook_mpi_in_new_modules();
   has_started = true;
-  vouches = shared && is_shell();
-  if (vouches) next_execve.get();
+  follow_into_apptainer(watching_family() != nullptr);
+  watch_execs(shared != nullptr);
   if (shared) hold_at_start(*shared);
 }
 
@@ -111,11 +109,6 @@ int PMIx_Abort(int code, const char* message, void* processes, size_t count) {
 /// A wrapper of dlopen would change whose search path applies.
 void __gmon_start__() {
   if (has_started && watching_family()) hook_mpi_in_new_modules();
-}
-
-int execve(const char* path, char* const* arguments, char* const* variables) noexcept {
-  if (vouches) vouch_for(path, variables);
-  return next_execve.get()(path, arguments, variables);
 }
 
 int dlclose(void* handle) noexcept {

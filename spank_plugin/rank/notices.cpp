@@ -4,6 +4,7 @@
 
 #include "spank_plugin/rank/aside.hpp"
 #include "spank_plugin/rank/connection.hpp"
+#include "spank_plugin/rank/guest.hpp"
 #include "spank_plugin/rank/hold.hpp"
 #include "spank_plugin/rank/kernel.hpp"
 #include "spank_plugin/rank/patience.hpp"
@@ -44,6 +45,30 @@ struct Answer {
   bool lingers = false;
 };
 
+void fill_in(board::Notice& notice, const board::Board& shared, NoticeKind kind, int code, bool peers_depend,
+             const board::Moment& now) {
+  notice.kind = kind;
+  notice.pid = own_pid();
+  notice.code = code;
+  notice.peers_depend = peers_depend;
+  notice.time_ns = clock_ns(CLOCK_MONOTONIC);
+  notice.words_address = reinterpret_cast<uint64_t>(own_words());
+  notice.second = current_second(shared);
+  notice.lingers = false;
+  told_word_bytes = own_word_bytes();
+  arch::copy_bytes(&notice.now, &now, sizeof now);
+  arch::copy_bytes(notice.handled, handled_faults, sizeof handled_faults);
+}
+
+Answer send_and_wait(board::Board& own, NoticeKind kind, int code, bool peers_depend,
+                     const board::Moment& now) {
+  // Only one thread speaks at a time.
+  board::Notice& notice = own.notices[0];
+  fill_in(notice, own, kind, code, peers_depend, now);
+  tell_as_guest(notice);
+  return {notice.kind, notice.lingers != 0};
+}
+
 Answer post_and_wait(board::Board& shared, NoticeKind kind, int code, bool peers_depend,
                      const board::Moment& now) {
   const uint64_t time_ns = clock_ns(CLOCK_MONOTONIC);
@@ -54,16 +79,8 @@ Answer post_and_wait(board::Board& shared, NoticeKind kind, int code, bool peers
     pause_briefly();
   }
   board::Notice& notice = shared.notices[place];
-  notice.kind = kind;
-  notice.pid = own_pid();
-  notice.code = code;
-  notice.peers_depend = peers_depend;
+  fill_in(notice, shared, kind, code, peers_depend, now);
   notice.time_ns = time_ns;
-  notice.words_address = reinterpret_cast<uint64_t>(own_words());
-  notice.lingers = false;
-  told_word_bytes = own_word_bytes();
-  arch::copy_bytes(&notice.now, &now, sizeof now);
-  arch::copy_bytes(notice.handled, handled_faults, sizeof handled_faults);
 
   std::atomic<uint32_t>& answers = shared.notice_answers[place];
   const uint32_t answers_before = answers;
@@ -124,7 +141,8 @@ void tell(NoticeKind kind, int code, bool peers_depend, const board::Moment& now
   uint64_t mask_before = 0;
   kernel(SYS_rt_sigprocmask, SIG_SETMASK, &others, &mask_before, sizeof others);
   if (silenced_pid != own_pid() || kind == NoticeKind::more_words || kind == NoticeKind::recovered) {
-    const Answer answer = post_and_wait(*shared, kind, code, peers_depend, now);
+    const Answer answer =
+        (is_guest() ? send_and_wait : post_and_wait)(*shared, kind, code, peers_depend, now);
     if (finality == Finality::final) after_final_word(*shared, answer, code, peers_depend);
   }
   speaking_tid = 0;

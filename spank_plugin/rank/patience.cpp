@@ -8,8 +8,6 @@
 namespace jobwake::rank {
 namespace {
 
-/// A collector that is at work for longer hangs, as on a dead disk. This is less than Slurm's usual KillWait.
-constexpr uint64_t longest_wait_ns = 20'000'000'000;
 /// For one that is stopped, or that cannot be seen.
 constexpr uint64_t longest_wait_in_doubt_ns = 3'000'000'000;
 /// Most answers come before the first look.

@@ -6,6 +6,9 @@
 
 namespace jobwake::rank {
 
+/// A collector that is at work for longer hangs, as on a dead disk. This is less than Slurm's usual KillWait.
+constexpr uint64_t longest_wait_ns = 20'000'000'000;
+
 class Patience {
  public:
   explicit Patience(board::Board& shared);

@@ -6,6 +6,7 @@
 #include "spank_plugin/rank/aside.hpp"
 #include "spank_plugin/rank/board_name.hpp"
 #include "spank_plugin/rank/connection.hpp"
+#include "spank_plugin/rank/guest.hpp"
 #include "spank_plugin/rank/mpi/log.hpp"
 #include "spank_plugin/rank/next_symbol.hpp"
 #include "spank_plugin/rank/program.hpp"
@@ -67,10 +68,14 @@ board::Board* join_step() {
   // A sanitizer's runtime starts before libc has set the variables.
   if (!__environ || joined.exchange(true)) return step_board && !stands_aside() ? step_board : nullptr;
   if (!board_name() || has_unknown_filter()) return nullptr;
-  step_board = connect();
-  if (step_board && is_left_alone(*step_board)) step_board = nullptr;
-  if (!step_board || step_board->state == board::State::off) return step_board;
-  set_own_board(*step_board, shares_pids(*step_board) ? own_pid() : 0);
+  board::Board* const reached = connect();
+  if (reached && is_left_alone(*reached)) return nullptr;
+  step_board = reached;
+  if (reached && reached->state == board::State::off) return reached;
+  const bool is_known = reached && shares_pids(*reached);
+  if (board::Board* own = is_known ? nullptr : become_guest()) step_board = own;
+  if (!step_board) return nullptr;
+  set_own_board(*step_board, is_known || is_guest() ? own_pid() : 0);
   collector_pid = step_board->collector_pid;
   admit_collector(*step_board);
   // Valgrind makes signal frames of its own, and its tools would report on our threads and our memory.
@@ -84,7 +89,8 @@ board::Board* join_step() {
   if (step_board->state == board::State::signal) join_signal_source();
   watch_calling_thread();
   watch_signals();
-  return step_board;
+  // A guest can still be held on the step's board.
+  return reached ? reached : step_board;
 }
 
 bool has_joined() { return joined; }

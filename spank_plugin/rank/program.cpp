@@ -40,6 +40,8 @@ bool in_mpi_program = false;
 
 void look_for_mpi() { in_mpi_program = find_function("MPI_Init", Among::all_modules); }
 
+bool is_own_file_named(const char* name) { return equal(OwnProgram().name, name); }
+
 bool is_left_alone(const board::Board& shared) {
   if (shared.left_alone_count == 0) return false;
   const OwnProgram own;

@@ -9,6 +9,8 @@ namespace jobwake::rank {
 extern bool in_mpi_program;
 void look_for_mpi();
 
+bool is_own_file_named(const char* name);
+
 /// By the site's policy.
 bool is_left_alone(const board::Board& shared);
 

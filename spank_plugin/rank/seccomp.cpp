@@ -3,6 +3,7 @@
 #include "spank_plugin/rank/aside.hpp"
 #include "spank_plugin/rank/board_name.hpp"
 #include "spank_plugin/rank/filter_verdict.hpp"
+#include "spank_plugin/rank/guest.hpp"
 #include "spank_plugin/rank/proc_lines.hpp"
 #include "spank_plugin/rank/process.hpp"
 #include "spank_plugin/rank/reports.hpp"
@@ -71,7 +72,8 @@ void prepare_for_filter(const sock_fprog* filter) {
   const bool by_signal = shared && shared->state == board::State::signal;
   const bool fits = shared && filter && allows(*filter, CallNeed::vital) &&
                     allows(*filter, CallNeed::optional) &&
-                    (!by_signal || allows(*filter, CallNeed::for_sampling));
+                    (!by_signal || allows(*filter, CallNeed::for_sampling)) &&
+                    (!is_guest() || allows(*filter, CallNeed::for_guests));
   if (shared && !fits) withdraw();
 
   forbids_new_segments |=
@@ -79,7 +81,8 @@ void prepare_for_filter(const sock_fprog* filter) {
 
   char* field = filters_field();
   if (!field) return;
-  const bool fits_later_programs = !forbids_new_segments && !has_unknown_filter();
+  const bool fits_later_programs =
+      !forbids_new_segments && allows(*filter, CallNeed::for_guests) && !has_unknown_filter();
   const uint64_t known = fits_later_programs ? count_filters() + 1 : UINT64_MAX;
   if (known > board::max_known_filters)
     return arch::copy_bytes(field, board::forbidding_filters, filters_width);

@@ -68,6 +68,12 @@ class Line {
     return *this << digit;
   }
 
+  void append(const char* start, const char* end) {
+    while (start != end && size_ < sizeof bytes_) bytes_[size_++] = *start++;
+  }
+
+  bool is_full() const { return size_ == sizeof bytes_; }
+
   const char* terminated() {
     bytes_[size_ < sizeof bytes_ ? size_ : size_ - 1] = 0;
     return bytes_;

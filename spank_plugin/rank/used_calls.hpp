@@ -17,7 +17,9 @@ enum class CallNeed {
   /// Likewise, and it is made only before `main`.
   at_start,
   /// Likewise, and it is made only in MPI_Init, with those at start.
-  for_mpi
+  for_mpi,
+  /// Likewise, and only a guest makes it.
+  for_guests
 };
 
 struct UsedCall {
@@ -65,6 +67,11 @@ constexpr UsedCall used_calls[] = {
     {SYS_shmctl, CallNeed::at_start},
     {SYS_shmdt, CallNeed::at_start},
     {SYS_shmget, CallNeed::for_mpi},
+
+    {SYS_bind, CallNeed::for_guests},
+    {SYS_connect, CallNeed::for_guests},
+    {SYS_setsockopt, CallNeed::for_guests},
+    {SYS_socket, CallNeed::for_guests},
 };
 
 void add_this_call_to_used_calls();

@@ -1,12 +1,8 @@
 #include "spank_plugin/rank/voucher.hpp"
 
-#include <elf.h>
-
 #include "spank_plugin/rank/board_name.hpp"
 #include "spank_plugin/rank/kernel.hpp"
-
-/// In glibc, where the kernel has put argc.
-extern "C" [[gnu::weak, gnu::visibility("default")]] const uint64_t* __libc_stack_end;
+#include "spank_plugin/rank/own_exec.hpp"
 
 namespace jobwake::rank {
 namespace {
@@ -22,20 +18,6 @@ void write_voucher(const char* path, char* voucher) {
   uint64_t hash = 0xcbf2'9ce4'8422'2325;
   for (; *path; ++path) hash = (hash ^ static_cast<unsigned char>(*path)) * 0x100'0000'01b3;
   for (size_t i = 0; i < voucher_width; ++i, hash /= 26) voucher[i] = static_cast<char>('a' + hash % 26);
-}
-
-/// getauxval would give this too, at the cost of a page fault. Null under musl.
-const char* path_of_own_exec() {
-  if (!&__libc_stack_end) return nullptr;
-  const uint64_t argument_count = *__libc_stack_end;
-  const uint64_t* word = __libc_stack_end + 1 + argument_count + 1;
-  // The variables come next, and each that has been unset has left another null at their end.
-  while (*word != 0) ++word;
-  while (*word == 0) ++word;
-  for (const auto* entry = reinterpret_cast<const Elf64_auxv_t*>(word); entry->a_type != AT_NULL; ++entry) {
-    if (entry->a_type == AT_EXECFN) return reinterpret_cast<const char*>(entry->a_un.a_val);
-  }
-  return nullptr;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "lib/arch/freestanding.hpp"
 #include "spank_plugin/rank/aside.hpp"
+#include "spank_plugin/rank/guest.hpp"
 #include "spank_plugin/rank/process.hpp"
 #include "spank_plugin/rank/strings.hpp"
 
@@ -46,7 +47,7 @@ void note_words(int descriptor, const char* bytes, size_t size) {
   const board::Board* shared = watching_family();
   if (!shared || size == 0) return;
   if (words.pid != known_pid()) start_afresh();
-  const uint32_t second = shared->seconds.load(std::memory_order_relaxed);
+  const uint32_t second = current_second(*shared);
   if (descriptor == STDOUT_FILENO) {
     append(words.output, words.output_ring, bytes, size, second);
     return;

@@ -50,6 +50,12 @@ TEST_F(Doctor, NamesEachFaultWithItsRemedy) {
        "problem plugin : .* built for Slurm 20.11, and this is 2.* => Build"},
       {"rm ../prefix/lib/jobwake/jobwake-collector", "problem installation : .*collector is missing"},
       {"echo 'pth = 1' >>../prefix/etc/jobwake.toml", "problem settings : .*jobwake.toml:5: unknown key"},
+      {"echo -e '[policy]\\npartitions = [\"gpu*\"]' >>../prefix/etc/jobwake.toml",
+       "problem policy : .*'gpu.', which is no partition => Name one of: all"},
+      {"echo -e '[policy]\\npartitions = [\"All\"]' >>../prefix/etc/jobwake.toml",
+       "problem policy : .* => Case matters: Slurm has 'all'"},
+      {"echo -e '[policy]\\naccounts = [\"Physics\"]' >>../prefix/etc/jobwake.toml",
+       "problem policy : .* => Write 'physics'"},
       {"chmod 666 ../prefix/etc/jobwake.toml", "problem settings .* => chmod 644"},
       {"chmod -t ../store", "problem store .*remove each other's.* => jobwake setup-store"},
       {"chmod g-s ../store", "warning store .*admins cannot read"},
@@ -61,6 +67,7 @@ TEST_F(Doctor, NamesEachFaultWithItsRemedy) {
     output("cp sound.conf" + stack +
            "; cp -a sound/{etc,lib} ../prefix; chmod 1777 ../spool; jobwake setup-store --group $(id -g)");
   }
+  write_settings("[policy]\npartitions = ['a*', 'all']\naccounts = ['physics']");
   EXPECT_THAT(complaints(), IsEmpty());
 }
 
@@ -84,6 +91,28 @@ TEST(DoctorsKernelChecks, ReadTheLimitsOfAMockProcSys) {
   EXPECT_EQ(check_ptrace(mock.path()).status, Check::Status::ok);
   write_text(mock / "kernel/yama/ptrace_scope", "2\n");
   EXPECT_EQ(check_ptrace(mock.path()).remedy, "sysctl kernel.yama.ptrace_scope=1");
+}
+
+TEST(DoctorsSpoolCheck, KnowsTheDirectoriesThatArePrivateToAJob) {
+  const Scratch site;
+  write_text(site / "slurm.conf", "");
+  const auto vanishes = [&](const char* spool, const char* name, const char* plugin) {
+    const Check check = check_spool(spool, {{"SLURM_CONF", site / "slurm.conf"}, {name, plugin}});
+    return check.found.find("is private to each job") != std::string::npos;
+  };
+  EXPECT_TRUE(vanishes("/tmp/spool", "NamespaceType", "namespace/tmpfs"));
+  EXPECT_FALSE(vanishes("/tmp/spool", "JobContainerType", "job_container/none"));
+  write_text(site / "job_container.conf", "# Dirs=/var/tmp\nBasePath=/var/tmp\n");
+  EXPECT_FALSE(vanishes("/var/tmp", "JobContainerType", "job_container/tmpfs"));
+
+  write_text(site / "job_container.conf", "NodeName=n1 BasePath=/local dirs=/dev/shm,/var/tmp/\n");
+  EXPECT_TRUE(vanishes("/var/tmp", "JobContainerType", "job_container/tmpfs"));
+  EXPECT_FALSE(vanishes("/var/tmp2", "JobContainerType", "job_container/tmpfs"));
+  EXPECT_FALSE(vanishes("/tmp", "JobContainerType", "job_container/tmpfs"));
+
+  write_text(site / "namespace.yaml", "defaults:\n  base_path: \"/local\"\n  dirs: \"/tmp,/var/tmp\"\n");
+  EXPECT_TRUE(vanishes("/var/tmp/jobwake", "NamespaceType", "namespace/linux"));
+  EXPECT_FALSE(vanishes("/local", "NamespaceType", "namespace/linux"));
 }
 
 using SetupStore = Sandbox;

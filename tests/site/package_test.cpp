@@ -52,6 +52,18 @@ TEST_F(Packaged, FromAFreshCloneProfilesAJob) {
   expect_profile_from("installed");
 }
 
+using Configuring = Sandbox;
+
+TEST_F(Configuring, NamesAllThatIsMissingOrTooOld) {
+  output("mkdir -p old/fmt && echo '#define FMT_VERSION 60201' >old/fmt/core.h");
+  const Outcome outcome =
+      run(fmt::format("PKG_CONFIG_LIBDIR=old {} -S {} -B build -DFMT_INCLUDE_DIR=$PWD/old",
+                      shell_word(CMAKE_PROGRAM), shell_word(SOURCE_DIR)));
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("fmt 8 or later"), HasSubstr("libdw 0.180 or later"),
+                                          HasSubstr("elfutils-devel"), Not(HasSubstr("toml++"))));
+}
+
 using Manual = Sandbox;
 
 TEST_F(Manual, HasEveryCommandAndSettingWithoutAWarning) {

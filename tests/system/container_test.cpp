@@ -39,13 +39,17 @@ class Container : public Unnoticed {
 };
 WITH_EACH_SOURCE(Container);
 
-TEST_P(Container, WithoutOurFilesHasOnlyTheLoadersWarning) {
+TEST_P(Container, WithoutOurFilesIsSilentAndSampledFromOutside) {
   add_program(program("hazards"));
   const Outcome outcome = run(jobwake_run() + contained(false));
   EXPECT_EQ(outcome.status, 0);
   EXPECT_EQ(outcome.out, "survived\n");
-  EXPECT_THAT(other_lines(outcome.err), ElementsAre(HasSubstr("cannot be preloaded")));
+  EXPECT_THAT(other_lines(outcome.err), IsEmpty());
   expect_sampled_or_reported("afterwards;burn", 0.4, false);
+
+  const std::string by_chroot =
+      unshare() + "env PATH=/usr/sbin:/sbin:$PATH chroot image /app/solver contained";
+  EXPECT_THAT(other_lines(run(jobwake_run() + by_chroot).err), IsEmpty());
 }
 
 TEST_P(Container, WithMusl) {

@@ -82,4 +82,19 @@ TEST_F(Evidence, IsBackInAnEmptiedSpoolBeforeTheCollectorIsKilled) {
   EXPECT_GT(folded().seconds("main;forever"), 0.8);
 }
 
+using Execs = Sandbox;
+
+TEST_F(Execs, FromAnotherThreadOfALargeProcessAreFollowed) {
+  write_text(work() / "launch.py", R"(import os, sys, threading, time
+held = b"x" * (2 << 30)
+def start():
+    time.sleep(0.3)
+    os.execv(sys.argv[1], sys.argv[1:])
+threading.Thread(target=start).start()
+time.sleep(60))");
+  output("jobwake run -- /usr/bin/python3 launch.py " + program("split") + " 1 0");
+  EXPECT_GT(folded().seconds("main;phase_a;burn"), 0.4);
+  EXPECT_EQ(report()["coverage"]["lost_samples"], 0);
+}
+
 }  // namespace jobwake::test

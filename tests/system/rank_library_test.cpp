@@ -42,12 +42,12 @@ TEST_F(RankLibrary, NeedsOnlyAnOldLibcAndExportsOnlyWhatItMust) {
   EXPECT_THAT(
       lines_of(output("nm -D --defined-only -j " + library())),
       testing::UnorderedElementsAre(
-          "MPIR_Breakpoint", "MPIR_being_debugged", "MPIR_debug_gate", "dl_iterate_phdr", "execve",
-          "mlockall", "prctl", "syscall", "__sysv_signal", "dlclose", "pthread_create", "sigaction", "signal",
-          "MPIR_debug_abort_string", "MPIR_debug_state", "__gmon_start__", "PMIx_Abort", "_Exit", "_exit",
-          "exit", "fputs", "__fprintf_chk", "__vfprintf_chk", "fflush", "fprintf", "fputc", "fwrite",
-          "perror", "putc", "wait", "wait3", "wait4", "waitpid", "__printf_chk", "printf", "putchar", "puts",
-          "vfprintf", "write", "writev", "__sanitizer_report_error_summary"));
+          "MPIR_Breakpoint", "MPIR_being_debugged", "MPIR_debug_gate", "dl_iterate_phdr", "execv", "execve",
+          "execvp", "execvpe", "mlockall", "prctl", "syscall", "__sysv_signal", "dlclose", "pthread_create",
+          "sigaction", "signal", "MPIR_debug_abort_string", "MPIR_debug_state", "__gmon_start__",
+          "PMIx_Abort", "_Exit", "_exit", "exit", "fputs", "__fprintf_chk", "__vfprintf_chk", "fflush",
+          "fprintf", "fputc", "fwrite", "perror", "putc", "wait", "wait3", "wait4", "waitpid", "__printf_chk",
+          "printf", "putchar", "puts", "vfprintf", "write", "writev", "__sanitizer_report_error_summary"));
   // An initialiser of a global would run after another library's constructor has already used it.
   EXPECT_THAT(output("readelf -d " + library()), testing::ContainsRegex("INIT_ARRAYSZ. +8 "));
 }

@@ -8,7 +8,7 @@ jobwake_folder(jobwake_probes
           costs/lock_probe.cpp
           costs/name_checker.cpp costs/pressure_probe.cpp costs/thread_probe.cpp costs/trend_probe.cpp
           failures/failure_path.cpp failures/failure_probe.cpp failures/fault_circumstances.cpp failures/last_words.cpp
-          failures/loader_probe.cpp failures/shell_state.cpp failures/witness.cpp
+          failures/guest_probe.cpp failures/loader_probe.cpp failures/shell_state.cpp failures/witness.cpp
           mpi/lateness.cpp mpi/log_reading.cpp mpi/mpi_probe.cpp mpi/watched_log.cpp
           waits/descriptors.cpp waits/locks.cpp waits/wait_inquiry.cpp waits/wait_probe.cpp
           hangs/announcer.cpp hangs/hang_probe.cpp hangs/idle_gpu_probe.cpp hangs/node_quiet.cpp

@@ -9,6 +9,7 @@
 #include "spank_plugin/collector/probes/costs/thread_probe.hpp"
 #include "spank_plugin/collector/probes/costs/trend_probe.hpp"
 #include "spank_plugin/collector/probes/failures/failure_probe.hpp"
+#include "spank_plugin/collector/probes/failures/guest_probe.hpp"
 #include "spank_plugin/collector/probes/failures/loader_probe.hpp"
 #include "spank_plugin/collector/probes/gpu_probe.hpp"
 #include "spank_plugin/collector/probes/hangs/hang_probe.hpp"
@@ -36,6 +37,8 @@ Probes make_probes(const ProbeContext& context) {
     // A request for looks is taken before the failures, and so is answered after them.
     probes.push_back(std::make_unique<LookProbe>(context));
     probes.push_back(std::make_unique<FailureProbe>(context));
+    // A guest could not tell whether it is one of those programs.
+    if (context.settings.programs_left_alone.empty()) probes.push_back(std::make_unique<GuestProbe>(context));
     if ((*context.board)->hold_seconds > 0) probes.push_back(std::make_unique<HoldProbe>(context));
     if ((*context.board)->logs_mpi) probes.push_back(std::make_unique<MpiProbe>(context));
   }

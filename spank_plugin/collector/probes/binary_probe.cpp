@@ -12,7 +12,7 @@ namespace {
 bool is_worth_keeping(const CodeModule& module) {
   const std::string& path = module.record().path;
   const bool of_the_system =
-      path.starts_with("/usr/") || path.starts_with("/lib") || path.starts_with("/bin/");
+      !module.record().in_container && starts_with_any(path, {"/usr/", "/lib", "/bin/"});
   return !base_name(path).starts_with("libjobwake_") && !(::geteuid() == 0 && of_the_system) &&
          module.has_or_names_debug_information();
 }
@@ -33,7 +33,8 @@ BinaryProbe::BinaryProbe(const ProbeContext& context)
 
 void BinaryProbe::on_module(const std::shared_ptr<CodeModule>& module) {
   const Module& record = module->record();
-  if (max_bytes_ == 0 || !module->is_callers_own() || record.build_id.empty()) return;
+  if (max_bytes_ == 0 || !(module->is_callers_own() || record.in_container) || record.build_id.empty())
+    return;
   if (!build_ids_.insert(record.build_id).second || !is_worth_keeping(*module)) return;
   if (record.size_bytes > max_bytes_) {
     recorder_.add_problem(not_kept(base_name(record.path), "it is larger than [store] max_binary_mib"));

@@ -4,6 +4,7 @@
 
 #include "lib/sys/file.hpp"
 #include "lib/sys/text.hpp"
+#include "lib/sys/thread_ids.hpp"
 
 namespace jobwake::python {
 namespace {
@@ -12,12 +13,6 @@ constexpr int most_states = 16384;
 constexpr int attempts = 4;
 
 /// The thread's id as its own process knows it, which differs in a container.
-uint32_t inner_id_of(pid_t thread) {
-  const std::string status = read_if_there(fmt::format("/proc/{}/status", thread));
-  const std::vector<std::string_view> ids = split(field_text(status, "NSpid:"), '\t');
-  return ids.empty() ? thread : parse_number<uint32_t>(ids.back()).value_or(thread);
-}
-
 uint64_t innermost_frame(uint64_t state, const Layout& layout, RemoteMemory& memory) {
   const uint64_t frame = memory.get(state + layout.thread.frame).value_or(0);
   const int32_t further = layout.thread.frame_in_c_frame;
@@ -29,7 +24,7 @@ uint64_t innermost_frame(uint64_t state, const Layout& layout, RemoteMemory& mem
 void StackReader::find_state(const Interpreter& interpreter, pid_t thread, RemoteMemory& memory) {
   const Layout& layout = *interpreter.layout();
   const auto word = [&](uint64_t address) { return memory.get(address).value_or(0); };
-  const uint32_t id = inner_id_of(thread);
+  const auto id = static_cast<uint32_t>(inner_id_of(thread));
   const auto is_the_threads = [&](uint64_t state) {
     if (layout.thread.native_id != Layout::none && word(state + layout.thread.native_id) == id) return true;
     // Some releases leave the parent's id there after a fork.

@@ -34,7 +34,8 @@ class SpooledFile {
                                          int lock_flags) {
     OpenFile file = directory.open_to_lock(name);
     const Lock lock = try_lock(file, lock_flags);
-    if (lock == Lock::taken || ::fstat(file.fd.get(), &file.status) != 0 || file.status.st_nlink == 0)
+    if (lock == Lock::taken || ::fstat(file.fd.get(), &file.status) != 0 ||
+        !is_still_at(directory.path() / name, file.fd))
       return std::nullopt;
     ReadRecording read = read_recording(file, directory.path() / name);
     if (lock == Lock::unsupported && lock_flags == LOCK_NB && !is_plainly_over(read.recording, file.status))

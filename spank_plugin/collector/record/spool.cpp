@@ -2,24 +2,16 @@
 
 #include "lib/recording/store.hpp"
 #include "lib/recording/writer.hpp"
+#include "lib/sys/file.hpp"
 
 namespace jobwake {
-
-namespace {
-
-bool is_removed(const Fd& file) {
-  struct stat status {};
-  return ::fstat(file.get(), &status) != 0 || status.st_nlink == 0;
-}
-
-}  // namespace
 
 Spool::Spool(const fs::path& root, const Step& step)
     : root_(root), directory_(open_spool(root)), name_(spool_file_name(step)) {}
 
 void Spool::write(Recorder& recorder, Extent at_least) {
   const size_t room = std::exchange(journal_room_, 0);
-  const bool was_removed = file_ && is_removed(file_);
+  const bool was_removed = file_ && !is_still_at(directory_.path() / name_, file_);
   if (room > 0 && at_least == Extent::changes && !recorder.needs_snapshot() && !was_removed) {
     const std::string entry = encode_journal_entry(recorder.take(Extent::changes));
     write_all(file_, entry, directory_.path());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "config/policy.hpp"
 #include "lib/sys/text.hpp"
+#include "lib/sys/thread_ids.hpp"
 #include "spank_plugin/collector/unwind/remote_memory.hpp"
 
 namespace jobwake {
@@ -27,6 +28,12 @@ bool holds_copy_of(pid_t process, uint64_t address, const Mapping& before) {
 LiveThread* ProcessTable::find(pid_t thread) const {
   const auto found = by_tid_.find(thread);
   return found == by_tid_.end() ? nullptr : found->second;
+}
+
+LiveThread* ProcessTable::find_as_known_to(LiveProcess& process, pid_t thread) const {
+  if (thread <= 0) return nullptr;
+  if (!process.has_own_pids) process.has_own_pids = inner_id_of(process.pid) != process.pid;
+  return find(*process.has_own_pids ? outer_id_of(process.pid, thread) : thread);
 }
 
 std::shared_ptr<LiveProcess> ProcessTable::add_process(pid_t pid, Process record) {
@@ -97,16 +104,22 @@ void ProcessTable::on_fork(pid_t parent_thread, pid_t process, pid_t thread, Ins
 LiveThread* ProcessTable::survivor_of_exec(pid_t process, Instant time) {
   LiveThread* leader = find(process);
   if (leader && !(leader->ended && *leader->ended < time)) return leader;
+  LiveThread* caller = nullptr;
   for (const auto& thread : threads_) {
-    if (thread->process->pid != process || (thread->ended && *thread->ended < time)) continue;
-    by_tid_.erase(thread->tid);
-    thread->tid = process;
-    thread->ended.reset();
-    thread->log.change().main = true;
-    thread->watch.follow_exec();
-    return by_tid_[process] = thread.get();
+    if (thread->process->pid != process) continue;
+    const bool has_lived = !thread->ended || *thread->ended >= time;
+    // A look during the exec finds it gone from under its old id.
+    if (has_lived || (!thread->exit_reported && thread.get() != leader)) caller = thread.get();
+    if (has_lived) break;
   }
-  return nullptr;
+  if (!caller) return nullptr;
+  by_tid_.erase(caller->tid);
+  caller->tid = process;
+  caller->ended.reset();
+  caller->process->vanished.reset();
+  caller->log.change().main = true;
+  caller->watch.follow_exec();
+  return by_tid_[process] = caller;
 }
 
 void ProcessTable::name_program(LiveProcess& process, const std::string& name) {
@@ -152,7 +165,10 @@ void ProcessTable::on_mapping(pid_t thread, const MappedFile& mapped) {
 }
 
 void ProcessTable::on_exit(pid_t thread, Instant time) {
-  if (LiveThread* known = find(thread)) known->ended = time;
+  LiveThread* known = find(thread);
+  if (!known) return;
+  known->ended = time;
+  known->exit_reported = true;
 }
 
 /// Threads that are killed together are found gone seconds apart, since sleeping ones are looked at rarely.
@@ -310,9 +326,20 @@ void ProcessTable::retire(LiveThread& thread) {
   recorder_.end_program(process.id);
 }
 
+/// An exec gives its caller the id of the process, frees the memory, which can take seconds, and is reported
+/// last.
+bool ProcessTable::is_in_exec(const LiveThread& thread) const {
+  const pid_t pid = thread.process->pid;
+  const LiveThread* leader = find(pid);
+  if (thread.exit_reported || thread.tid == pid || (leader && !leader->exit_reported)) return false;
+  const auto stat = ProcFile(pid, pid, "stat").read();
+  return stat && !is_dying(*stat);
+}
+
 void ProcessTable::retire_ended(Instant by) {
   std::erase_if(threads_, [&](const std::unique_ptr<LiveThread>& thread) {
-    const bool has_ended = thread->ended && *thread->ended <= by;
+    const bool has_ended =
+        thread->ended && *thread->ended <= by && (by == Instant::max() || !is_in_exec(*thread));
     if (has_ended) retire(*thread);
     return has_ended;
   });

@@ -29,6 +29,7 @@ struct LiveProcess : std::enable_shared_from_this<LiveProcess> {
   Instant latest_thread_death;
   bool program_unnamed = false;  ///< Between an exec and its first mapping.
   bool mappings_in_doubt = false;
+  std::optional<bool> has_own_pids;  ///< Empty until it is needed.
   std::optional<uint32_t> rank_read_at_exec;
   bool is_launched_rank = false;  ///< And no descendant of one.
   Duration cpu_before{};          ///< What a task had used before its exec.
@@ -46,6 +47,7 @@ struct LiveThread {
   ThreadWatch watch;
   bool unreported = false;  ///< The survey found it, and the source may yet tell of its start.
   std::optional<Instant> ended;
+  bool exit_reported = false;  ///< By the source, and not only found by a look.
   JoinTrust join_trust;
   Instant joins_until;
   Instant python_until;
@@ -92,6 +94,8 @@ class ProcessTable {
 
   /// Null unless the thread belongs to the job.
   LiveThread* find(pid_t thread) const;
+  /// By an id from the memory of a process, which may have a pid namespace of its own.
+  LiveThread* find_as_known_to(LiveProcess& process, pid_t thread) const;
   bool expects(pid_t task) const { return expected_.contains(task); }
   bool expects_any() const { return !expected_.empty(); }
   const std::vector<std::unique_ptr<LiveThread>>& threads() const { return threads_; }
@@ -118,6 +122,7 @@ class ProcessTable {
   void add_found_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread, SchedulerTimes baseline);
   LiveThread* survivor_of_exec(pid_t process, Instant time);
   void name_program(LiveProcess& process, const std::string& name);
+  bool is_in_exec(const LiveThread& thread) const;
   void retire(LiveThread& thread);
 
   Recorder& recorder_;

@@ -8,6 +8,13 @@ namespace {
 
 std::atomic<uint64_t> last_serial = 0;
 
+/// It matters only for a file that may be kept. What one in a container links to will be gone.
+bool has_debug_section(const ElfFile& file, const Module& record, bool is_callers_own) {
+  if (!is_callers_own && !record.in_container) return false;
+  return file.section(".debug_info") || file.section(".zdebug_info") ||
+         (!record.in_container && file.section(".gnu_debuglink"));
+}
+
 }  // namespace
 
 CodeModule::CodeModule(Module record, std::optional<ElfFile> file, bool is_callers_own)
@@ -15,9 +22,7 @@ CodeModule::CodeModule(Module record, std::optional<ElfFile> file, bool is_calle
       file_(std::move(file)),
       serial_(++last_serial),
       is_callers_own_(is_callers_own),
-      has_debug_section_(is_callers_own && file_ &&
-                         (file_->section(".debug_info") || file_->section(".zdebug_info") ||
-                          file_->section(".gnu_debuglink"))) {}
+      has_debug_section_(file_ && has_debug_section(*file_, record_, is_callers_own)) {}
 
 void CodeModule::set_memory_short(bool is_short) {
   const std::lock_guard lock(mutex_);

@@ -33,6 +33,12 @@ std::optional<FoundFile> find_file(pid_t process, const std::string& path, const
   return std::nullopt;
 }
 
+bool is_in_container(const FoundFile& found, const std::string& path) {
+  struct stat outside {};
+  const bool is_by_root = found.path != path && found.path.ends_with(path);
+  return is_by_root && (::stat(path.c_str(), &outside) != 0 || outside.st_ino != found.status.st_ino);
+}
+
 std::optional<ElfFile> open_elf(const FoundFile& found, const std::string& path) {
   for (const std::string& candidate : {found.path, path}) {
     try {
@@ -50,6 +56,7 @@ std::optional<ElfFile> open_elf(const FoundFile& found, const std::string& path)
 
 }  // namespace
 
+/// `open` is called only for a new one, and may add to its record.
 std::shared_ptr<CodeModule> ModuleCache::module_for(Module record, uint64_t inode, const auto& open,
                                                     bool is_callers_own) {
   const auto key = std::tuple(record.path, inode, record.size_bytes, record.modified_ns);
@@ -59,7 +66,7 @@ std::shared_ptr<CodeModule> ModuleCache::module_for(Module record, uint64_t inod
   if (entry.module) return entry.module;
 
   if (entry.id == 0) entry.id = static_cast<uint32_t>(first_file_module + entries_.size() - 1);
-  std::optional<ElfFile> file = open();
+  std::optional<ElfFile> file = open(record);
   record.id = entry.id;
   if (file) {
     record.build_id = file->build_id();
@@ -76,17 +83,21 @@ Mapping ModuleCache::resolve(pid_t process, const MappedFile& mapped) {
   const std::string path(without_deleted_mark(mapped.path));
   Mapping mapping{mapped.start, mapped.end, mapped.start - mapped.offset};
   if (path == "[vdso]") {
-    mapping.module = module_for({.path = path}, 0, ElfFile::vdso);
+    mapping.module = module_for({.path = path}, 0, [](Module&) { return ElfFile::vdso(); });
   } else if (mapped.inode == 0) {
     return mapping;
   } else if (const auto found = find_file(process, path, mapped)) {
     const Module record{.path = path,
                         .size_bytes = static_cast<uint64_t>(found->status.st_size),
                         .modified_ns = modified_ns(found->status)};
-    mapping.module = module_for(
-        record, mapped.inode, [&] { return open_elf(*found, path); }, found->status.st_uid == ::geteuid());
+    const auto open = [&](Module& added) {
+      added.in_container = is_in_container(*found, path);
+      return open_elf(*found, path);
+    };
+    mapping.module = module_for(record, mapped.inode, open, found->status.st_uid == ::geteuid());
   } else {
-    mapping.module = module_for({.path = path}, mapped.inode, [] { return std::optional<ElfFile>(); });
+    mapping.module =
+        module_for({.path = path}, mapped.inode, [](Module&) { return std::optional<ElfFile>(); });
   }
   if (mapping.module && mapping.module->file()) {
     const auto address = mapping.module->file()->code_address_of_offset(mapped.offset);

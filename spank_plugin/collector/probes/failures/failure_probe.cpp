@@ -84,7 +84,7 @@ bool FailureProbe::record(board::Notice& posted) {
   if (!thread || thread->process->pid != notice.pid) return false;
   name_new_ranks(table_, recorder_);
   const LiveProcess& process = *thread->process;
-  const Speaker speaker{process, notice.now.tid, notice.words_address, seconds()};
+  const Speaker speaker{process, notice.now.tid, notice.words_address, notice.second};
   switch (notice.kind) {
     case NoticeKind::alone_in_mpi:
       recorder_.add_singleton({recorder_.process(process.id).rank,
@@ -141,7 +141,7 @@ bool FailureProbe::record_failure(board::Notice& posted, const board::Notice& no
   failure.omitted_frames = drop_middle_if_too_deep(path);
 
   place_in_family(*thread.process, failure);
-  witness_.hear({*thread.process, thread.tid, notice.words_address, seconds()}, failure);
+  witness_.hear({*thread.process, thread.tid, notice.words_address, notice.second}, failure);
   posted.lingers = failure.role == FailureRole::lost_peer;
   const bool is_fatal = failure.kind != Failure::Kind::exit || failure.peers_depend;
   recorder_.add_failure(std::move(failure), path);

@@ -33,6 +33,8 @@ void DeviceWatch::on_driver(const fs::path& library) {
 }
 
 void DeviceWatch::look_where_the_job_does(const ProcessTable& table) {
+  // Code that the user chooses could read in those rings where a setuid program is mapped.
+  if (recorder_.progress().forwards_samples) return;
   std::vector<fs::path> directories{driver_directory_};
   if (!table.threads().empty()) {
     const std::string variables = read_variables(table.threads().back()->process->pid);

@@ -12,7 +12,7 @@ namespace jobwake {
 
 const LiveThread* owner_of_mutex(const ProcessTable& table, const LiveThread& waiter, uint64_t address) {
   const std::optional<pid_t> owner = RemoteMemory(waiter.tid).get<pid_t>(address + arch::mutex_owner_offset);
-  return owner ? table.find(*owner) : nullptr;
+  return owner ? table.find_as_known_to(*waiter.process, *owner) : nullptr;
 }
 
 std::string name_of_mutex(const LiveProcess& process, uint64_t address) {

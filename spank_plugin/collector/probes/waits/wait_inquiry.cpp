@@ -43,7 +43,8 @@ Blocker WaitInquiry::of_futex() const {
   }
   // pthread_join waits for the kernel to clear the word that has the other thread's id. The kernel's wake is
   // not private, unlike those of the process's own locks.
-  const LiveThread* joined = table_.find(static_cast<pid_t>(wait_.arguments[2]));
+  const LiveThread* joined =
+      table_.find_as_known_to(*thread_.process, static_cast<pid_t>(wait_.arguments[2]));
   if ((wait_.arguments[1] & FUTEX_PRIVATE_FLAG) != 0 || !joined || joined->process != thread_.process)
     return awaited;
   awaited.kind = Kind::thread_end;

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #include <bit>
+#include <utility>
 
 #include "lib/sys/file.hpp"
 #include "lib/sys/text.hpp"
@@ -41,7 +42,7 @@ std::vector<Ring> RingAllowance::fill() const {
   std::vector<Ring> rings;
   size_t pages = allowed_pages();
   // Root's processes may lock what they like.
-  if (::geteuid() == 0 || std::bit_width(pages) >= most_rings) return rings;
+  if (::geteuid() == 0 || std::cmp_greater_equal(std::bit_width(pages), most_rings)) return rings;
   for (const Fd& event : events_) {
     if (pages == 0) break;
     // A ring has one page, and a power of two of them for its data.
