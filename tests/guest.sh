@@ -53,6 +53,8 @@ for group in /sys/fs/cgroup{,/system.slice}; do echo +cpuset +cpu +memory +pids 
 echo $$ >/sys/fs/cgroup/system.slice/guest.service/cgroup.procs
 COMMAND
 {
+  printf 'mkdir -p /lib/modules; ln -s %q/lib/modules/* /lib/modules\n' "$kernel"
+  echo 'modprobe fuse; chmod 666 /dev/fuse'
   printf '%q ' "$@"
   # shellcheck disable=SC2016
   printf '\n%s\n' 'echo "guest: status $?"; echo o >/proc/sysrq-trigger; sleep infinity'

@@ -125,6 +125,26 @@ short_processes() {
   done
 }
 
+large_node() {
+  local way creation="taskset -c 0 $build/tests/programs/bench_creation"
+  # shellcheck disable=SC2016
+  local own_group='/sys/fs/cgroup$(sed -n s/^0:://p /proc/self/cgroup)'
+  local -A ways=([plain]=$creation [inherited_2]="jobwake run --config few.toml -- $creation"
+    [inherited_256]="jobwake run --config few.toml -- $creation 1 254 inherited"
+    [forwarded_256]="jobwake run --config many.toml -- $creation 1 254 $own_group")
+  echo "== Microseconds to create and end a thread, and a process, with the events of 2 and of 256 CPUs; medians of 11"
+  ((EUID == 0)) || { echo "This needs root." && return; }
+  printf '%s\n' "$(<jobwake.toml)" '[collector]' 'max_inherited_events = 8192' >few.toml
+  printf '%s\n' "$(<jobwake.toml)" '[collector]' 'max_inherited_events = 0' >many.toml
+  for _ in {1..11}; do
+    for way in "${!ways[@]}"; do
+      "$tests/support/in_step_cgroup.sh" bash -c "${ways[$way]}" 2>/dev/null |
+        awk -v way="$way" '{ print "thread", way, $1; print "process", way, $2 }'
+    done
+  done | sort -k1,1 -k2,2r -k3n | awk '++rounds[$1, $2] == 6 { if ($2 == "plain") plain = $3
+    printf "%s, %s: %.1f, %.2f times the plain one\n", $1, $2, $3, $3 / plain }'
+}
+
 growth() {
   local seconds spool size
   echo "== A run ten times as long"

@@ -55,6 +55,7 @@ tight_fits_program(tight_fits_asan SOURCES own_asan_options.c COMPILE -fsanitize
 tight_fits_program(tight_fits_replacing SOURCES replaces_libc.c LINK -rdynamic)
 tight_fits_program(tight_fits_with_replacing_library LINK -Wl,--no-as-needed replaces_libc)
 tight_fits_program(tight_fits_with_mock_mpich COMPILE -Dprint_as_mpich=MPID_Abort)
+test_program(bench_creation bench_creation.c)
 test_program(bench_starts bench_starts.c)
 
 function(test_library name source)

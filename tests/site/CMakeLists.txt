@@ -1,5 +1,5 @@
 target_sources(system_tests PRIVATE
-  doctor_test.cpp mixed_day_test.cpp night_model_test.cpp nightly_test.cpp package_test.cpp prune_test.cpp
+  doctor_test.cpp guest_test.cpp mixed_day_test.cpp night_model_test.cpp nightly_test.cpp package_test.cpp prune_test.cpp
   full_disk_test.cpp other_users_test.cpp own_files_test.cpp pages_test.cpp upkeep_race_test.cpp)
 
 add_library(mock_site MODULE mock_site.c)

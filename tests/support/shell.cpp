@@ -86,7 +86,9 @@ std::string failure_of(const std::function<void()>& action) {
 
 Scratch::Scratch() {
   // Not TMPDIR, which other users may be unable to enter. A site's jobs each have a /tmp of their own.
-  std::string name = as_a_site() ? "/var/tmp/jobwake-test.XXXXXX" : "/tmp/jobwake-test.XXXXXX";
+  std::string name = environment_value("SCRATCH_ROOT");
+  if (name.empty()) name = as_a_site() ? "/var/tmp" : "/tmp";
+  name += "/jobwake-test.XXXXXX";
   if (!::mkdtemp(name.data())) fail_errno("cannot create {}", name);
   path_ = name;
   ::chmod(name.c_str(), 0755);

@@ -28,6 +28,13 @@ TEST_F(AsASite, JobsAreConfinedAndStillProfiled) {
   EXPECT_THAT(files_under(spool()), IsEmpty());
 }
 
+TEST_F(AsASite, SamplesAreForwardedWithinSlurmsCgroup) {
+  write_settings("[collector]\nmax_inherited_events = 0");
+  output(as_user() + "srun -n2 --profile-calls sh -c '" + program("split") + " 1 0; true'");
+  EXPECT_TRUE(only_recording().progress.value().forwards_samples);
+  EXPECT_GT(folded().seconds("main;phase_a;burn"), 0.8);
+}
+
 TEST_F(AsASite, ACrashNearTheMemoryLimitHasItsLine) {
   for (const char* mode : {" fill_and_crash 188", " miss_files_and_crash 600000"}) {
     const Outcome outcome = run(as_user() + "srun --mem=200 --profile-calls " + program("heavy") + mode);
