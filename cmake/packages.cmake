@@ -33,8 +33,11 @@ set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/man /usr/share/man/
   /usr/share/zsh/site-functions)
 
 if(JOBWAKE_CARRY)
-  install(RUNTIME_DEPENDENCY_SET needed_libraries DESTINATION ${JOBWAKE_PRIVATE_DIR}/carried
-    DIRECTORIES ${JOBWAKE_CARRY} PRE_EXCLUDE_REGEXES "^(ld-linux.*|lib(c|dl|m|pthread|rt))[.]so")
+  # The last two are libdw's.
+  foreach(library dw.so.1 elf.so.1 lz4.so.1 pcre2-8.so.0 seccomp.so.2 xxhash.so.0 z.so.1 zstd.so.1 bz2.so.1.0 lzma.so.5)
+    file(REAL_PATH ${JOBWAKE_CARRY}/lib${library} file)
+    install(FILES ${file} DESTINATION ${JOBWAKE_PRIVATE_DIR}/carried RENAME lib${library})
+  endforeach()
   # Other packages must not take the carried libraries for the system's.
   set(CPACK_RPM_PACKAGE_AUTOREQPROV no)
   set(CPACK_RPM_PACKAGE_REQUIRES "glibc >= 2.28")

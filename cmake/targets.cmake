@@ -62,7 +62,7 @@ function(jobwake_install target directory)
     RUNTIME_OUTPUT_DIRECTORY ${JOBWAKE_STAGE}/${directory}
     LIBRARY_OUTPUT_DIRECTORY ${JOBWAKE_STAGE}/${directory}
     INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${target} RUNTIME_DEPENDENCY_SET needed_libraries DESTINATION ${directory})
+  install(TARGETS ${target} DESTINATION ${directory})
   if(JOBWAKE_CARRY)
     file(RELATIVE_PATH carried /${directory} /${JOBWAKE_PRIVATE_DIR}/carried)
     set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${carried} INSTALL_RPATH_USE_LINK_PATH OFF)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "lib/frames/container_runtimes.hpp"
 #include "spank_plugin/collector/jitter.hpp"
 #include "spank_plugin/collector/sample_batch.hpp"
 #include "spank_plugin/collector/track/rank_naming.hpp"
@@ -88,9 +87,7 @@ std::vector<LiveThread*> Rounds::choose_threads(Looks looks) {
     const bool is_due = last_round_ >= earliest_look(*thread) &&
                         thread->watch.next_look() <= last_round_ + thread->watch.interval() / 3;
     if (thread->ended || !(is_due || looks == Looks::all)) continue;
-    // Apptainer has many sleeping threads and no unwind tables, so that their stacks would all be searched.
-    thread->watch.allow_unwinding(!table_.is_left_alone(*thread->process) &&
-                                  !is_container_runtime(recorder_.process(thread->process->id).program));
+    thread->watch.allow_unwinding(!table_.is_left_alone(*thread->process));
     due.push_back(thread.get());
   }
   return due;

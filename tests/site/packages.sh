@@ -39,6 +39,7 @@ check_symbol_versions() {
   local newest
   newest=$(find "$1"/usr/{bin,lib} -type f -exec readelf --version-info {} + 2>/dev/null | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -n 1) || true
   [[ -n $newest && $(printf '%s\n' "$newest" GLIBC_2.28 | sort -V | tail -n 1) == GLIBC_2.28 ]] || fail "$1 needs '$newest'"
+  ! readelf --dynamic "$1"/usr/{bin/*,lib/jobwake/*.so,lib/jobwake/carried/*} | grep -E 'PATH.*(\[|:)/' || fail "$1 names a directory of its build"
   echo "$1: needs $newest"
 }
 

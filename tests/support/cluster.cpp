@@ -57,8 +57,8 @@ void Cluster::TearDown() {
 
 std::string Cluster::in_context(const std::string& command) const {
   if (!started_) return Sandbox::in_context(command);
-  return Sandbox::in_context(
-      fmt::format("exec {} run {} bash -c {}", cluster_script(), cluster().native(), shell_word(command)));
+  return Sandbox::in_context(fmt::format("exec {} run {} bash -c {}", cluster_script(), cluster().native(),
+                                         shell_word(with_usable_mpi(command))));
 }
 
 }  // namespace jobwake::test

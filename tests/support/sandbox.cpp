@@ -16,6 +16,14 @@ fs::path program_source(const std::string& name) {
   return (gpu_bundle().empty() ? SOURCE_DIR "/tests" : gpu_bundle()) / "programs" / name;
 }
 
+std::string with_usable_mpi(std::string text) {
+  if (environment_value("WITHOUT_PMIX").empty()) return text;
+  for (size_t at = 0; (at = text.find("--mpi=pmix")) != std::string::npos;)
+    text.replace(at, 10, "--mpi=pmi2");
+  const bool is_a_program = text.ends_with("_openmpi") && text.find_first_of(" /") == std::string::npos;
+  return is_a_program ? text.substr(0, text.rfind('_')) + "_mpich" : text;
+}
+
 Sandbox::Sandbox() {
   const std::string install =
       gpu_bundle().empty()
@@ -36,7 +44,7 @@ void Sandbox::write_settings(const std::string& more) const {
 }
 
 std::string Sandbox::program(const std::string& name) const {
-  fs::copy_file(built("programs/" + name), work() / name, fs::copy_options::skip_existing);
+  fs::copy_file(built("programs/" + with_usable_mpi(name)), work() / name, fs::copy_options::skip_existing);
   ::chmod((work() / name).c_str(), 0755);
   return "./" + name;
 }

@@ -17,6 +17,10 @@ fs::path gpu_bundle();
 fs::path built(const std::string& name);
 fs::path program_source(const std::string& name);
 
+/// A command, or the name of a program. Where Slurm has no plugin for PMIx, as WITHOUT_PMIX says, MPICH under
+/// PMI-2 stands in for Open MPI.
+std::string with_usable_mpi(std::string text);
+
 class Sandbox : public testing::Test {
  protected:
   Sandbox();

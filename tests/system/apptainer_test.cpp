@@ -111,12 +111,12 @@ TEST_F(Apptainer, FromAnImageFile) {
   add_program("crashes");
   output("apptainer --quiet build image.sif image && rm -r image");
   const Outcome work = run(profiled() + contained("", "image.sif") + "/app/split 2 0");
-  run(profiled() + contained("--containall", "image.sif") + "/app/crashes segv");
+  const Outcome crash = run(profiled() + contained("--containall", "image.sif") + "/app/crashes segv");
   output("rm image.sif");
   EXPECT_THAT(other_lines(work.err), IsEmpty());
-  EXPECT_THAT(output("jobwake report 1"), testing::ContainsRegex("burn \\(split.c:[0-9]+\\)"));
-  EXPECT_THAT(diagnosis("2").headline(),
-              testing::ContainsRegex("SIGSEGV .*in segv \\(crashes.cpp:[0-9]+\\)"));
+  EXPECT_THAT(output("jobwake report 1"), testing::ContainsRegex("burn +split.c:[0-9]+"));
+  EXPECT_THAT(diagnosis("2").headline(), testing::ContainsRegex("SIGSEGV .*in segv \\(crashes.cpp:[0-9]+\\)"))
+      << crash.err;
 }
 
 }  // namespace jobwake::test

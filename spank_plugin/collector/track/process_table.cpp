@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include "config/policy.hpp"
+#include "lib/frames/container_runtimes.hpp"
 #include "lib/sys/text.hpp"
 #include "lib/sys/thread_ids.hpp"
 #include "spank_plugin/collector/unwind/remote_memory.hpp"
@@ -232,8 +233,10 @@ void ProcessTable::note_cpu_clock(LiveProcess& process, Duration time) {
 }
 
 bool ProcessTable::is_left_alone(const LiveProcess& process) const {
-  if (left_alone_.empty()) return false;
-  const std::string_view name = base_name(recorder_.process(process.id).program);
+  const Process& record = recorder_.process(process.id);
+  // Apptainer has many threads and no unwind tables, so their stacks would all be searched.
+  if (is_container_runtime(record.program)) return true;
+  const std::string_view name = base_name(record.program);
   if (!matches_any(left_alone_, name)) return false;
   recorder_.add_problem(fmt::format("{} has no call paths, because the site leaves it alone", name));
   return true;

@@ -89,7 +89,8 @@ class ProcessTable {
   /// Takes a reading of the process's CPU clock, which has what no source sees: the last moments of threads.
   void note_cpu_clock(LiveProcess& process, Duration time);
 
-  /// Whether the site's policy forbids reading its stacks, which is then noted.
+  /// Whether its stacks are not to be read: it only runs a container, or the site's policy forbids it, which
+  /// is then noted.
   bool is_left_alone(const LiveProcess& process) const;
 
   /// Null unless the thread belongs to the job.
