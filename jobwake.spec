@@ -49,6 +49,6 @@ DESTDIR=%{buildroot} cmake --install build --strip
 /usr/lib/jobwake
 /usr/share/bash-completion/completions/jobwake
 /usr/share/jobwake
-/usr/share/zsh/site-functions/_jobwake
+/usr/share/zsh/*/_jobwake
 %doc /usr/share/doc/jobwake
 %doc /usr/share/man/man?/*
