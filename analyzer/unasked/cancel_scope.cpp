@@ -18,12 +18,14 @@ std::optional<std::vector<Words>> ask_squeue_for(const Words& options, size_t co
   return output.text ? std::optional(rows_of(*output.text, columns)) : std::nullopt;
 }
 
-/// salloc's job has neither a script nor a command.
+/// It has a script, or srun has made it for this step's program. salloc's command is another, or none.
 bool runs_unattended(const Step& step) {
   const auto rows = ask_squeue_for({"--jobs=" + step.job, "--Format=State:|,BatchFlag:|,Command:"}, 3);
   if (!rows || rows->size() != 1) return false;
   const Words& job = rows->front();
-  return job[0] == "RUNNING" && (job[1] != "0" || (!job[2].empty() && job[2] != "(null)"));
+  const std::string program = job[2].substr(0, job[2].find(' '));
+  const bool is_of_srun = !step.command.empty() && base_name(program) == base_name(step.command.front());
+  return job[0] == "RUNNING" && (job[1] != "0" || is_of_srun);
 }
 
 /// Without the script's, and those by which jobwake asks the nodes.

@@ -122,5 +122,6 @@ def asyncio_server():
     asyncio.run(serve())
 
 
-print("started", flush=True)
-(pool if sys.argv[1].endswith("_worker") else globals()[sys.argv[1]])()
+if __name__ == "__main__":
+    print("started", flush=True)
+    (pool if sys.argv[1].endswith("_worker") else globals()[sys.argv[1]])()

@@ -52,6 +52,12 @@ TEST_F(OnHangs, ADeadlockOnFourNodesIsCancelledWithItsDiagnosis) {
   EXPECT_THAT(found.culprit_ranks(), ElementsAre(2, 3));
 }
 
+TEST_F(OnHangs, AJobThatSrunHasMadeIsCancelledToo) {
+  const Outcome outcome =
+      run("timeout 120 srun --profile-calls=on-hang=cancel " + program("locks") + " opposite");
+  EXPECT_THAT(outcome.err, HasSubstr("was cancelled by jobwake"));
+}
+
 TEST_F(OnHangs, AJobThatAskedIsWarnedOnceAndGoesOn) {
   Started job(in_context(srun() + mishap("stuck")));
   ASSERT_TRUE(eventually([&] { return job.err().find("Next: ") != std::string::npos; }, 120s)) << job.err();

@@ -78,7 +78,7 @@ ThreadWatch::State ThreadWatch::read_state(const SchedulerTimes& times, const Ad
     if (letter == 'X' || letter == 'Z') return State::gone;
     if (letter == 'R') return State::runnable;
     // The files of a thread that has given up its memory are root's.
-    denied_ |= !is_dying(files_.stat.read().value_or(""));
+    denied_ |= may_unwind_ && !is_dying(files_.stat.read().value_or(""));
     path_ = {};
     wait_ = "unknown";
     return State::blocked;
