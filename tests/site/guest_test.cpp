@@ -16,13 +16,15 @@ using AdminsGuide = InGuest;
 
 TEST_F(AdminsGuide, LeadsFromThePackageToTheFirstNightlyPage) {
   start_cluster();
+  // To index all man pages anew would take the guest many minutes.
   output(
       "rm -r ../prefix; : >../cluster/plugstack.conf; ln -sf $PWD/../cluster/plugstack.conf /etc/slurm; "
-      "groupadd hpcadmins; mkdir /shared; cp " SOURCE_DIR "/build/packages/*.deb .");
+      "rm -f /var/lib/man-db/auto-update; groupadd hpcadmins; mkdir /shared; cp " SOURCE_DIR
+      "/build/packages/*.deb .");
   // The commands of its first section, but for those that build the package.
   output(R"(sed -n '/^## From install/,/^## /p' )" SOURCE_DIR
          R"(/docs/admin.md | sed -n '/^2\. /,$p' | sed -n '/```sh/,/```$/{/```/d; s/^   //p}' >guide.sh)");
-  const Outcome outcome = run("bash -ex guide.sh");
+  const Outcome outcome = run("timeout 500 bash -ex guide.sh");
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("on n[1-4]: a job was profiled, and its recording reached the store"));
   EXPECT_THAT(output("cat /shared/jobwake-pages/2*/index.html"), HasSubstr("1 profiled job"));
