@@ -50,8 +50,9 @@ struct Extension {
 /// The one that the instruction at the start of `code` belongs to, if its encoding tells.
 std::optional<Extension> extension_of(Code code);
 
-/// How far the prologue at the start of `code` lowers the stack pointer.
-uint64_t prologue_stack_bytes(Code code);
+/// How far the prologue at the start of `code` lowers the stack pointer. `saved_bytes` is what the unwind
+/// tables say that it pushes.
+uint64_t prologue_stack_bytes(Code code, uint64_t saved_bytes);
 
 /// The constants that the code may load into a register as addresses, the last first.
 std::vector<uint64_t> loaded_addresses(Code code, uint64_t address);

@@ -2,6 +2,7 @@
 // build.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -41,12 +42,24 @@ struct Layout {
     int32_t generations;  ///< Of the garbage collector, in the interpreter.
     int32_t frame;
     int32_t state;  ///< With `none`, `frame` is a pointer, which is null once the coroutine has ended.
-    int32_t least_suspended;  ///< The states from this one to -1 are those of a coroutine that awaits.
+    int32_t least_suspended, most_suspended;  ///< The states of a coroutine that awaits.
   } coroutine;
 };
 
-/// In ascending order of release.
-std::span<const Layout> layouts();
+constexpr int oldest_release = 9;
+constexpr int newest_release = 15;
+/// From this one on, `_PyRuntime` begins with a table of offsets, which may change with each patch release.
+constexpr int first_that_publishes = 13;
+constexpr size_t published_word_count = 128;
+
+/// For a minor version. `published` is the start of its `_PyRuntime`, if it has such a table. False for a
+/// build that is not understood, as a free-threaded one.
+bool find_layout(int minor_version, const uint64_t* published, Layout& layout);
+
+inline bool is_free_threaded(const uint64_t* published) { return published[2] != 0; }
+
+/// From 3.14 on, the low bits of a frame's pointer to its code are flags.
+constexpr uint64_t code_flags = 3;
 
 /// From this release on, a frame with the entry flag is no function's, and only marks the call from C.
 constexpr int first_with_shims = 12;
@@ -72,9 +85,6 @@ struct TextState {
   bool is_compact() const { return (bits & 32) != 0; }
   bool is_ascii() const { return (bits & 64) != 0; }
 };
-
-/// In the runtime of 3.13.
-constexpr uint64_t free_threaded_offset = 16;
 
 /// Where glibc and musl keep the kernel's id of a thread, from its pthread_t.
 std::span<const uint64_t> tid_offsets();

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
+#include <cstring>
 
 #include "lib/sys/unicode.hpp"
 
@@ -24,12 +26,15 @@ PythonCalls::PythonCalls()
           reinterpret_cast<uint64_t (*)()>(::dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState"))),
       line_of_offset_(reinterpret_cast<int (*)(uint64_t, int)>(::dlsym(RTLD_DEFAULT, "PyCode_Addr2Line"))) {
   const auto version = reinterpret_cast<const char* (*)()>(::dlsym(RTLD_DEFAULT, "Py_GetVersion"));
-  const bool is_free_threaded = ::dlsym(RTLD_DEFAULT, "_Py_DecRefShared") != nullptr;
-  if (!version || is_free_threaded || !own_thread_state_ || !line_of_offset_) return;
-  for (const python::Layout& layout : python::layouts()) {
-    if (std::string_view(version()).starts_with("3." + std::to_string(layout.minor_version) + "."))
-      layout_ = &layout;
-  }
+  if (!version || !own_thread_state_ || !line_of_offset_) return;
+  const int minor = std::atoi(version() + std::strlen("3."));
+  const auto* runtime = static_cast<const uint64_t*>(::dlsym(RTLD_DEFAULT, "_PyRuntime"));
+  if (python::Layout layout{}; python::find_layout(minor, runtime, layout))
+    layout_ = std::make_unique<python::Layout>(layout);
+}
+
+uint64_t PythonCalls::code_of(uint64_t frame) const {
+  return value_at(frame + layout_->frame.code) & ~python::code_flags;
 }
 
 void PythonCalls::for_each_frame(const auto& visit) const {
@@ -59,7 +64,7 @@ int PythonCalls::offset_in_bytecode(uint64_t frame) const {
   const uint64_t place = frame + layout_->frame.instruction;
   if (layout_->frame.instruction_scale != 0)
     return value_at<int32_t>(place) * layout_->frame.instruction_scale;
-  return static_cast<int>(value_at(place) - value_at(frame + layout_->frame.code) - layout_->code.bytecode);
+  return static_cast<int>(value_at(place) - code_of(frame) - layout_->code.bytecode);
 }
 
 std::string PythonCalls::text_of(uint64_t object) const {
@@ -74,7 +79,7 @@ uint64_t PythonCalls::key() const {
   uint64_t key = 0;
   for_each_frame([&](uint64_t frame, bool /*from_c*/) {
     constexpr uint64_t odd_multiplier = 0x9e3779b97f4a7c15;
-    const uint64_t code = value_at(frame + layout_->frame.code);
+    const uint64_t code = code_of(frame);
     // Another function's code may get the same address.
     for (const uint64_t word :
          {code, value_at(code + layout_->code.name), static_cast<uint64_t>(offset_in_bytecode(frame))})
@@ -86,7 +91,7 @@ uint64_t PythonCalls::key() const {
 std::vector<TracedCall> PythonCalls::describe() const {
   std::vector<TracedCall> calls;
   for_each_frame([&](uint64_t frame, bool from_c) {
-    const uint64_t code = value_at(frame + layout_->frame.code);
+    const uint64_t code = code_of(frame);
     std::string file = text_of(value_at(code + layout_->code.file));
     // From 3.13 on, a frame of the interpreter's own lies above each constructor.
     if (file == "__init__") {

@@ -2,6 +2,7 @@
 // they can be read without the interpreter's lock.
 #pragma once
 
+#include <memory>
 #include "lib/arch/python_layouts.hpp"
 #include "spank_plugin/protocol/trace_messages.hpp"
 
@@ -19,10 +20,11 @@ class PythonCalls {
  private:
   /// Innermost first, with each frame and whether it was called from C.
   void for_each_frame(const auto& visit) const;
+  uint64_t code_of(uint64_t frame) const;
   int offset_in_bytecode(uint64_t frame) const;
   std::string text_of(uint64_t object) const;
 
-  const python::Layout* layout_ = nullptr;
+  std::unique_ptr<const python::Layout> layout_;
   uint64_t (*own_thread_state_)() = nullptr;
   int (*line_of_offset_)(uint64_t code, int offset) = nullptr;
 };

@@ -15,8 +15,8 @@ enum class Among {
   all_modules
 };
 
-/// The first definition in load order, or null. For a function of libc's it takes no lock, and is
-/// async-signal-safe. For others it takes the loader's.
+/// The first definition in load order, also of a variable, or null. For a function of libc's it takes no
+/// lock, and is async-signal-safe. For others it takes the loader's.
 void* find_function(const char* name, Among among);
 
 bool runs_on_musl();

@@ -49,6 +49,7 @@ void* SymbolTable::function_at(uint32_t index, const char* name) const {
   if (symbol.st_shndx == SHN_UNDEF || !is_default || !equal(names_ + symbol.st_name, name)) return nullptr;
   const ElfW(Addr) address = base_ + symbol.st_value;
   switch (ELF64_ST_TYPE(symbol.st_info)) {
+    case STT_OBJECT:
     case STT_FUNC: return reinterpret_cast<void*>(address);
     case STT_GNU_IFUNC: return reinterpret_cast<void* (*)()>(address)();
     default: return nullptr;

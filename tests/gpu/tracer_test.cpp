@@ -117,7 +117,7 @@ TEST_F(Tracer, GivesWayToAnotherUserOfCupti) {
 
 TEST_F(Tracer, GivesPythonsFramesToLaunches) {
   program("spin.cubin");
-  for (const std::string version : {"", "9", "10", "12", "13"}) {
+  for (const std::string version : {"", "9", "10", "12", "13", "14", "15"}) {
     const fs::path python = version.empty() ? fs::path(gpu_bundle().empty() ? "/usr/bin/python3" : "python3")
                                             : built("../python-3." + version + "/bin/python3");
     if (!version.empty() && !fs::exists(python)) continue;

@@ -174,7 +174,7 @@ TEST_F(Waiting, ForAStepStaysAHangIfSrunHearsOfTheCancelBeforeItsNode) {
 }
 
 TEST_F(Waiting, InAnIdleEventLoopListsItsCoroutines) {
-  for (const std::string version : {"", "9", "10", "12", "13"}) {
+  for (const std::string version : {"", "9", "10", "12", "13", "14", "15"}) {
     const fs::path interpreter =
         version.empty() ? "/usr/bin/python3" : built("../python-3." + version + "/bin/python3");
     if (!fs::exists(interpreter)) continue;

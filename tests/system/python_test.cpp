@@ -30,7 +30,8 @@ class Python : public Sandbox, public testing::WithParamInterface<const char*> {
     EXPECT_NEAR(folded().seconds("split;nap"), 0.3, 0.1);
   }
 };
-INSTANTIATE_TEST_SUITE_P(Of, Python, testing::Values("9", "10", "debian", "12", "13"), parameter_name);
+INSTANTIATE_TEST_SUITE_P(Of, Python, testing::Values("9", "10", "debian", "12", "13", "14", "15"),
+                         parameter_name);
 
 TEST_P(Python, HasItsSplitAndTheLineOfACrash) {
   output(profiled("split"));
@@ -82,11 +83,11 @@ TEST_P(Python, HasTheTimeOfShortBurstsWhereTheyRan) {
 }
 
 using UnknownPython = Python;
-INSTANTIATE_TEST_SUITE_P(Of, UnknownPython, testing::Values("14"), parameter_name);
+INSTANTIATE_TEST_SUITE_P(Of, UnknownPython, testing::Values("14t"), parameter_name);
 
 TEST_P(UnknownPython, HasNativeFramesAndSaysSo) {
   output(profiled("called_back"));
-  EXPECT_THAT(notes(), HasSubstr("Python 3.14 has native frames only"));
+  EXPECT_THAT(notes(), HasSubstr("Python 3.14t has native frames only"));
   EXPECT_THAT(folded().text(), HasSubstr("PyEval_EvalCode"));
 }
 

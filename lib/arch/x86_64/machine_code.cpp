@@ -64,7 +64,23 @@ std::optional<Jump> next_jump(Code code, uint64_t address, size_t& at) {
   return std::nullopt;
 }
 
-uint64_t prologue_stack_bytes(Code code) {
+namespace {
+
+/// By the first `sub $imm,%rsp` near its start; 0 if there is none.
+uint64_t first_reserved_bytes(Code code) {
+  constexpr size_t searched_bytes = 64;
+  constexpr size_t longest_sub = 7;
+  for (size_t at = 0; at < searched_bytes && at + longest_sub <= code.size(); ++at) {
+    if (code[at] != 0x48 || code[at + 2] != 0xec) continue;
+    if (code[at + 1] == 0x83) return static_cast<int8_t>(code[at + 3]);
+    if (code[at + 1] == 0x81) return displacement(code, at + 3);
+  }
+  return 0;
+}
+
+}  // namespace
+
+uint64_t prologue_stack_bytes(Code code, uint64_t saved_bytes) {
   const auto skip = [&](std::initializer_list<uint8_t> opcode, size_t operand_bytes) {
     const bool found = code.size() >= opcode.size() + operand_bytes &&
                        std::equal(opcode.begin(), opcode.end(), code.begin());
@@ -78,7 +94,9 @@ uint64_t prologue_stack_bytes(Code code) {
     if (skip({0x48, 0x83, 0xc4}, 1)) return bytes - static_cast<int8_t>(at[3]);      // add $-128,%rsp
     if (skip({0x48, 0x81, 0xec}, 4)) return bytes + displacement(at, 3);             // sub $imm32,%rsp
     skip({0x41}, 0);
-    if (code.empty() || (code[0] & 0xf8) != 0x50) return bytes;  // Anything but a push.
+    // Anything but a push. Compilers move other instructions into a prologue.
+    if (code.empty() || (code[0] & 0xf8) != 0x50)
+      return std::max(bytes, saved_bytes) + first_reserved_bytes(at);
     code = code.subspan(1);
     bytes += sizeof(uint64_t);
   }

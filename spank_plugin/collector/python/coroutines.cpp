@@ -16,12 +16,14 @@ uint64_t suspended_frame(uint64_t coroutine, const Layout& layout, RemoteMemory&
     return memory.get<int32_t>(frame + layout.frame.instruction).value_or(-1) >= 0 ? frame : 0;
   }
   const int8_t state = memory.get<int8_t>(coroutine + layout.coroutine.state).value_or(0);
-  return state >= layout.coroutine.least_suspended && state < 0 ? coroutine + layout.coroutine.frame : 0;
+  return state >= layout.coroutine.least_suspended && state <= layout.coroutine.most_suspended
+             ? coroutine + layout.coroutine.frame
+             : 0;
 }
 
 void add_call(uint64_t frame, const Layout& layout, RemoteMemory& memory, CodeObjects& codes, Calls& calls) {
   const std::optional<Code> code =
-      codes.at(memory.get(frame + layout.frame.code).value_or(0), layout, memory);
+      codes.at(memory.get(frame + layout.frame.code).value_or(0) & ~code_flags, layout, memory);
   if (code)
     calls.push_back(
         {*code, code->line_of_frame(memory.get(frame + layout.frame.instruction).value_or(0), layout)});

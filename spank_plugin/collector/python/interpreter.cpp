@@ -39,17 +39,19 @@ Interpreter::Interpreter(CodeModule& module, uint64_t bias, pid_t thread)
   if (!minor) return;
   runtime_ = bias + exported_symbol(file, "_PyRuntime").value_or(0);
   const auto loop = module.function_at(exported_symbol(file, loop_name).value_or(0));
-  const bool free_threaded = *minor == 13 && memory.get(runtime_ + free_threaded_offset).value_or(0) != 0;
-  for (const Layout& layout : layouts()) {
-    if (layout.minor_version != *minor || free_threaded || !loop) continue;
-    layout_ = &layout;
+  std::array<uint64_t, published_word_count> published{};
+  const bool publishes = *minor >= first_that_publishes;
+  if (publishes && !memory.read(runtime_, std::as_writable_bytes(std::span(published)))) return;
+  if (Layout layout{}; loop && find_layout(*minor, published.data(), layout)) {
+    layout_ = layout;
     loop_ = loop->range;
     return;
   }
   problem_ = fmt::format(
       "{} has native frames only, because jobwake reads the default builds of CPython 3.{} to 3.{}",
-      *minor == 0 ? "Python before 3.9" : fmt::format("Python 3.{}{}", *minor, free_threaded ? "t" : ""),
-      layouts().front().minor_version, layouts().back().minor_version);
+      *minor == 0 ? "Python before 3.9"
+                  : fmt::format("Python 3.{}{}", *minor, is_free_threaded(published.data()) ? "t" : ""),
+      oldest_release, newest_release);
 }
 
 bool Interpreter::evaluates(const Frame& frame) {

@@ -14,7 +14,7 @@ class Interpreter {
     return serial_ == module.serial() && bias_ == bias;
   }
   /// Null if it cannot be read, for the reason in `problem`.
-  const Layout* layout() const { return layout_; }
+  const Layout* layout() const { return layout_ ? &*layout_ : nullptr; }
   const std::string& problem() const { return problem_; }
   uint64_t runtime() const { return runtime_; }
 
@@ -27,7 +27,7 @@ class Interpreter {
   uint64_t serial_;
   uint64_t bias_;
   bool is_whole_module_;
-  const Layout* layout_ = nullptr;
+  std::optional<Layout> layout_;
   std::string problem_;
   uint64_t runtime_ = 0;
   AddressRange loop_;

@@ -56,7 +56,7 @@ std::vector<StackReader::RawCall> StackReader::walk(const Layout& layout, Remote
     const bool from_c =
         layout.frame.entry_flag == Layout::none || has(layout.frame.entry_flag, layout.frame.entry_value);
     if (!from_c || layout.minor_version < first_with_shims) {
-      calls.push_back({memory.get(frame + layout.frame.code).value_or(0),
+      calls.push_back({memory.get(frame + layout.frame.code).value_or(0) & ~code_flags,
                        memory.get(frame + layout.frame.instruction).value_or(0), from_c});
     } else if (!calls.empty()) {
       calls.back().from_c = true;

@@ -18,6 +18,20 @@ constexpr size_t max_searched_function_bytes = 65536;
 constexpr size_t small_function_bytes = 512;
 constexpr int max_tail_calls = 3;
 
+/// A module's serial, or 0, and an address in it.
+using Place = std::pair<uint64_t, uint64_t>;
+
+Place place_of(const AddressSpace& space, uint64_t address) {
+  const Mapping* mapping = space.find(address);
+  return mapping ? Place(mapping->module->serial(), address - mapping->bias) : Place();
+}
+
+struct KnownCall {
+  Place site;
+  Place callee;
+  CallEvidence evidence = CallEvidence::refuted;
+};
+
 class CallChecker {
  public:
   CallChecker(const AddressSpace& space, pid_t thread) : space_(space), thread_(thread) {}
@@ -29,13 +43,23 @@ class CallChecker {
     callee_ = function_around(callee_address)
                   .value_or(AddressRange{callee_address - unbounded_function_bytes, callee_address + 1});
 
-    const arch::CallReadings call = arch::read_call(ahead.first(longest_call), return_address);
+    // A thread's stack has much the same words in each sample.
+    thread_local std::vector<KnownCall> known_calls(4096);
+    const Place site = place_of(space_, return_address);
+    const Place callee = place_of(space_, callee_.start);
+    KnownCall& known = known_calls[(site.second ^ callee.second >> 4) % known_calls.size()];
+    if (known.site != site || known.callee != callee || callee == Place())
+      known = {site, callee, judge(arch::read_call(ahead.first(longest_call), return_address))};
+    return known.evidence;
+  }
+
+ private:
+  CallEvidence judge(const arch::CallReadings& call) {
     if (call.target && space_.find(*call.target)) return leads_to_callee(*call.target, 0);
     if (call.slot) return pointer_leads_to_callee(*call.slot, 0);
     return call.is_indirect ? CallEvidence::possible : CallEvidence::refuted;
   }
 
- private:
   Code code_at(uint64_t address) const {
     const Mapping* mapping = space_.find(address);
     return mapping && mapping->module->file() ? mapping->module->file()->code_at(address - mapping->bias)
@@ -102,7 +126,7 @@ uint64_t prologue_frame_bytes(CodeModule& module, uint64_t address) {
   const auto function = module.function_at(address);
   Code code = function ? module.file()->code_at(function->range.start) : Code();
   code = code.first(function ? std::min<size_t>(code.size(), address - function->range.start) : 0);
-  return arch::prologue_stack_bytes(code);
+  return arch::prologue_stack_bytes(code, module.rule_at(address).saved_bytes());
 }
 
 std::optional<uint64_t> function_named_before(CodeModule& module, uint64_t call_address) {

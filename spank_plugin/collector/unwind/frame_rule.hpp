@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -26,6 +27,14 @@ class FrameRule {
   Kind kind() const { return kind_; }
   /// With the return address; 0 if that is not fixed.
   uint32_t frame_bytes() const { return base_register_ == Registers::sp ? base_offset_ : 0; }
+
+  /// Of the registers that lie below the return address.
+  uint64_t saved_bytes() const {
+    int32_t lowest = -static_cast<int32_t>(Registers::return_address_bytes);
+    for (const SavedInFrame& saved : std::span(saved_).first(saved_count_))
+      lowest = std::min(lowest, saved.offset);
+    return -lowest - Registers::return_address_bytes;
+  }
 
   /// The caller's stack pointer (DWARF's CFA). 0 if it rests on a register that is unknown.
   uint64_t frame_address(const Registers& registers, StackMemory& memory) const {

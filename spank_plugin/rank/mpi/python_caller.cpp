@@ -10,7 +10,7 @@ namespace jobwake::rank {
 namespace {
 
 constinit AddressRange mpi4py_range;
-const python::Layout* python_layout;
+python::Layout python_layout;
 constinit Next<uint64_t(), Among::all_modules> own_thread_state("PyGILState_GetThisThreadState");
 constinit Next<int(uint64_t, int), Among::all_modules> line_of_offset("PyCode_Addr2Line");
 
@@ -19,16 +19,12 @@ Value value_at(uint64_t address) {
   return *reinterpret_cast<const Value*>(address);
 }
 
-const python::Layout* layout_of_interpreter() {
+bool learn_layout() {
   auto* version = reinterpret_cast<const char* (*)()>(find_function("Py_GetVersion", Among::all_modules));
   const char* minor = version ? after(version(), "3.") : nullptr;
-  const bool is_free_threaded = find_function("_Py_DecRefShared", Among::all_modules);
-  if (!minor || is_free_threaded || !own_thread_state.get() || !line_of_offset.get()) return nullptr;
-  const auto number = static_cast<int>(take_number(minor));
-  for (const python::Layout& layout : python::layouts()) {
-    if (layout.minor_version == number) return &layout;
-  }
-  return nullptr;
+  if (!minor || !own_thread_state.get() || !line_of_offset.get()) return false;
+  const auto* runtime = static_cast<const uint64_t*>(find_function("_PyRuntime", Among::all_modules));
+  return python::find_layout(static_cast<int>(take_number(minor)), runtime, python_layout);
 }
 
 uint64_t innermost_python_frame(const python::Layout& layout) {
@@ -48,8 +44,7 @@ void copy_text(uint64_t object, char32_t (&text)[room]) {
   if (!state.is_compact()) return;
   const uint64_t length = value_at(object + python::size_offset);
   const uint64_t first = length < room ? 0 : length - (room - 1);
-  const uint64_t letters =
-      object + (state.is_ascii() ? python_layout->text.ascii : python_layout->text.others);
+  const uint64_t letters = object + (state.is_ascii() ? python_layout.text.ascii : python_layout.text.others);
   for (uint64_t i = first; i < length; ++i) {
     const uint64_t at = letters + i * state.width();
     text[i - first] = state.width() == 1   ? value_at<uint8_t>(at)
@@ -61,8 +56,8 @@ void copy_text(uint64_t object, char32_t (&text)[room]) {
 }  // namespace
 
 void note_mpi4py(const dl_phdr_info& module) {
-  python_layout = layout_of_interpreter();
-  for (int i = 0; python_layout && i < module.dlpi_phnum; ++i) {
+  if (!learn_layout()) return;
+  for (int i = 0; i < module.dlpi_phnum; ++i) {
     const ElfW(Phdr)& segment = module.dlpi_phdr[i];
     const uint64_t start = module.dlpi_addr + segment.p_vaddr;
     if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
@@ -72,10 +67,10 @@ void note_mpi4py(const dl_phdr_info& module) {
 
 PythonCaller python_caller(uint64_t return_address) {
   if (return_address < mpi4py_range.start || return_address >= mpi4py_range.end) return {};
-  const python::Layout& layout = *python_layout;
+  const python::Layout& layout = python_layout;
   const uint64_t frame = innermost_python_frame(layout);
   if (!frame) return {};
-  const uint64_t code = value_at(frame + layout.frame.code);
+  const uint64_t code = value_at(frame + layout.frame.code) & ~python::code_flags;
   const uint64_t place = frame + layout.frame.instruction;
   const uint64_t offset = layout.frame.instruction_scale == 0
                               ? value_at(place) - (code + layout.code.bytecode)
@@ -87,8 +82,8 @@ PythonCaller python_caller(uint64_t return_address) {
 [[gnu::noinline]] void describe(const PythonCaller& caller, board::PythonPlace& place) {
   const int line = line_of_offset.get()(caller.code, static_cast<int>(caller.offset));
   place.line = line > 0 ? line : 0;
-  copy_text(value_at(caller.code + python_layout->code.name), place.function);
-  copy_text(value_at(caller.code + python_layout->code.file), place.file);
+  copy_text(value_at(caller.code + python_layout.code.name), place.function);
+  copy_text(value_at(caller.code + python_layout.code.file), place.file);
 }
 
 }  // namespace jobwake::rank
