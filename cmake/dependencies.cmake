@@ -48,6 +48,10 @@ jobwake_library(SECCOMP libseccomp 2.4 libseccomp-dev libseccomp-devel)
 jobwake_library(XXHASH libxxhash 0.8 libxxhash-dev xxhash-devel)
 jobwake_library(ZLIB zlib 1.2 zlib1g-dev zlib-devel)
 jobwake_library(ZSTD libzstd 1.4 libzstd-dev libzstd-devel)
+find_library(IBERTY_LIBRARY libiberty.a HINTS /usr/lib/x86_64-linux-gnu)
+if(NOT IBERTY_LIBRARY)
+  jobwake_lack("libiberty of binutils 2.36 or later" libiberty-dev "binutils-devel, or gcc-toolset-13-binutils-devel")
+endif()
 
 # jobwake_header_library(NAME HEADER WHAT CONDITION DEBIAN_PACKAGE RHEL_PACKAGE)
 # CONDITION is one of the preprocessor's, on the macros of HEADER. Only the library's own folder is put on the search

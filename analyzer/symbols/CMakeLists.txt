@@ -1,7 +1,7 @@
 jobwake_folder(jobwake_symbols
   SOURCES cxx_demangler.cpp build_flags.cpp debug_info.cpp debug_reader.cpp demangle.cpp names.cpp short_name.cpp
-          symbolizer.cpp
-  USES jobwake_binary jobwake_debug_files jobwake_frames jobwake_recording jobwake_sys)
+          rust_demangler.cpp symbolizer.cpp
+  USES jobwake_binary jobwake_debug_files jobwake_frames jobwake_recording jobwake_sys ${IBERTY_LIBRARY})
 
 # Only the static C++ library offers the demangler that can be stopped, and the tests link the shared one.
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a

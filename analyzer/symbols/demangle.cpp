@@ -1,6 +1,8 @@
 #include "analyzer/symbols/demangle.hpp"
 
 #include "analyzer/symbols/cxx_demangler.hpp"
+#include "analyzer/symbols/rust_demangler.hpp"
+#include "lib/sys/text.hpp"
 #include "lib/sys/unicode.hpp"
 
 namespace jobwake {
@@ -41,7 +43,25 @@ std::string cxx_name(std::string_view symbol) {
   return outside_angle_brackets(name->text) + " " + mark_of(symbol);
 }
 
+/// Of _X, the name's length, the name, F and the type, _ and the depth of its scope. X11's names also begin
+/// with _X.
+std::optional<std::string_view> cforall_name(std::string_view symbol) {
+  constexpr std::string_view digits = "0123456789";
+  if (!symbol.starts_with("_X")) return std::nullopt;
+  const size_t start = std::min(symbol.find_first_not_of(digits, 2), symbol.size());
+  const size_t size = parse_number<uint16_t>(symbol.substr(2, start - 2)).value_or(0);
+  const size_t scope = symbol.find_last_not_of(digits);
+  const bool fits = size > 0 && start + size < scope && symbol[start + size] == 'F' && symbol[scope] == '_' &&
+                    scope + 1 < symbol.size();
+  return fits ? std::optional(symbol.substr(start, size)) : std::nullopt;
+}
+
 std::string name_in_source(std::string_view symbol) {
+  if (const auto name = cforall_name(symbol)) return std::string(*name);
+  // Rust's older mangling is also sound C++, with a hash for its last part.
+  if (const auto name =
+          starts_with_any(symbol, {"_R", "_ZN"}) ? demangle_rust(std::string(symbol)) : std::nullopt)
+    return *name;
   // The demangler would also take a C function named `a` or `f` for the name of a type.
   if (symbol.starts_with("_Z")) return cxx_name(symbol);
   if (const size_t mark = symbol.find("_MOD_");

@@ -28,8 +28,8 @@ class DebugFiles : public Sandbox {
 };
 
 TEST_F(DebugFiles, OfEachVersionCompressedOrSplit) {
-  for (const char* options :
-       {"-gdwarf-4", "-gdwarf-5 -gz", "-gdwarf-5 -gsplit-dwarf", "-gdwarf-4 -gsplit-dwarf"}) {
+  for (const char* options : {"-gdwarf-4", "-gdwarf-5 -gz", "-gdwarf-5 -gsplit-dwarf",
+                              "-gdwarf-4 -gsplit-dwarf", "-g -Wl,--compress-debug-sections=zstd"}) {
     SCOPED_TRACE(options);
     build(options);
     output("jobwake run -- ./names");

@@ -22,6 +22,20 @@ TEST(Demangling, KnowsCppAndFortranAndLeavesCAlone) {
   for (const auto& [symbol, name] : cases) EXPECT_EQ(demangle(symbol), name);
 }
 
+TEST(Demangle, RustInBothManglingsAndCforall) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"_ZN6solver4main28_$u7b$$u7b$closure$u7d$$u7d$17h6f1c3b9a2d4e8a07E", "solver::main::{{closure}}"},
+      {"_ZN6solver5relax17h0a1b2c3d4e5f6789E.llvm.123", "solver::relax"},
+      {"_RNvNtCs1234_6solver4grid5relax", "solver::grid::relax"},
+      {"_ZN6solver5relaxEv", "solver::relax()"},
+      {"_Reduce", "_Reduce"},
+      {"_X4mainFv_S7Spinner__1", "main"},
+      {"_X4parkFv___1", "park"},
+      {"_X11TransSocketFree", "_X11TransSocketFree"},
+      {"_X99shortFv___1", "_X99shortFv___1"}};
+  for (const auto& [symbol, name] : cases) EXPECT_EQ(demangle(symbol), name);
+}
+
 TEST(ShortNames, DropParametersAndLongTemplateArguments) {
   const std::pair<const char*, const char*> cases[] = {
       {"ns::add(int, void (*)(int)) const", "ns::add"},
