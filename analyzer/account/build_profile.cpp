@@ -98,7 +98,7 @@ class ProfileBuilder {
     cores.finish(job, profile_.allocation);
     requests_.end_run(job);
     std::ranges::move(mismatches_.take(), std::back_inserter(profile_.mismatches));
-    for (const std::string& message : run.unreadable) ledger_.add_gap(message);
+    for (const std::string& message : run.unreadable) ledger_.add_damage(message);
     ledger_.end_run(job, ranks_by_step, profile_.coverage);
     return job;
   }
@@ -114,7 +114,7 @@ class ProfileBuilder {
     try {
       read = reads.next();
     } catch (const std::runtime_error& error) {
-      ledger_.add_gap(error.what());
+      ledger_.add_damage(error.what());
       return 0;
     }
     if (options_.on_read) options_.on_read(file, read);
@@ -186,7 +186,7 @@ class ProfileBuilder {
       RankProfile& rank = profile_.ranks[largest_rank_];
       rank.course = course_of(recording, rank.rank, tree_.add_paths(recording));
     } catch (const std::runtime_error& error) {
-      ledger_.add_gap(error.what());
+      ledger_.add_damage(error.what());
     }
   }
 

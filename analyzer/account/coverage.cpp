@@ -52,10 +52,10 @@ void CoverageLedger::add_file(const NodeRecording& file, const ReadRecording& re
   coverage.lost_samples += progress.lost_samples;
 
   for (const Problem& problem : recording.problems) add_node_gap(file.step, problem.text, problem.printed);
-  if (read.cut_off) add_gap(fmt::format("{} is truncated: {}", file.path.native(), lost_parts(recording)));
+  if (read.cut_off) add_damage(fmt::format("{} is truncated: {}", file.path.native(), lost_parts(recording)));
   if (read.damaged_bytes > 0) {
-    add_gap(fmt::format("{} is damaged, and {} bytes were skipped: {}", file.path.native(),
-                        read.damaged_bytes, lost_parts(recording)));
+    add_damage(fmt::format("{} is damaged, and {} bytes were skipped: {}", file.path.native(),
+                           read.damaged_bytes, lost_parts(recording)));
   }
   if (recording.threads.empty()) return;
 
@@ -113,7 +113,7 @@ void CoverageLedger::end_run(const JobOutline& job, const std::map<std::string, 
 void CoverageLedger::finish(Coverage& coverage) {
   coverage.missing_nodes = format_node_list(missing_nodes_);
   for (const auto& [text, where] : gaps_)
-    coverage.gaps.push_back({text, format_node_list(where.nodes), where.printed});
+    coverage.gaps.push_back({text, format_node_list(where.nodes), where.printed, where.is_damage});
 }
 
 }  // namespace jobwake

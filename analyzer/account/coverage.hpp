@@ -13,6 +13,7 @@ class CoverageLedger {
  public:
   void add_file(const NodeRecording& file, const ReadRecording& read, Coverage& coverage, Cost& cost);
   void add_gap(const std::string& text) { gaps_[text]; }
+  void add_damage(const std::string& text) { gaps_[text].is_damage = true; }
 
   /// Counts the ranks that a job's steps have and should have, and notes the nodes that gave none.
   void end_run(const JobOutline& job, const std::map<std::string, uint64_t>& ranks_by_step,
@@ -24,6 +25,7 @@ class CoverageLedger {
   struct Where {
     std::vector<std::string> nodes;
     bool printed = false;
+    bool is_damage = false;
   };
 
   void add_node_gap(const Step& step, const std::string& text, bool printed = false);

@@ -171,8 +171,9 @@ constexpr size_t most_heavy_nodes = 64;
 /// Something that a report lacks, and why.
 struct Gap {
   std::string text;
-  std::string nodes;     ///< Where, if it is a matter of nodes.
-  bool printed = false;  ///< It went to the job's standard error when it happened.
+  std::string nodes;       ///< Where, if it is a matter of nodes.
+  bool printed = false;    ///< It went to the job's standard error when it happened.
+  bool is_damage = false;  ///< A file cannot be read, wholly or in part.
 };
 
 struct Coverage {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "analyzer/jobs/job_name.hpp"
+#include "analyzer/jobs/latest_recordings.hpp"
 #include "analyzer/jobs/near_jobs.hpp"
 #include "analyzer/jobs/store_index.hpp"
 #include "analyzer/jobs/true_owner.hpp"
@@ -35,30 +36,22 @@ std::vector<fs::path> recordings_of_job(const fs::path& store, Whose whose, cons
   return paths;
 }
 
-/// Whole days, the latest first, until they hold `limit` jobs; and those jobs' steps of earlier days.
-std::vector<fs::path> latest_recordings(const fs::path& store, Whose whose, size_t limit) {
-  std::vector<fs::path> paths;
-  std::set<std::string> jobs;
-  for (const auto& [date, days] : list_days(store, whose)) {
-    const bool enough = jobs.size() >= limit;
-    for (const fs::path& day : days) {
-      for (const JobDirectory& directory : list_jobs(day)) {
-        if (enough && !jobs.contains(directory.name.job)) continue;
-        const size_t before = paths.size();
-        add_recordings(paths, directory.path);
-        if (paths.size() > before) jobs.insert(directory.name.job);
-      }
-    }
-  }
-  return paths;
+/// A pack stays, since it may have that step.
+void keep_files_of_step(std::vector<fs::path>& paths, const std::string& step) {
+  std::erase_if(paths, [&](const fs::path& path) {
+    const std::string name = path.filename();
+    return start_in_name(name) && !is_named_for_step(name, step);
+  });
 }
 
-FoundRuns runs_named(const JobName& name, const fs::path& store) {
+FoundRuns runs_named(const JobName& name, const fs::path& store, bool opens_step_alone) {
   check_store(store);
   for (const Whose whose : {Whose::own, Whose::everyones}) {
     const bool last = name.job == "last";
-    FoundRuns found =
-        find_runs(last ? latest_recordings(store, whose, 1) : recordings_of_job(store, whose, name.job));
+    std::vector<fs::path> paths =
+        last ? latest_recordings(store, whose, 1) : recordings_of_job(store, whose, name.job);
+    if (opens_step_alone && !last && !name.step.empty()) keep_files_of_step(paths, name.step);
+    FoundRuns found = find_runs(paths);
     if (last && !found.runs.empty()) found.runs.erase(found.runs.begin(), found.runs.end() - 1);
     if (!found.runs.empty() || !found.unreadable.empty()) return found;
   }
@@ -160,7 +153,7 @@ void keep_step(Run& run, const JobName& name) {
 
 FoundJob find_job(const JobQuery& query, const std::function<fs::path()>& store) {
   const auto name = parse_job_name(query.job);
-  FoundRuns found = name ? runs_named(*name, store()) : runs_at(query.job);
+  FoundRuns found = name ? runs_named(*name, store(), query.opens_step_alone) : runs_at(query.job);
   if (found.runs.empty()) fail("{}", found.unreadable.front());
   if (name && !name->indices.empty()) keep_tasks(found.runs, *name);
   const bool by_id = name && name->job != "last";

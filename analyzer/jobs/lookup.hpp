@@ -13,6 +13,8 @@ namespace jobwake {
 struct JobQuery {
   std::string job;            ///< A job's name or a path.
   std::optional<size_t> run;  ///< Counted from 1, the earliest; by default the latest.
+  /// If it names a step. The job's runs are then counted by that step alone.
+  bool opens_step_alone = false;
 };
 
 /// A job, as the arguments of a command name it.

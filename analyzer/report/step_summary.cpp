@@ -31,7 +31,7 @@ std::vector<std::string> lines_of_trouble(const Report& report, const FoundJob& 
 
 std::optional<std::string> untold_gap(const Coverage& coverage) {
   for (const Gap& gap : coverage.gaps) {
-    if (!gap.nodes.empty() && !gap.printed) return gap_sentence(gap);
+    if (gap.is_damage || (!gap.nodes.empty() && !gap.printed)) return gap_sentence(gap);
   }
   return std::nullopt;
 }
@@ -49,7 +49,8 @@ std::string operands_for(const std::string& job, const fs::path& store) {
 
 std::vector<std::string> summarize_step(const JobRequest& request) {
   const fs::path store = request.choice.store_path();
-  const FoundJob job = find_job(request.query, [&] { return fs::path(store); });
+  const FoundJob job =
+      find_job({request.query.job, request.query.run, !request.query.run}, [&] { return fs::path(store); });
   const Report report =
       make_report({.job = request, .asks_slurm = false}, job, {.read_dwarf = false, .largest_course = false});
   const Profile& profile = report.profile;

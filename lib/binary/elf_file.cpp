@@ -3,13 +3,17 @@
 #include <elfutils/libdwelf.h>
 #include <fmt/format.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
 namespace jobwake {
 
 std::optional<ElfFile> ElfFile::open(const Fd& fd) {
   elf_version(EV_CURRENT);
-  auto file = adopt(elf_begin(fd.get(), ELF_C_READ_MMAP, nullptr));
-  if (file) elf_cntl(file->handle(), ELF_C_FDDONE);
+  Elf* elf = elf_begin(fd.get(), ELF_C_READ_MMAP, nullptr);
+  // Without its descriptor libelf cannot fall back on reading, so a file that has bytes is mapped.
+  if (elf) elf_cntl(elf, ELF_C_FDDONE);
+  auto file = adopt(elf);
+  if (file) file->is_mapped_ = true;
   return file;
 }
 
@@ -86,6 +90,10 @@ std::span<const uint8_t> ElfFile::code_at(uint64_t address) const {
       return image_.subspan(segment.p_offset + inside, segment.p_filesz - inside);
   }
   return {};
+}
+
+void ElfFile::release_pages() const {
+  if (is_mapped_) ::madvise(const_cast<uint8_t*>(image_.data()), image_.size(), MADV_DONTNEED);
 }
 
 }  // namespace jobwake

@@ -49,6 +49,10 @@ class ElfFile {
   /// The code from `address` to the end of its segment.
   std::span<const uint8_t> code_at(uint64_t address) const;
 
+  /// Unmaps the pages that have been read, so that they no longer count as this process's. They stay in the
+  /// kernel's cache, and all pointers stay valid.
+  void release_pages() const;
+
  private:
   static std::optional<ElfFile> adopt(Elf* elf);
 
@@ -57,6 +61,7 @@ class ElfFile {
   std::vector<GElf_Phdr> code_segments_;
   uint64_t entry_point_ = 0;
   bool has_interpreter_ = false;
+  bool is_mapped_ = false;
 };
 
 }  // namespace jobwake

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "lib/binary/unwind_ranges.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
@@ -22,27 +23,47 @@ auto obscurity(std::string_view symbol) {
 FunctionIndex::FunctionIndex(const ElfFile& file, AddressRange starts) : file_(file) {
   Elf_Scn* full_table = file.section(".symtab");
   add_symbols(full_table ? full_table : file.section(".dynsym"), starts);
-  std::ranges::sort(symbols_, [](const Entry& a, const Entry& b) {
-    if (a.start != b.start) return a.start < b.start;
-    return a.size != b.size ? a.size > b.size : obscurity(a.name) < obscurity(b.name);
-  });
-  const auto same_start = [](const Entry& a, const Entry& b) { return a.start == b.start; };
-  symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), same_start), symbols_.end());
+  std::ranges::sort(symbols_, {}, [](const Entry& each) { return std::pair(each.start, each.name); });
 }
 
 void FunctionIndex::add_symbols(Elf_Scn* table, AddressRange starts) {
+  // A mebibyte and a half of the table.
+  constexpr size_t symbols_at_once = 65536;
   GElf_Shdr header;
-  Elf_Data* data = table ? elf_getdata(table, nullptr) : nullptr;
-  if (!data || !gelf_getshdr(table, &header)) return;
-  GElf_Sym symbol;
-  for (int i = 0; gelf_getsym(data, i, &symbol); ++i) {
+  const Elf_Data* data = table ? elf_getdata(table, nullptr) : nullptr;
+  if (!data || data->d_type != ELF_T_SYM || !gelf_getshdr(table, &header)) return;
+  const Elf_Data* names = elf_rawdata(elf_getscn(file_.handle(), header.sh_link), nullptr);
+  if (!names || !names->d_buf) return;
+  names_ = {static_cast<const char*>(names->d_buf), names->d_size};
+
+  const std::span all(static_cast<const Elf64_Sym*>(data->d_buf), data->d_size / sizeof(Elf64_Sym));
+  if (starts.end == UINT64_MAX) symbols_.reserve(all.size());
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (i % symbols_at_once == symbols_at_once - 1) file_.release_pages();
+    const Elf64_Sym& symbol = all[i];
     const int type = GELF_ST_TYPE(symbol.st_info);
     const bool assembly_label = type == STT_NOTYPE && GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
     if ((type != STT_FUNC && !assembly_label) || symbol.st_shndx == SHN_UNDEF) continue;
-    if (!starts.contains(symbol.st_value)) continue;
-    const char* name = elf_strptr(file_.handle(), header.sh_link, symbol.st_name);
-    if (name && *name) symbols_.push_back({symbol.st_value, symbol.st_size, name});
+    if (starts.contains(symbol.st_value) && symbol.st_name != 0 && symbol.st_name < names_.size())
+      symbols_.push_back({symbol.st_value, static_cast<uint32_t>(symbol.st_size), symbol.st_name});
   }
+}
+
+std::string_view FunctionIndex::name_of(const Entry& symbol) const {
+  return until_zero(names_.substr(symbol.name));
+}
+
+const FunctionIndex::Entry& FunctionIndex::best_alias(const Entry& last) const {
+  // A linker that folds equal functions can give one thousands of names.
+  constexpr ptrdiff_t most_compared = 16;
+  const Entry* best = &last;
+  for (const Entry* each = &last; each != symbols_.data() && &last - each < most_compared;) {
+    if ((--each)->start != last.start) break;
+    const bool is_better = each->size != best->size ? each->size > best->size
+                                                    : obscurity(name_of(*each)) < obscurity(name_of(*best));
+    if (is_better) best = each;
+  }
+  return *best;
 }
 
 std::optional<ElfFunction> FunctionIndex::find_once(const ElfFile& file, uint64_t address) {
@@ -53,17 +74,24 @@ std::optional<ElfFunction> FunctionIndex::find_once(const ElfFile& file, uint64_
 }
 
 std::optional<ElfFunction> FunctionIndex::find(uint64_t address) {
-  const Entry* symbol = last_starting_by(symbols_, address);
-  if (symbol && address - symbol->start < symbol->size) {
-    return ElfFunction{{symbol->start, symbol->start + symbol->size}, without_version(symbol->name)};
+  const auto symbol_by = [&](uint64_t place) {
+    const Entry* last = last_starting_by(symbols_, place);
+    return last ? &best_alias(*last) : nullptr;
+  };
+  const Entry* symbol = symbol_by(address);
+  if (symbol && address - symbol->start < symbol->size)
+    return ElfFunction{{symbol->start, symbol->start + symbol->size}, without_version(name_of(*symbol))};
+
+  if (!unwind_ranges_) {
+    unwind_ranges_ = read_unwind_ranges(file_);
+    file_.release_pages();
   }
-  if (!unwind_ranges_) unwind_ranges_ = read_unwind_ranges(file_);
   const AddressRange* range = last_starting_by(*unwind_ranges_, address);
   if (!range || !range->contains(address)) return std::nullopt;
   // A symbol without a size still names the unwind range that starts at it.
-  symbol = last_starting_by(symbols_, range->start);
+  symbol = symbol_by(range->start);
   const bool named = symbol && symbol->start == range->start && symbol->size == 0;
-  return ElfFunction{*range, named ? without_version(symbol->name) : ""};
+  return ElfFunction{*range, named ? without_version(name_of(*symbol)) : ""};
 }
 
 }  // namespace jobwake

@@ -27,15 +27,20 @@ class FunctionIndex {
  private:
   struct Entry {
     uint64_t start;
-    uint64_t size;
-    const char* name;
+    uint32_t size;
+    uint32_t name;  ///< Its place in `names_`, which is read only for the functions that are asked for.
   };
 
   /// Of the symbols that start in the range.
   FunctionIndex(const ElfFile& file, AddressRange starts);
   void add_symbols(Elf_Scn* table, AddressRange starts);
 
+  std::string_view name_of(const Entry& symbol) const;
+  /// Of those that start where this one does, which is the last of them.
+  const Entry& best_alias(const Entry& last) const;
+
   const ElfFile& file_;
+  std::string_view names_;
   std::vector<Entry> symbols_;
   std::optional<std::vector<AddressRange>> unwind_ranges_;
 };

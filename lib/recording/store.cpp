@@ -116,4 +116,13 @@ std::string_view intended_name(std::string_view name) { return name.substr(0, na
 
 std::string user_directory_name(uid_t user) { return name_part(user_name(user)); }
 
+bool is_named_for_step(std::string_view name, std::string_view step) {
+  return name.starts_with(name_part(step) + ".");
+}
+
+std::optional<uint64_t> start_in_name(std::string_view name) {
+  const std::vector<std::string_view> parts = split(name, '.');
+  return parts.size() == 4 ? parse_number<uint64_t>(parts[2], 16) : std::nullopt;
+}
+
 }  // namespace jobwake

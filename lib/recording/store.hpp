@@ -70,4 +70,8 @@ std::string_view intended_name(std::string_view name);
 /// The name of a user's directory in the store.
 std::string user_directory_name(uid_t user);
 
+/// What the name of a file in the store says. A pack's says neither.
+bool is_named_for_step(std::string_view name, std::string_view step);
+std::optional<uint64_t> start_in_name(std::string_view name);
+
 }  // namespace jobwake

@@ -129,9 +129,13 @@ void Collector::keep_books(Instant now) {
 }
 
 void Collector::offer_new_modules() {
+  if (table_.modules().is_full())
+    recorder_.add_problem(
+        fmt::format("only the first {} files of code have names", ModuleCache::max_modules));
   for (const std::shared_ptr<CodeModule>& module : table_.modules().take_new_modules()) {
     if (matches_any(settings_.programs_left_alone, base_name(module->record().path))) continue;
     for (const auto& probe : probes_) probe->on_module(module);
+    if (module->file()) module->file()->release_pages();
   }
 }
 

@@ -30,6 +30,7 @@ TEST_F(Damage, ADamagedBlockCostsOnlyItself) {
   write_text(work() / "hurt.jwk", bytes);
   EXPECT_EQ(folded("hurt.jwk").text(), folded().text());
   EXPECT_THAT(run("jobwake export hurt.jwk").err, HasSubstr("hurt.jwk is damaged"));
+  EXPECT_THAT(output("jobwake summary hurt.jwk"), HasSubstr("hurt.jwk is damaged"));
 }
 
 TEST_F(Damage, WhatIsNoRecordingGetsAClearError) {

@@ -37,8 +37,20 @@ void CodeModule::set_memory_short(bool is_short) {
 const FrameRule& CodeModule::rule_at(uint64_t address) {
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = rules_.try_emplace(address);
-  if (is_new && file_) entry->second = read_rule(address);
+  if (is_new && file_) {
+    entry->second = read_rule(address);
+    release_pages_now_and_then();
+  }
   return entry->second;
+}
+
+/// Each new address has the kernel map a few hundred KiB of tables, names and code. PyTorch has 100 MiB of
+/// them.
+void CodeModule::release_pages_now_and_then() {
+  constexpr size_t addresses_at_once = 16;
+  constexpr size_t large_file_bytes = size_t{4} << 20;
+  if (rules_.size() % addresses_at_once == 0 && record_.size_bytes > large_file_bytes)
+    file_.value().release_pages();
 }
 
 FrameRule CodeModule::read_rule(uint64_t address) {

@@ -34,6 +34,7 @@ class CodeModule {
 
  private:
   FrameRule read_rule(uint64_t address);
+  void release_pages_now_and_then();
 
   Module record_;
   std::optional<ElfFile> file_;

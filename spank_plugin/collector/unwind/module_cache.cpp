@@ -7,8 +7,6 @@
 namespace jobwake {
 namespace {
 
-constexpr size_t max_modules = 60000;
-
 /// Device numbers are no test: on overlayfs and btrfs, stat gives other ones than the mapping has.
 bool is_mapped_file(const struct stat& status, const MappedFile& mapped) {
   // A linker's new file often gets the inode of the one that it replaces. A time in the future is only a
@@ -60,7 +58,7 @@ std::optional<ElfFile> open_elf(const FoundFile& found, const std::string& path)
 std::shared_ptr<CodeModule> ModuleCache::module_for(Module record, uint64_t inode, const auto& open,
                                                     bool is_callers_own) {
   const auto key = std::tuple(record.path, inode, record.size_bytes, record.modified_ns);
-  if (entries_.size() >= max_modules && !entries_.contains(key)) return nullptr;
+  if (is_full() && !entries_.contains(key)) return nullptr;
   Entry& entry = entries_[key];
   entry.used = true;
   if (entry.module) return entry.module;

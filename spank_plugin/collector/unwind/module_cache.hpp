@@ -29,6 +29,11 @@ inline std::string_view without_deleted_mark(std::string_view path) {
 
 class ModuleCache {
  public:
+  static constexpr size_t max_modules = 60000;
+
+  /// Further files are then code without a file.
+  bool is_full() const { return entries_.size() >= max_modules; }
+
   Mapping resolve(pid_t process, const MappedFile& mapped);
 
   /// Closes the files that no process has mapped since the last call. On NFS, an open file keeps the job

@@ -1,0 +1,87 @@
+#include "analyzer/jobs/latest_recordings.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "analyzer/jobs/job_name.hpp"
+#include "lib/slurm/account.hpp"
+
+namespace jobwake {
+
+namespace {
+
+/// One job's directory of one day.
+struct Candidate {
+  const JobDirectory* directory = nullptr;
+  /// None of its steps has started later. At first that is known only from the directory's own time.
+  uint64_t latest_start_us = 0;
+  uint64_t earliest_start_us = 0;
+};
+
+std::vector<Candidate> latest_changed_first(const std::vector<JobDirectory>& directories) {
+  std::vector<Candidate> candidates;
+  for (const JobDirectory& directory : directories) {
+    struct stat status {};
+    if (::lstat(directory.path.c_str(), &status) == 0)
+      candidates.push_back({&directory, modified_ns(status) / 1000 + clock_slack_s * 1'000'000});
+  }
+  std::ranges::sort(candidates, std::greater(), &Candidate::latest_start_us);
+  return candidates;
+}
+
+/// False if it has no recording.
+bool read_starts(Candidate& candidate) {
+  const std::vector<fs::path> files = list_recordings(candidate.directory->path);
+  const uint64_t bound_us = std::exchange(candidate.latest_start_us, 0);
+  candidate.earliest_start_us = UINT64_MAX;
+  for (const fs::path& file : files) {
+    const std::optional<uint64_t> start_us = start_in_name(file.filename().native());
+    candidate.latest_start_us = std::max(candidate.latest_start_us, start_us.value_or(bound_us));
+    candidate.earliest_start_us = std::min(candidate.earliest_start_us, start_us.value_or(0));
+  }
+  return !files.empty();
+}
+
+/// Those of one day that may be among its `count` latest. A few more stand in for any that cannot be read, or
+/// that only go on from the day before.
+std::set<std::string> latest_jobs_of(const std::vector<JobDirectory>& directories, size_t count) {
+  constexpr size_t spare = 16;
+  std::multiset<uint64_t> latest_starts_us;
+  const auto is_too_early = [&](const Candidate& each) {
+    return latest_starts_us.size() > spare && latest_starts_us.size() - spare == count &&
+           each.latest_start_us < *latest_starts_us.begin();
+  };
+  std::vector<Candidate> seen;
+  for (Candidate& candidate : latest_changed_first(directories)) {
+    if (is_too_early(candidate)) break;
+    if (!read_starts(candidate)) continue;
+    seen.push_back(candidate);
+    latest_starts_us.insert(candidate.earliest_start_us);
+    if (latest_starts_us.size() > spare && latest_starts_us.size() - spare > count)
+      latest_starts_us.erase(latest_starts_us.begin());
+  }
+  std::set<std::string> jobs;
+  for (const Candidate& candidate : seen) {
+    if (!is_too_early(candidate)) jobs.insert(without_component(candidate.directory->name.job));
+  }
+  return jobs;
+}
+
+}  // namespace
+
+std::vector<fs::path> latest_recordings(const fs::path& store, Whose whose, size_t limit) {
+  std::vector<fs::path> paths;
+  std::set<std::string> jobs;
+  for (const auto& [date, days] : list_days(store, whose)) {
+    std::vector<JobDirectory> directories;
+    for (const fs::path& day : days) std::ranges::move(list_jobs(day), std::back_inserter(directories));
+    if (jobs.size() < limit) jobs.merge(latest_jobs_of(directories, limit));
+    for (const JobDirectory& directory : directories) {
+      if (jobs.contains(without_component(directory.name.job)))
+        std::ranges::move(list_recordings(directory.path), std::back_inserter(paths));
+    }
+  }
+  return paths;
+}
+
+}  // namespace jobwake
