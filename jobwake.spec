@@ -20,9 +20,9 @@ ExclusiveArch: x86_64
 BuildRequires: cmake >= 3.22, make, pkgconfig, elfutils-devel, libseccomp-devel, libzstd-devel, lz4-devel, pcre2-devel
 BuildRequires: xxhash-devel, zlib-devel, cli11-devel, fmt-devel, json-devel, protozero-devel, tomlplusplus-devel
 %if 0%{?rhel} == 8
-BuildRequires: gcc-toolset-13-gcc-c++
+BuildRequires: gcc-toolset-13-gcc-c++, gcc-toolset-13-binutils-devel
 %else
-BuildRequires: gcc-c++ >= 11, libstdc++-static
+BuildRequires: gcc-c++ >= 11, libstdc++-static, binutils-devel
 %endif
 %{!?slurm_prefix:BuildRequires: slurm-devel}
 

@@ -29,6 +29,22 @@ std::optional<ElfFile> ElfFile::vdso() {
   return adopt(elf_memory(image.data(), image.size()));
 }
 
+std::optional<ElfFile> ElfFile::of_object(std::string bytes) {
+  auto own = std::make_unique<std::string>(std::move(bytes));
+  elf_version(EV_CURRENT);
+  std::optional<ElfFile> file = adopt(elf_memory(own->data(), own->size()));
+  if (!file) return file;
+  GElf_Shdr header;
+  for (Elf_Scn* each = nullptr; (each = elf_nextscn(file->handle(), each)) && gelf_getshdr(each, &header);) {
+    const bool is_whole = header.sh_offset <= own->size() && header.sh_size <= own->size() - header.sh_offset;
+    if ((header.sh_flags & SHF_EXECINSTR) && header.sh_addr != 0 && header.sh_size != 0 && is_whole)
+      file->code_segments_.push_back(
+          {.p_offset = header.sh_offset, .p_vaddr = header.sh_addr, .p_filesz = header.sh_size});
+  }
+  file->own_bytes_ = std::move(own);
+  return file;
+}
+
 std::optional<ElfFile> ElfFile::adopt(Elf* elf) {
   ElfFile file;
   file.elf_.reset(elf);

@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -36,6 +37,9 @@ class ElfFile {
   /// The vDSO of this kernel, which every 64-bit process shares.
   static std::optional<ElfFile> vdso();
 
+  /// An object without segments, as a compiler makes it at run time. Its sections must have their addresses.
+  static std::optional<ElfFile> of_object(std::string bytes);
+
   Elf* handle() const { return elf_.get(); }
   std::string_view bytes() const { return {reinterpret_cast<const char*>(image_.data()), image_.size()}; }
   uint64_t entry_point() const { return entry_point_; }
@@ -46,6 +50,8 @@ class ElfFile {
   Elf_Scn* section(std::string_view name) const;
   /// The address of the byte at `offset`, for the page-aligned offset of an executable mapping.
   std::optional<uint64_t> code_address_of_offset(uint64_t offset) const;
+  const std::vector<GElf_Phdr>& code_segments() const { return code_segments_; }
+
   /// The code from `address` to the end of its segment.
   std::span<const uint8_t> code_at(uint64_t address) const;
 
@@ -56,6 +62,7 @@ class ElfFile {
  private:
   static std::optional<ElfFile> adopt(Elf* elf);
 
+  std::unique_ptr<std::string> own_bytes_;
   Owned<Elf, elf_end> elf_;
   std::span<const uint8_t> image_;
   std::vector<GElf_Phdr> code_segments_;

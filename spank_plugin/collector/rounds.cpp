@@ -122,6 +122,7 @@ uint64_t Rounds::run(Looks looks) {
   const std::vector<LiveThread*> due = choose_threads(looks);
   const Duration period(recorder_.progress().sample_period_ns);
   note_samples(samples_, table_, period);
+  learn_jit_code(samples_, table_);
   pool_.run([&](size_t worker) { unwind_and_look(worker, due); });
   complete_samples(samples_, {period, source_.samples->tick()}, pool_, unwinders_);
   add_samples(samples_, recorder_, unwinders_.front());

@@ -17,6 +17,16 @@ void note_samples(std::vector<Sample>& samples, const ProcessTable& table, Durat
   std::erase_if(samples, [&](const Sample& sample) { return table.is_left_alone(*sample.thread->process); });
 }
 
+void learn_jit_code(std::span<Sample> samples, ProcessTable& table) {
+  std::map<const LiveProcess*, bool> has_new_code;
+  for (Sample& sample : samples) {
+    LiveProcess& process = *sample.thread->process;
+    const auto [known, is_first] = has_new_code.try_emplace(&process);
+    if (is_first) known->second = table.add_jit_code(process);
+    if (known->second) sample.space = process.space;
+  }
+}
+
 void unwind_samples(std::span<Sample> samples, const WorkerPool& pool, size_t worker, Unwinder& unwinder) {
   for (Sample& sample : samples) {
     if (pool.worker_of(sample.cpu) != worker || !sample.registers.has(Registers::pc)) continue;

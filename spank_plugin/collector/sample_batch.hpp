@@ -12,6 +12,9 @@ namespace jobwake {
 /// Tells each thread's watch of its samples, and drops those of programs that are left alone.
 void note_samples(std::vector<Sample>& samples, const ProcessTable& table, Duration period);
 
+/// For the processes that have run, and so may have compiled more.
+void learn_jit_code(std::span<Sample> samples, ProcessTable& table);
+
 /// On a worker: unwinds the samples of its CPUs, each from its own copy of the stack.
 void unwind_samples(std::span<Sample> samples, const WorkerPool& pool, size_t worker, Unwinder& unwinder);
 

@@ -42,6 +42,14 @@ bool has_started;
   for (;;) kernel(SYS_exit_group, status);
 }
 
+/// Julia announces what it compiles to debuggers only under this variable.
+void ask_julia_for_names() {
+  if (!__progname || !equal(__progname, "julia")) return;
+  using SetVariable = int(const char*, const char*, int);
+  if (void* set = find_function("setenv", Among::c_library))
+    reinterpret_cast<SetVariable*>(set)("ENABLE_GDBLISTENER", "1", 0);
+}
+
 [[gnu::constructor]] void before_main() {
   // Each fork would otherwise look these up for itself.
   next_exit.get();
@@ -52,6 +60,7 @@ bool has_started;
   if (in_mpi_program && watching_family()) hook_mpi_in_new_modules();
   has_started = true;
   follow_into_apptainer(watching_family() != nullptr);
+  if (watching_family()) ask_julia_for_names();
   watch_execs(shared != nullptr);
   if (shared) hold_at_start(*shared);
 }

@@ -161,14 +161,35 @@ growth() {
 }
 
 large_frames() {
-  echo "== Frames larger than the stack copy, and Python"
+  echo "== Frames larger than the stack copy"
   gfortran -O2 -g -fno-inline -o forecast "$tests/programs/automatic_arrays.f90"
   jobwake run -- ./forecast 2>/dev/null
   jobwake report last | grep -E 'winds|tides|complete paths|Cost'
-  jobwake run -- /usr/bin/python3 -c 'import time
-end = time.time() + 12
-while time.time() < end: sum(i * i for i in range(200))' 2>/dev/null &
-  sleep 4
-  calculate "The collector in its steady state, for one Python thread: %.2f%% of one core" "$(cpu_rate "$collector" 7) / 1e4"
+}
+
+pytorch() {
+  local python=$peers/pytorch/bin/python3
+  echo "== PyTorch on one CPU for 30 s, with its import"
+  jobwake run -- "$python" "$tests/programs/torch_bench.py" 30 2>/dev/null
+  jobwake report last | grep -E 'complete paths|Cost'
+  "$python" "$tests/programs/torch_bench.py" 30 &
+  TIMEFORMAT='py-spy --nonblocking: %U s of CPU time, and %S s in the kernel'
+  time "$peers/py-spy/bin/py-spy" record --nonblocking -r 101 -d 29 -f raw -o spied -p $! >/dev/null
   wait $!
+}
+
+python_thread() {
+  local ours theirs loop='import time
+end = time.time() + 12
+while time.time() < end: sum(i * i for i in range(200))'
+  echo "== One busy thread of Python at 101 Hz"
+  jobwake run -- /usr/bin/python3 -c "$loop" 2>/dev/null &
+  sleep 4
+  ours=$(cpu_rate "$collector" 7)
+  wait $!
+  "$peers/py-spy/bin/py-spy" record --nonblocking -r 101 -f raw -o "$work/spied" -- /usr/bin/python3 -c "$loop" >/dev/null &
+  sleep 4
+  theirs=$(cpu_rate "^$peers/py-spy/bin/py-spy .* $work/spied" 7)
+  wait $! || true
+  calculate "The collector takes $ours us a second, and py-spy --nonblocking $theirs: %.2f of it" "$ours / $theirs"
 }

@@ -81,4 +81,15 @@ TEST_F(Command, OpensEveryFormatVersion) {
   EXPECT_DOUBLE_EQ(entry_of(all["functions"], "react")["total"]["seconds"], 0.999977);
 }
 
+using Lookup = Sandbox;
+
+TEST_F(Lookup, OfTheLatestJobOpensFewOthers) {
+  output("for job in $(seq 60); do jobwake run -- true; done; jobwake run -- sh -c true");
+  // A job's directory changes long after its start.
+  output("touch $(ls -dtr ../store/*/2*/run-* | head -n 30)");
+  EXPECT_EQ(report()["job"]["name"], "sh");
+  const std::string opened = output("strace -f -e openat jobwake list -n 1 2>&1 | grep -o '[^/]*jwk' | sort -u");
+  EXPECT_THAT(lines_of(opened).size(), testing::AllOf(testing::Gt(0), testing::Lt(20)));
+}
+
 }  // namespace jobwake::test

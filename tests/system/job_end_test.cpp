@@ -51,6 +51,11 @@ TEST_F(JobEnd, HasTheVerdictAfterATimeLimit) {
               ContainsRegex(fmt::format("time.* while hung.*Rank 2 on n3 .*mishaps.c:{}", line("stuck"))));
 }
 
+TEST_F(JobEnd, OfAStepOpensNoOtherStep) {
+  output("salloc sh -c 'for step in 0 1 2; do srun --profile-calls true; done'");
+  EXPECT_EQ(output("strace -f -e openat jobwake summary 1.1 2>&1 | grep -o '/[^/.]*[.]n1[.]' | sort -u"), "/1.n1.\n");
+}
+
 TEST_F(JobEnd, IsSilentUnderAPolicyUnlessItFailed) {
   write_settings("[policy]\npartitions = ['*']");
   EXPECT_EQ(verdict_of("-c4", program("split") + " 1 0"), "");

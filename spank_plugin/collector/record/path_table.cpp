@@ -5,6 +5,7 @@
 #include "lib/recording/failure_records.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/collector/unwind/call_site.hpp"
+#include "spank_plugin/collector/unwind/jit_code.hpp"
 #include "spank_plugin/collector/unwind/script_module.hpp"
 
 namespace jobwake {
@@ -14,7 +15,8 @@ namespace {
 uint64_t address_key(uint32_t module, uint64_t address) { return uint64_t{module} << 48 ^ address; }
 
 uint64_t key_of(const Frame& frame) {
-  return frame.module ? address_key(frame.module->record().id, frame.address) : 0;
+  const Frame named = named_if_jit(frame);
+  return named.module ? address_key(named.module->record().id, named.address) : 0;
 }
 
 template <class T>
@@ -60,11 +62,11 @@ uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room roo
     }
     // The rank library only passes the program's call on.
     if (frame->module && frame->module->is_rank_library() && &*frame != &path.frames.front()) continue;
-    const uint32_t site = site_of(*frame, limit);
+    const uint32_t site = site_of(named_if_jit(*frame), limit);
     if (paths_.size() >= limit && !path_ids_.find(pair_key(id, site))) {
       overflowed_ |= limit_ == max_paths_;
       was_cramped_ |= limit_ < max_paths_;
-      id = child(incomplete_root, site_of(path.frames.front(), limit));
+      id = child(incomplete_root, site_of(named_if_jit(path.frames.front()), limit));
       break;
     }
     const uint32_t parent = std::exchange(id, child(id, site));

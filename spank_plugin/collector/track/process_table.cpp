@@ -55,6 +55,7 @@ std::shared_ptr<LiveProcess> ProcessTable::add_child(LiveProcess& parent, pid_t 
                                  .program = from.program,
                                  .launched = from.launched});
   child->space = parent.space;
+  child->jit_code = parent.jit_code;
   child->parent = parent.weak_from_this();
   child->name = parent.name;
   parent.latest_child = child->id;
@@ -144,6 +145,7 @@ void ProcessTable::on_exec(pid_t process, std::string name, Instant time) {
   // Its path follows with its first mapping, if that is ever seen.
   record.program = thread->log.change().name = std::move(name);
   thread->process->space = std::make_shared<AddressSpace>();
+  thread->process->jit_code = {};
   thread->process->program_unnamed = true;
   thread->process->memory = {};
   recorder_.end_program(record.id);
@@ -162,7 +164,22 @@ void ProcessTable::on_mapping(pid_t thread, const MappedFile& mapped) {
     recorder_.change_process(process.id).program = mapping.module->record().path;
   }
   if (process.space.use_count() > 1) process.space = std::make_shared<AddressSpace>(*process.space);
+  // A compiler's memory becomes executable piece by piece, and that must not hide the code that is known
+  // there.
+  const Mapping* before = process.space->find(mapping.start);
+  if (!mapping.module && before && before->module->record().id == jit_module) return;
+  process.jit_code.consider(mapping);
   process.space->add(std::move(mapping));
+}
+
+bool ProcessTable::add_jit_code(LiveProcess& process) {
+  const std::vector<Mapping> added = process.jit_code.take_new(process.pid);
+  if (added.empty()) return false;
+  if (JitCode::is_full())
+    recorder_.add_problem("some code that was compiled at run time has no names: there is too much");
+  process.space = std::make_shared<AddressSpace>(*process.space);
+  for (const Mapping& mapping : added) process.space->add(mapping);
+  return true;
 }
 
 void ProcessTable::on_exit(pid_t thread, Instant time) {
@@ -206,6 +223,7 @@ std::shared_ptr<AddressSpace> ProcessTable::resolve(const LiveProcess& process,
     }
     space->add(std::move(mapping));
   }
+  for (const Mapping& mapping : process.jit_code.mappings()) space->add(mapping);
   return space;
 }
 
@@ -215,6 +233,8 @@ bool ProcessTable::reread_mappings(LiveProcess& process) {
   if (mappings.empty()) return false;
   process.program_unnamed = false;
   process.space = resolve(process, mappings);
+  for (const Mapping& mapping : process.space->mappings()) process.jit_code.consider(mapping);
+  add_jit_code(process);
   const std::string program = read_program_path(process.pid);
   if (!program.empty() && program == without_deleted_mark(program))
     recorder_.change_process(process.id).program = program;

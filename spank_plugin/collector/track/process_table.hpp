@@ -10,6 +10,7 @@
 #include "spank_plugin/collector/track/footprint.hpp"
 #include "spank_plugin/collector/track/join_trust.hpp"
 #include "spank_plugin/collector/track/thread_watch.hpp"
+#include "spank_plugin/collector/unwind/jit_code.hpp"
 
 namespace jobwake {
 
@@ -22,6 +23,7 @@ struct LiveProcess : std::enable_shared_from_this<LiveProcess> {
   std::string latest_child_name;  ///< Empty until that has started a program.
   /// Shared with its forks and with samples yet to be unwound, so it is copied before a change.
   std::shared_ptr<AddressSpace> space = std::make_shared<AddressSpace>();
+  JitCode jit_code;
   uint32_t exec_count = 0;
   size_t thread_count = 0;
   Instant seen_alive;  ///< The latest look or sample that found one of its threads so.
@@ -79,6 +81,8 @@ class ProcessTable {
   LiveThread* find_or_adopt(pid_t process, pid_t thread);
   /// Takes in the tasks whose exec went unreported.
   void adopt_started_tasks();
+  /// Adds what the process has compiled since the last call. False if that is nothing.
+  bool add_jit_code(LiveProcess& process);
   /// False if they cannot be read.
   bool reread_mappings(LiveProcess& process);
   std::shared_ptr<AddressSpace> resolve(const LiveProcess& process, const std::vector<MappedFile>& mappings);

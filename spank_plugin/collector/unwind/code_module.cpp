@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include "lib/binary/symbols.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
@@ -79,6 +80,16 @@ bool CodeModule::holds_python() {
     holds_python_ = file_ && exported_symbol(*file_, "PyEval_EvalCode");
   });
   return holds_python_;
+}
+
+std::optional<uint64_t> CodeModule::jit_list() {
+  std::call_once(jit_list_sought_, [&] {
+    const std::lock_guard lock(mutex_);
+    // A library that has LLVM linked into it may hide the name.
+    const bool may_hide_it = contains_any(base_name(record_.path), {"llvm", "LLVM"});
+    if (file_) jit_list_ = (may_hide_it ? defined_symbol : exported_symbol)(*file_, "__jit_debug_descriptor");
+  });
+  return jit_list_;
 }
 
 std::optional<ElfFunction> CodeModule::function_at(uint64_t address) {

@@ -11,6 +11,9 @@
 
 namespace jobwake {
 
+/// The id of every object that was compiled at run time. It is never recorded.
+constexpr uint32_t jit_module = script_module - 1;
+
 class CodeModule {
  public:
   /// Without a file, the module has no rules and no functions.
@@ -31,6 +34,8 @@ class CodeModule {
   const FrameRule& rule_at(uint64_t address);
   std::optional<ElfFunction> function_at(uint64_t address);
   bool holds_python();
+  /// The address of its `__jit_debug_descriptor`.
+  std::optional<uint64_t> jit_list();
 
  private:
   FrameRule read_rule(uint64_t address);
@@ -45,6 +50,8 @@ class CodeModule {
   bool is_rank_library_ = record_.path.ends_with("/libjobwake_rank.so");
   std::once_flag python_sought_;
   bool holds_python_ = false;
+  std::once_flag jit_list_sought_;
+  std::optional<uint64_t> jit_list_;
 
   std::mutex mutex_;
   bool memory_short_ = false;
