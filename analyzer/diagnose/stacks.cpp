@@ -64,9 +64,8 @@ void StackTable::find_own_frame(Stack& stack, const std::vector<std::string>& fo
     const Location& location = names.locations[stack.frames[frame]];
     const Function& function = names.functions[location.function];
     if (!names.is_of_program(stack.frames[frame]) || matches_any(foreign, function.name)) continue;
-    // What was compiled at run time has neither file nor line.
-    const bool is_compiled_script = function.interpreted && function.module.empty() && !function.name.starts_with('[');
-    const bool is_telling = (location.line != 0 && function.maker == Maker::user) || is_compiled_script;
+    const bool is_compiled_at_run_time = function.interpreted && function.module.empty();
+    const bool is_telling = (location.line != 0 || is_compiled_at_run_time) && function.maker == Maker::user;
     const bool says_more =
         stack.own_frame && function.interpreted && function_at(stack.frames[*stack.own_frame]).is_unnamed();
     if (!stack.own_frame || is_telling || says_more) stack.own_frame = frame;

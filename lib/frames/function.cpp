@@ -71,10 +71,14 @@ Function compiled_function(std::string name, std::string_view symbol, const std:
 Function interpreted_function(std::string name, const std::string& source) {
   const Holdup holdup = holdup_of_python(name, source);
   const KnownFrame& known = known_frames().find(name, source);
+  // What was compiled at run time has no file, and neither has a marker.
+  const Maker maker = !source.empty()         ? maker_of_python(source)
+                      : name.starts_with('[') ? Maker::none
+                                              : Maker::user;
   return {.name = std::move(name),
           .module = source,
           .role = role_with(known.meanings, FrameRole::program),
-          .maker = source.empty() ? Maker::none : maker_of_python(source),
+          .maker = maker,
           .interpreted = true,
           .holdup = holdup,
           .meanings = known.meanings,

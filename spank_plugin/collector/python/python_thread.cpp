@@ -234,6 +234,10 @@ bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, Cal
     reader_.codes().forget_freed(*interpreter.layout(), memory);
   }
   holds |= in_time && all_callees(is_own);
+  // During a call of compiled code, the loop may keep no pointer into its bytecode.
+  const bool is_in_jit_code =
+      !callees.empty() && callees.front().module && callees.front().module->record().id == jit_module;
+  holds |= in_time && is_in_jit_code && lasting >= calls.size();
   if (!holds && in_time &&
       all_callees([&](const Frame& frame) { return is_own(frame) || serves_interpreter(frame); })) {
     path.frames.erase(path.frames.begin(), path.frames.begin() + std::ssize(callees));
