@@ -30,8 +30,9 @@ std::set<uint32_t> launching_processes(const Recording& recording) {
                         {"srun", "mpirun", "mpiexec", "orterun", "orted", "prte", "hydra_", "jobwake"}))
       launching.insert(process->id);
     if (process->launched) launching.erase(process->id);
-    if (is_container_runtime(process->program)) launching.insert(process->id);
     if (process->launched || launching.contains(process->id)) launching.insert(process->parent);
+    // Its parent may be the very process that becomes the container's program.
+    if (is_container_runtime(process->program)) launching.insert(process->id);
   }
   return launching;
 }

@@ -58,6 +58,10 @@ TEST_P(ApptainerWith, HasTheProfileAndTheCrashLineAfterTheImageIsGone) {
   EXPECT_GT(folded("1").seconds("main;nap"), 0.8);
   EXPECT_THAT(output("jobwake report 1"), testing::ContainsRegex("burn \\(split.c:[0-9]+\\)"));
   EXPECT_EQ(notes("1"), "[]");
+  EXPECT_NEAR(report("1")["time"]["other_blocking"]["seconds"], 1, 0.25);
+  EXPECT_THAT(report("1")["findings"].dump(), Not(HasSubstr("unused_cpus")));
+  EXPECT_THAT(output("jobwake nightly --since yesterday --until @$(($(date +%s) + 1))"),
+              Not(HasSubstr("apptainer")));
 
   EXPECT_EQ(crash.status, 128 + SIGSEGV);
   EXPECT_THAT(crash.err, Not(HasSubstr("LD_PRELOAD")));

@@ -88,7 +88,8 @@ TEST_F(Lookup, OfTheLatestJobOpensFewOthers) {
   // A job's directory changes long after its start.
   output("touch $(ls -dtr ../store/*/2*/run-* | head -n 30)");
   EXPECT_EQ(report()["job"]["name"], "sh");
-  const std::string opened = output("strace -f -e openat jobwake list -n 1 2>&1 | grep -o '[^/]*jwk' | sort -u");
+  const std::string opened =
+      output("strace -f -e openat jobwake list -n 1 2>&1 | grep -o '[^/]*jwk' | sort -u");
   EXPECT_THAT(lines_of(opened).size(), testing::AllOf(testing::Gt(0), testing::Lt(20)));
 }
 

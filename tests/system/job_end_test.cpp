@@ -53,7 +53,8 @@ TEST_F(JobEnd, HasTheVerdictAfterATimeLimit) {
 
 TEST_F(JobEnd, OfAStepOpensNoOtherStep) {
   output("salloc sh -c 'for step in 0 1 2; do srun --profile-calls true; done'");
-  EXPECT_EQ(output("strace -f -e openat jobwake summary 1.1 2>&1 | grep -o '/[^/.]*[.]n1[.]' | sort -u"), "/1.n1.\n");
+  EXPECT_EQ(output("strace -f -e openat jobwake summary 1.1 2>&1 | grep -o '/[^/.]*[.]n1[.]' | sort -u"),
+            "/1.n1.\n");
 }
 
 TEST_F(JobEnd, IsSilentUnderAPolicyUnlessItFailed) {
