@@ -14,13 +14,13 @@ mount_nfs() {
 }
 
 start_nfs() {
-  local tools=$build/nfs/usr/sbin export
+  local tools=$build/nfs/usr/sbin share
   modprobe -a nfsd nfsv4
   mount -t nfsd nfsd /proc/fs/nfsd
   mkdir -p /var/lib/nfs/v4recovery /srv/nfs
   touch /var/lib/nfs/{etab,rmtab}
   mount -t tmpfs exports /srv/nfs
-  for export in trusting squashing; do mount --mkdir -t tmpfs $export /srv/nfs/$export; done
+  for share in trusting squashing; do mount --mkdir -t tmpfs $share /srv/nfs/$share; done
   "$tools/exportfs" -i -o ro,fsid=0,no_subtree_check 127.0.0.1:/srv/nfs
   "$tools/exportfs" -i -o rw,fsid=1,no_subtree_check,no_root_squash 127.0.0.1:/srv/nfs/trusting
   "$tools/exportfs" -i -o rw,fsid=2,no_subtree_check,root_squash 127.0.0.1:/srv/nfs/squashing
