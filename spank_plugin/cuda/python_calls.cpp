@@ -27,7 +27,7 @@ PythonCalls::PythonCalls()
       line_of_offset_(reinterpret_cast<int (*)(uint64_t, int)>(::dlsym(RTLD_DEFAULT, "PyCode_Addr2Line"))) {
   const auto version = reinterpret_cast<const char* (*)()>(::dlsym(RTLD_DEFAULT, "Py_GetVersion"));
   if (!version || !own_thread_state_ || !line_of_offset_) return;
-  const int minor = std::atoi(version() + std::strlen("3."));
+  const int minor = static_cast<int>(std::strtol(version() + std::strlen("3."), nullptr, 10));
   const auto* runtime = static_cast<const uint64_t*>(::dlsym(RTLD_DEFAULT, "_PyRuntime"));
   if (python::Layout layout{}; python::find_layout(minor, runtime, layout))
     layout_ = std::make_unique<python::Layout>(layout);
