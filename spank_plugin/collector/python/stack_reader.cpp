@@ -12,7 +12,6 @@ namespace {
 constexpr int most_states = 16384;
 constexpr int attempts = 4;
 
-/// The thread's id as its own process knows it, which differs in a container.
 uint64_t innermost_frame(uint64_t state, const Layout& layout, RemoteMemory& memory) {
   const uint64_t frame = memory.get(state + layout.thread.frame).value_or(0);
   const int32_t further = layout.thread.frame_in_c_frame;
