@@ -64,11 +64,12 @@ COMMAND
 } >>"$work/initrd/command"
 (cd "$work/initrd" && find . | cpio --create --format=newc --quiet) >"$work/initrd.cpio"
 
+echo "guest: should it stand still, give 'info registers -a' to QEMU's monitor at $work/monitor"
 # A slow disk, for the test that swaps.
 truncate -s 512M "$work/disk"
 qemu-system-x86_64 -nographic -no-reboot -nic none -cpu max -smp 2 -m "${GUEST_MIB:-12288}" \
   -kernel "$kernel"/boot/vmlinuz-* -initrd "$work/initrd.cpio" -append 'console=ttyS0 quiet panic=-1 mitigations=off' \
-  -drive "file=$work/disk,format=raw,if=virtio,throttling.iops-total=500" \
+  -monitor "unix:$work/monitor,server,nowait" -drive "file=$work/disk,format=raw,if=virtio,throttling.iops-total=500" \
   -virtfs local,path=/,mount_tag=host,security_model=passthrough,readonly=on,multidevs=remap </dev/null |
   sed -u 's/\r$//' | tee "$work/console"
 grep -qx 'guest: status 0' "$work/console"
