@@ -50,6 +50,9 @@ hostname guest
 echo '127.0.0.1 localhost guest' >/etc/hosts
 ip link set lo up
 sysctl -q kernel.yama.ptrace_scope=1
+# The kernel patches its scheduler when the first perf event opens and the last one closes. QEMU 7.2 may then go on
+# running the breakpoint that stood there meanwhile, on all CPUs and for ever. So one event stays open.
+perf stat -e task-clock -o /dev/null sleep infinity &
 # What systemd would have made for slurmd.
 mkdir -p /sys/fs/cgroup/system.slice/guest.service
 for group in /sys/fs/cgroup{,/system.slice}; do echo +cpuset +cpu +memory +pids >"$group/cgroup.subtree_control"; done
