@@ -14,6 +14,7 @@
 #include "analyzer/account/gpu_profile.hpp"
 #include "analyzer/account/mpi/call_sites.hpp"
 #include "analyzer/account/mpi/mismatches.hpp"
+#include "analyzer/account/packed.hpp"
 #include "analyzer/account/traffic.hpp"
 #include "analyzer/format/amounts.hpp"
 #include "analyzer/jobs/job_name.hpp"
@@ -67,6 +68,12 @@ struct SpotTime {
   uint32_t spot = 0;
   TimeKind kind = TimeKind::cpu;
   uint64_t time_us = 0;
+
+  static void numbers(auto& self, auto&& take) {
+    take(self.spot);
+    take(self.kind);
+    take(self.time_us);
+  }
 };
 
 /// A node's own rank time. An MPI or CUDA call has that of everything below it.
@@ -81,11 +88,17 @@ struct Course {
     std::array<uint32_t, activity_count> activity_ms{};  ///< Of all its threads.
     uint32_t spot = root_spot;                           ///< The one that dominated, if one did.
     uint64_t rss_bytes = 0;                              ///< Zero if it was not read.
+
+    static void numbers(auto& self, auto&& take) {
+      for (auto& time_ms : self.activity_ms) take(time_ms);
+      take(self.spot);
+      take(self.rss_bytes);
+    }
   };
 
   uint64_t started_unix_us = 0;
   uint64_t bucket_us = 0;
-  std::vector<Bucket> buckets;
+  Packed<Bucket> buckets;
 };
 
 struct HotFunction {
@@ -144,7 +157,7 @@ struct RankProfile {
   uint64_t node_memory_bytes = 0;
   uint64_t node_peak_bytes = 0;          ///< Of that memory, without cached files; 0 in older recordings.
   std::vector<NodeTime> heaviest_nodes;  ///< At most `most_heavy_nodes`, in no order.
-  std::vector<SpotTime> spot_times;      ///< Only on request.
+  Packed<SpotTime> spot_times;           ///< Only on request.
   Course course;                         ///< Only on request, and for the rank with the most memory.
 
   /// As JOB.STEP, the same for all components of a heterogeneous job.

@@ -87,6 +87,7 @@ void TreeSums::end_rank(RankProfile& rank) {
       rank.spot_times.push_back({spot, kind, time_us});
     });
   }
+  rank.spot_times.shrink_to_fit();
 }
 
 }  // namespace jobwake

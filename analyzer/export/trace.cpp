@@ -35,7 +35,7 @@ class RankTrace {
     const Course& course = rank_.course;
     uint64_t time_us =
         course.started_unix_us - std::min(course.started_unix_us, profile_.job.started_unix_us);
-    for (const Course::Bucket& bucket : course.buckets) {
+    for (const Course::Bucket& bucket : course.buckets.unpacked()) {
       move_to(nodes_of(bucket), time_us);
       count(bucket, time_us);
       time_us += course.bucket_us;

@@ -30,8 +30,9 @@ const RankProfile& largest_of(const Ranks& ranks) {
 uint32_t line_of_growth(const Profile& profile, const Course& course, size_t first) {
   Times bytes;
   uint64_t highest = 0;
-  for (size_t i = 0; i < course.buckets.size(); ++i) {
-    const Course::Bucket& bucket = course.buckets[i];
+  const std::vector<Course::Bucket> buckets = course.buckets.unpacked();
+  for (size_t i = 0; i < buckets.size(); ++i) {
+    const Course::Bucket& bucket = buckets[i];
     const Spot& spot = profile.spots[bucket.spot];
     const bool is_at_work =
         bucket.spot != root_spot && profile.function_at(spot.location).wait.kind != WaitKind::child;
@@ -111,7 +112,7 @@ std::optional<Observation> memory_growing(const StepView& step) {
   constexpr uint32_t least_growth_percent = 20;
   const auto ranks = step.all();
   const RankProfile& rank = largest_of(ranks);
-  const std::vector<Course::Bucket>& buckets = rank.course.buckets;
+  const std::vector<Course::Bucket> buckets = rank.course.buckets.unpacked();
   // The first quarter is for setting up.
   std::array<double, parts> peaks{};
   const size_t length = read_length(buckets);

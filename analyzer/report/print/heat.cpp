@@ -40,7 +40,7 @@ std::vector<HeatCell> heat_row(RankGroup group, const TimeAxis& axis) {
     const double room_us = rank.width() * static_cast<double>(course.bucket_us);
     uint64_t from_us = course.started_unix_us - std::min(course.started_unix_us, axis.start_unix_us);
     uint64_t rss_bytes = 0;
-    for (const Course::Bucket& bucket : course.buckets) {
+    for (const Course::Bucket& bucket : course.buckets.unpacked()) {
       const auto times_us = rank_time_in(bucket, room_us);
       if (bucket.rss_bytes > 0) rss_bytes = bucket.rss_bytes;
       const uint64_t until_us = from_us + course.bucket_us;

@@ -49,7 +49,7 @@ std::string group_label(const Profile& profile, RankGroup group) {
 std::vector<uint64_t> binned_times(RankGroup group, const std::vector<uint32_t>& bin_of_spot, size_t count) {
   std::vector<uint64_t> times_us(count);
   for (const RankProfile& rank : group) {
-    for (const SpotTime& each : rank.spot_times) {
+    for (const SpotTime& each : rank.spot_times.unpacked()) {
       if (each.kind != TimeKind::idle && bin_of_spot[each.spot] < count)
         times_us[bin_of_spot[each.spot]] += each.time_us;
     }
