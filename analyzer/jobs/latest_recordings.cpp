@@ -72,13 +72,19 @@ std::set<std::string> latest_jobs_of(const std::vector<JobDirectory>& directorie
 std::vector<fs::path> latest_recordings(const fs::path& store, Whose whose, size_t limit) {
   std::vector<fs::path> paths;
   std::set<std::string> jobs;
+  std::set<fs::path> owners;
   for (const auto& [date, days] : list_days(store, whose)) {
     std::vector<JobDirectory> directories;
-    for (const fs::path& day : days) std::ranges::move(list_jobs(day), std::back_inserter(directories));
+    for (const fs::path& day : days) {
+      // Once the jobs are chosen, only their owners' days can have more of them.
+      if (jobs.size() < limit || owners.contains(day.parent_path()))
+        std::ranges::move(list_jobs(day), std::back_inserter(directories));
+    }
     if (jobs.size() < limit) jobs.merge(latest_jobs_of(directories, limit));
     for (const JobDirectory& directory : directories) {
-      if (jobs.contains(without_component(directory.name.job)))
-        std::ranges::move(list_recordings(directory.path), std::back_inserter(paths));
+      if (!jobs.contains(without_component(directory.name.job))) continue;
+      owners.insert(directory.path.parent_path().parent_path());
+      std::ranges::move(list_recordings(directory.path), std::back_inserter(paths));
     }
   }
   return paths;
