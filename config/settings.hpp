@@ -68,6 +68,7 @@ struct Settings {
 
   uint32_t max_events = 16384;
   uint32_t max_inherited_events = 4;  ///< For the launchers only.
+  bool takes_excerpts = true;         ///< Likewise.
   uint32_t ring_total_mib = 64;
   uint32_t max_paths = 200000;
   uint32_t cpus_per_worker = 4;

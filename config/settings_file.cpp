@@ -102,6 +102,7 @@ std::map<std::string, Section, std::less<>> sections_of(Settings& settings) {
         {"stack_copy_kib", whole_number(settings.stack_copy_kib, 4, 63)}}},
       {"collector",
        {{"max_events", whole_number(settings.max_events, 1, 1'000'000)},
+        {"excerpts", truth(settings.takes_excerpts)},
         {"max_inherited_events", whole_number(settings.max_inherited_events, 0, 8192)},
         {"ring_total_mib", whole_number(settings.ring_total_mib, 1, 4096)},
         {"max_paths", whole_number(settings.max_paths, 100, 1'000'000)},

@@ -1,5 +1,5 @@
 jobwake_folder(jobwake_account
-  SOURCES allocation.cpp build_profile.cpp call_tree.cpp core_account.cpp course.cpp coverage.cpp gpu_ledger.cpp
+  SOURCES nameless_code.cpp allocation.cpp build_profile.cpp call_tree.cpp core_account.cpp course.cpp coverage.cpp gpu_ledger.cpp
           kernel_links.cpp members.cpp own_code.cpp programs.cpp rank_sums.cpp rankings.cpp read_job.cpp sentences.cpp
           thread_time.cpp traffic.cpp wording.cpp
           costs/cost_ledger.cpp costs/file_rows.cpp costs/request_ledger.cpp costs/thread_origins.cpp costs/time_limit.cpp

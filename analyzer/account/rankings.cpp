@@ -37,7 +37,7 @@ uint32_t credited_line(const Profile& profile, const Spot& spot) {
       continue;
     }
     const Function& function = profile.function_at(line);
-    if (profile.names.locations[line].inlined || function.module.empty() || is_startup(profile, node))
+    if (profile.names.locations[line].inlined || function.maker == Maker::none || is_startup(profile, node))
       continue;
     const bool is_of_program = profile.names.is_of_program(line);
     if (is_of_program && function.maker == Maker::user) return line;

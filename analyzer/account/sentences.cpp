@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/account/core_account.hpp"
+#include "analyzer/account/nameless_code.hpp"
 #include "analyzer/account/programs.hpp"
 #include "analyzer/account/wording.hpp"
 #include "analyzer/format/amounts.hpp"
@@ -98,7 +99,10 @@ std::string time_sentence(const Profile& profile) {
     parts.push_back(fmt::format("{} {}", percent_text(share, 0), words_for(activity, profile).phrase));
   }
   std::string sentence = "Time: " + join(parts, ", ") + ".";
-  if (const ProgramUse* program = program_instead_of_function(profile)) {
+  if (is_mostly_nameless(profile)) {
+    sentence += fmt::format(" {} is in code without a file, which gets names {}.",
+                            percent_text(profile.share(nameless_us(profile)), 0), way_to_names(profile));
+  } else if (const ProgramUse* program = program_instead_of_function(profile)) {
     sentence += fmt::format(" {} has {} of the CPU time, in {}.", program->name,
                             percent_text(std::min(1.0, ratio(program->cpu_us, profile.cpu_us)), 0),
                             count_of(program->runs, "run"));

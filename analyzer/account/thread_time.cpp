@@ -121,6 +121,7 @@ uint64_t ThreadTimeDealer::deal_blocked(const PathAmounts& blocked_us, const Thr
     const bool is_for_children =
         part.supervises && (activity == Activity::other_blocking || activity == Activity::socket);
     const bool idle = part.launches || is_on_inner_pipe || is_for_children || serves(node) ||
+                      tree_.traits(node).meanings.has(Meaning::launch) ||
                       is_idle(tree_.function_of(node).wait, activity, helper, has_children);
     if (is_on_inner_pipe && !part.launches && thread.main) pipe_wait_us += blocked_us.amounts[i];
     add(spot, blocked_us.amounts[i], idle ? TimeKind::idle : TimeKind::off_cpu, rank);

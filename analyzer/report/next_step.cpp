@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "analyzer/account/nameless_code.hpp"
 #include "analyzer/account/programs.hpp"
 #include "analyzer/account/sentences.hpp"
 #include "analyzer/account/wording.hpp"
@@ -36,6 +37,8 @@ std::string next_step_for(const Profile& profile, const std::vector<Finding>& fi
   if (profile.ranks.empty()) return "See under Coverage why no rank was recorded.";
   if (!findings.empty() && findings.front().stake != Stake::request)
     return printable(findings.front().next_step);
+  if (is_mostly_nameless(profile))
+    return fmt::format("Run it again to see its functions. They get names {}.", way_to_names(profile));
   if (const ProgramUse* stage = slowest_stage(profile.programs);
       stage && has_hot_function(profile) && profile.function_at(profile.hottest.location).is_unnamed())
     return printable(

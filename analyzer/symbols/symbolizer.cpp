@@ -126,8 +126,8 @@ uint32_t Symbolizer::add_site(const Recording& recording, uint32_t site, KnownMo
   if (module_id == script_module) {
     const uint32_t line = recording.sites.offsets[site];
     const Symbol& symbol = symbol_at(recording, script_module, address - line);
-    const Function function =
-        interpreted_function(symbol.name.empty() ? "[unknown]" : symbol.name, symbol.file);
+    if (symbol.name.empty()) return site_of_marker({std::string(nameless_code_marker)});
+    const Function function = interpreted_function(symbol.name, symbol.file);
     return site_of({function_id(function), file_id(line == 0 ? "" : symbol.file), line});
   }
   if (!module) return site_of_marker({"[unknown]"});

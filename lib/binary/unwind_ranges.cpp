@@ -42,6 +42,7 @@ uint8_t address_encoding(const Dwarf_CIE& cie) {
 }  // namespace
 
 std::vector<AddressRange> read_unwind_ranges(const ElfFile& file) {
+  constexpr size_t bytes_at_once = size_t{2} << 20;
   std::vector<AddressRange> ranges;
   Elf_Scn* section = file.section(".eh_frame");
   Elf_Data* data = section ? elf_rawdata(section, nullptr) : nullptr;
@@ -52,6 +53,7 @@ std::vector<AddressRange> read_unwind_ranges(const ElfFile& file) {
   std::unordered_map<Dwarf_Off, uint8_t> encodings;
   Dwarf_CFI_Entry entry;
   for (Dwarf_Off at = 0, next = 0; dwarf_next_cfi(identity, data, true, at, &next, &entry) == 0; at = next) {
+    if (next / bytes_at_once != at / bytes_at_once) file.release_pages();
     if (dwarf_cfi_cie_p(&entry)) {
       encodings[at] = address_encoding(entry.cie);
       continue;

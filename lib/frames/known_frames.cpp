@@ -15,7 +15,7 @@ namespace {
 /// In the order of `Meaning`.
 constexpr std::string_view meaning_names[] = {
     "collective", "message", "setup", "implicit", "transfer",     "background", "gpu_collectives", "gpu_wait",
-    "delegates",  "join",    "pool",  "queue",    "worker_start", "event_loop", "step_request"};
+    "delegates",  "join",    "pool",  "queue",    "worker_start", "event_loop", "step_request",    "launch"};
 
 std::vector<std::string> texts_in(const toml::node& node) {
   if (!node.is_array() || !node.as_array()->is_homogeneous<std::string>())

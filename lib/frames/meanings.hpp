@@ -21,7 +21,8 @@ enum class Meaning : uint8_t {
   queue,         ///< It waits for what any process may put in a queue.
   worker_start,  ///< The callers are those of the process that this one was forked from.
   event_loop,
-  step_request  ///< srun has asked for a step.
+  step_request,  ///< srun has asked for a step.
+  launch         ///< It waits for the thread that runs the program.
 };
 
 class Meanings {

@@ -39,7 +39,7 @@ void GpuScan::complain(std::string_view thing, const char* place, std::string_vi
 }
 
 void GpuScan::note_progress(const char* place) {
-  constexpr uint64_t most_resident_bytes = uint64_t{8} << 20;
+  constexpr uint64_t most_resident_bytes = uint64_t{2} << 20;
   if (origin_ != Origin::mapped_file || offset_of(place) - pages_dropped_at_ < most_resident_bytes) return;
   pages_dropped_at_ = offset_of(place);
   drop_pages(file_);

@@ -17,6 +17,8 @@ constexpr std::string_view omitted_frames_marker = "[frames omitted]";
 constexpr uint32_t first_file_module = 2;
 /// Its symbols are interpreted functions, and the offset of each of its sites is a line.
 constexpr uint32_t script_module = 65535;
+/// A site of that module without a symbol is code that was compiled at run time, and that nothing has named.
+constexpr std::string_view nameless_code_marker = "[code without a file]";
 
 struct Module {
   uint32_t id = 0;

@@ -125,6 +125,7 @@ void Collector::keep_books(Instant now) {
   for (const auto& probe : probes_) probe->between_rounds(now);
   if (!saver_.is_due(now)) return;
   table_.modules().close_unused();
+  table_.modules().release_pages_if_many();
   save(now);
 }
 

@@ -25,6 +25,8 @@ class Collector final : private Scheduler {
   }
   void set_output_locker(Fd door) { announcer_.set_locker(std::move(door)); }
   void keep_forwarding_map(Fd map);
+  void keep_excerpt_writers(Fd map) { excerpt_writers_ = std::move(map); }
+  void set_excerpt_orders(const Fd& map) { table_.order_book().open(map); }
   void add_exit(const TaskExit& exit);
 
   /// Once all tasks and events are added. Throws if the step cannot be recorded.
@@ -65,6 +67,7 @@ class Collector final : private Scheduler {
   std::optional<SharedBoard> board_;
   SourceChoice sources_;
   Fd forwarding_map_;
+  Fd excerpt_writers_;
   Probes probes_;
   std::optional<board::BellListener> bell_;
   std::optional<Rounds> rounds_;  ///< From the start on, as is the next.

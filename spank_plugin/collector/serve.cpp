@@ -58,6 +58,10 @@ void collect(Collector& collector, MessageChannel& launcher) {
       collector.set_output_locker(std::move(received->fds.front()));
     } else if (message.has_forwarding_map && !received->fds.empty()) {
       collector.keep_forwarding_map(std::move(received->fds.front()));
+    } else if (message.has_excerpt_writers && !received->fds.empty()) {
+      collector.keep_excerpt_writers(std::move(received->fds.front()));
+    } else if (message.has_excerpt_orders && !received->fds.empty()) {
+      collector.set_excerpt_orders(received->fds.front());
     } else {
       add_events(collector, message, received->fds);
     }

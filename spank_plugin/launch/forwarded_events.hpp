@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lib/recording/step_records.hpp"
+#include "spank_plugin/launch/excerpt_program.hpp"
 #include "spank_plugin/launch/perf_events.hpp"
 
 namespace jobwake {
@@ -24,7 +25,7 @@ struct ForwardedEvents {
 
 /// Empty unless Slurm has put the tasks in a cgroup of version 2, and the kernel allows all of it.
 std::optional<ForwardedEvents> open_forwarded_events(std::span<const Task> tasks,
-                                                     std::span<const uint32_t> cpus,
-                                                     const PerfEvents& events);
+                                                     std::span<const uint32_t> cpus, const PerfEvents& events,
+                                                     const std::optional<ExcerptMaps>& excerpts);
 
 }  // namespace jobwake

@@ -92,6 +92,15 @@ Fd PerfEvents::try_receiver(const Fd& cgroup, uint32_t cpu) const {
   return try_event(event, cgroup.get(), static_cast<int>(cpu), PERF_FLAG_PID_CGROUP);
 }
 
+Fd PerfEvents::try_excerpt_writer(uint32_t cpu) {
+  perf_event_attr event = inherited_task_clock();
+  event.config = PERF_COUNT_SW_BPF_OUTPUT;
+  event.sample_period = 1;
+  event.sample_type = perf_layout::excerpt_type;
+  event.disabled = event.enable_on_exec = event.inherit = false;
+  return try_event(event, -1, static_cast<int>(cpu), 0);
+}
+
 Fd PerfEvents::open_counter(pid_t task) { return open_event(inherited_task_clock(), task, -1); }
 
 Fd PerfEvents::open_event(perf_event_attr event, pid_t task, int cpu) {

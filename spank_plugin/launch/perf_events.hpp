@@ -41,6 +41,9 @@ class PerfEvents {
   Fd try_sampler(pid_t task) const;
   Fd try_receiver(const Fd& cgroup, uint32_t cpu) const;
 
+  /// It takes no samples, and writes what a BPF program gives it on that CPU. None if the kernel refuses.
+  static Fd try_excerpt_writer(uint32_t cpu);
+
   const Sampling& sampling() const { return sampling_; }
 
  private:

@@ -81,33 +81,58 @@ void Supervisor::add_task(uint32_t id, pid_t pid) {
   tasks_.push_back({id, static_cast<uint32_t>(pid), allowed_cpus(pid)});
 }
 
-bool Supervisor::send_forwarded_events(const PerfEvents& events, Instant deadline) {
+bool Supervisor::send_forwarded_events(const PerfEvents& events, const std::optional<ExcerptMaps>& excerpts,
+                                       Instant deadline) {
   const std::vector<uint32_t> cpus = cpus_of(tasks_);
   if (cpus.size() <= assignment_.settings.max_inherited_events) return false;
-  const std::optional<ForwardedEvents> opened = open_forwarded_events(tasks_, cpus, events);
+  const std::optional<ForwardedEvents> opened = open_forwarded_events(tasks_, cpus, events, excerpts);
   if (!opened) return false;
   tell(*collector_, "collector", {.has_forwarding_map = true}, deadline, {&opened->map, 1});
-  for (size_t i = 0; i < cpus.size(); ++i)
-    tell(*collector_, "collector", {.event_cpus = {cpus[i]}}, deadline, {&opened->receivers[i], 1});
+  send_events_of_cpus(cpus, opened->receivers, deadline);
   for (size_t i = 0; i < tasks_.size(); ++i)
     tell(*collector_, "collector", {.counted_task = tasks_[i].id}, deadline, {&opened->samplers[i], 1});
   return true;
 }
 
-Sampling Supervisor::send_events(Instant deadline) {
-  PerfEvents events(assignment_.settings);
-  if (send_forwarded_events(events, deadline)) return events.sampling();
+void Supervisor::send_events_of_cpus(std::span<const uint32_t> cpus, std::span<const Fd> events,
+                                     Instant deadline) {
+  for (size_t first = 0; first < cpus.size(); first += max_fds_per_message) {
+    const auto batch = cpus.subspan(first, std::min(cpus.size() - first, max_fds_per_message));
+    tell(*collector_, "collector", {.event_cpus = {batch.begin(), batch.end()}}, deadline,
+         events.subspan(first, batch.size()));
+  }
+}
+
+void Supervisor::send_inherited_events(PerfEvents& events, const std::optional<ExcerptMaps>& excerpts,
+                                       Instant deadline) {
   const auto plan = plan_event_cpus(tasks_, assignment_.settings.max_events);
+  const Fd excerpter = excerpts ? load_excerpter(*excerpts) : Fd();
   for (size_t i = 0; i < tasks_.size(); ++i) {
     for (std::span cpus(plan[i]); !cpus.empty();) {
       const auto batch = cpus.first(std::min(cpus.size(), max_fds_per_message));
       std::vector<Fd> fds;
-      for (const uint32_t cpu : batch) fds.push_back(events.open(static_cast<pid_t>(tasks_[i].pid), cpu));
-      tell(*collector_, "collector", {.event_cpus = {batch.begin(), batch.end()}}, deadline, fds);
+      for (const uint32_t cpu : batch) {
+        fds.push_back(events.open(static_cast<pid_t>(tasks_[i].pid), cpu));
+        if (excerpter) bpf::attach(excerpter, fds.back());
+      }
+      send_events_of_cpus(batch, fds, deadline);
       cpus = cpus.subspan(batch.size());
     }
     const Fd counter = events.open_counter(static_cast<pid_t>(tasks_[i].pid));
     tell(*collector_, "collector", {.counted_task = tasks_[i].id}, deadline, {&counter, 1});
+  }
+}
+
+Sampling Supervisor::send_events(Instant deadline) {
+  PerfEvents events(assignment_.settings);
+  const std::vector<uint32_t> cpus = cpus_of(tasks_);
+  const std::optional<ExcerptMaps> excerpts =
+      assignment_.settings.takes_excerpts ? open_excerpt_maps(cpus) : std::nullopt;
+  if (!send_forwarded_events(events, excerpts, deadline)) send_inherited_events(events, excerpts, deadline);
+  if (excerpts) {
+    tell(*collector_, "collector", {.has_excerpt_orders = true}, deadline, {&excerpts->orders, 1});
+    tell(*collector_, "collector", {.has_excerpt_writers = true}, deadline, {&excerpts->writer_map, 1});
+    send_events_of_cpus(cpus, excerpts->writers, deadline);
   }
   return events.sampling();
 }

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "spank_plugin/launch/excerpt_program.hpp"
 #include "spank_plugin/launch/helper.hpp"
 #include "spank_plugin/launch/injection.hpp"
 #include "spank_plugin/launch/oom_count.hpp"
@@ -44,7 +45,11 @@ class Supervisor {
 
  private:
   /// False if the step is too small for them, or they are not to be had.
-  bool send_forwarded_events(const PerfEvents& events, Instant deadline);
+  bool send_forwarded_events(const PerfEvents& events, const std::optional<ExcerptMaps>& excerpts,
+                             Instant deadline);
+  void send_inherited_events(PerfEvents& events, const std::optional<ExcerptMaps>& excerpts,
+                             Instant deadline);
+  void send_events_of_cpus(std::span<const uint32_t> cpus, std::span<const Fd> events, Instant deadline);
   Sampling send_events(Instant deadline);
   Sampling choose_source(Instant deadline);
   void stop_collector();

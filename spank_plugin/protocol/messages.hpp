@@ -76,7 +76,9 @@ struct Message {
   std::vector<Problem> problems;
   bool has_output_locker = false;  ///< It comes with the socket in which the job's standard error lies.
   std::string closing_lines;
-  bool has_forwarding_map = false;  ///< It comes with the BPF map by which samples reach the rings.
+  bool has_forwarding_map = false;   ///< It comes with the BPF map by which samples reach the rings.
+  bool has_excerpt_writers = false;  ///< Likewise for excerpts.
+  bool has_excerpt_orders = false;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.assignment);
@@ -92,6 +94,8 @@ struct Message {
     field(11, self.has_output_locker);
     field(12, self.closing_lines);
     field(13, self.has_forwarding_map);
+    field(14, self.has_excerpt_writers);
+    field(15, self.has_excerpt_orders);
   }
 };
 

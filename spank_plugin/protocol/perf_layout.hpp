@@ -13,4 +13,7 @@ namespace jobwake::perf_layout {
 constexpr uint64_t sample_type =
     PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 
+/// That of an excerpt, in the same ring.
+constexpr uint64_t excerpt_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
+
 }  // namespace jobwake::perf_layout

@@ -26,6 +26,7 @@ test_program(hazards_asan hazards.c COMPILE -fsanitize=address LINK -fsanitize=a
 test_program(hazards_tsan hazards.c COMPILE -fsanitize=thread LINK -fsanitize=thread ${CMAKE_DL_LIBS})
 test_program(loader_loops loader_loops.cpp LINK ${CMAKE_DL_LIBS})
 test_program(stacks stacks.c)
+test_program(own_jit own_jit.c)
 test_program(regions regions.c COMPILE -fopenmp LINK -fopenmp)
 test_program(local_habits local_habits.c COMPILE -fopenmp LINK -fopenmp)
 test_program(slow_habits slow_habits.c COMPILE -fopenmp -fno-optimize-sibling-calls LINK -fopenmp)

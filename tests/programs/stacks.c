@@ -61,8 +61,38 @@ KEEP static void deep(void) {
   sink += 1;
 }
 KEEP static void deeper(void) {
-  descend(5000);
+  descend(9000);
   sink += 1;
+}
+
+/* Every 3 ms, the callers above a very deep recursion change together with the callee below it. */
+KEEP static void left_bottom(void) {
+  burn(0.003);
+  sink += 1;
+}
+KEEP static void right_bottom(void) {
+  burn(0.003);
+  sink += 2;
+}
+KEEP static void plunge(int depth, void (*bottom)(void)) {
+  volatile char room[64];
+  room[0] = 1;
+  depth > 0 ? plunge(depth - 1, bottom) : bottom();
+  sink += room[0];
+}
+KEEP static void left_top(void) {
+  plunge(9000, left_bottom);
+  sink += 1;
+}
+KEEP static void right_top(void) {
+  plunge(9000, right_bottom);
+  sink += 2;
+}
+KEEP static void deep_and_changing(void) {
+  while (thread_cpu_seconds() < 2) {
+    left_top();
+    right_top();
+  }
 }
 
 void count_down(long count);
@@ -105,6 +135,7 @@ int main(int argc, char** argv) {
   RUN_IF_NAMED(changing);
   RUN_IF_NAMED(deep);
   RUN_IF_NAMED(deeper);
+  RUN_IF_NAMED(deep_and_changing);
   RUN_IF_NAMED(assembly);
   RUN_IF_NAMED(in_vdso);
   RUN_IF_NAMED(short_threads);

@@ -19,7 +19,7 @@ TEST_F(LargeNode, HasTheSameProfileFromOneInheritedEvent) {
   EXPECT_TRUE(only_recording().progress.value().forwards_samples);
   const Json coverage = report()["coverage"];
   EXPECT_EQ(coverage["lost_samples"], 0);
-  EXPECT_GT(folded().seconds("main;phase_a;burn"), 0.6);
+  EXPECT_NEAR(folded().seconds("main;phase_a;burn"), 0.6, 0.06);
   EXPECT_GT(folded().seconds("main;nap"), 0.8);
   EXPECT_THAT(report()["programs"].dump(), HasSubstr("true"));
 }

@@ -66,6 +66,14 @@ TEST_F(SitePolicy, LeavesNamedProgramsAlone) {
   EXPECT_THAT(notes(), HasSubstr("split has no call paths, because the site leaves it alone"));
 }
 
+TEST_F(SitePolicy, LeavesAProgramAloneUpToItsExec) {
+  write_settings("[policy]\nleave_alone = ['hush']");
+  write_text(work() / "spin", "for ((i = 0; i < 200000; i++)); do :; done; exec sleep 0.5");
+  output("cp /bin/bash hush && jobwake run --hz 499 -- env ./hush spin");
+  EXPECT_GT(report()["totals"]["cpu_seconds"], 0.1);
+  EXPECT_THAT(folded().text(), testing::AllOf(HasSubstr("nanosleep"), Not(HasSubstr("execute_command"))));
+}
+
 TEST_F(SitePolicy, TurnsEverythingOffFromTheNextStep) {
   write_settings("[policy]\npartitions = ['*']");
   output(

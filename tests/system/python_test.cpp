@@ -57,7 +57,34 @@ TEST_P(Python, IsInterleavedWithNativeFramesInThreadsAndForks) {
   EXPECT_NEAR(cpu.seconds_with({"<module>;mixed", "left_work"}), 0.3, 0.06);
 }
 
+TEST_P(Python, HasTheExactCallersFromExcerpts) {
+  if (::geteuid() != 0) GTEST_SKIP() << "needs root";
+  output(profiled("changing"));
+  const Folded cpu = folded("last --metric cpu");
+  const double right =
+      cpu.seconds_with({"changing;left", "left_work"}) + cpu.seconds_with({"changing;right", "right_work"});
+  EXPECT_GT(right / (cpu.seconds("left_work") + cpu.seconds("right_work")), 0.99) << cpu.text();
+}
+
+TEST_P(Python, IsAboveCodeWithoutAFile) {
+  if (::geteuid() != 0) GTEST_SKIP() << "needs root";
+  write_text(work() / "kernel.py", R"(import ctypes, mmap, time
+code = mmap.mmap(-1, 4096, flags=mmap.MAP_PRIVATE, prot=7)
+code.write(bytes.fromhex("48ffcf75fbc3"))  # 1: dec %rdi; jnz 1b; ret
+kernel = ctypes.CFUNCTYPE(None, ctypes.c_long)(ctypes.addressof(ctypes.c_char.from_buffer(code)))
+def launch():
+    while time.process_time() < 1: kernel(1000000)
+while time.process_time() < 0.2: pass
+launch()
+)");
+  output(fmt::format("jobwake run -- {} kernel.py", interpreter(GetParam()).native()));
+  const Folded cpu = folded("last --metric cpu");
+  EXPECT_NEAR(cpu.seconds("<module>;launch;[frames omitted];[code without a file]"), 0.8, 0.08) << cpu.text();
+  EXPECT_THAT(output("jobwake report last"), HasSubstr("Hottest: launch (kernel.py:6)"));
+}
+
 TEST_P(Python, InventsFewPathsWhenItsCallersChangeQuickly) {
+  write_settings("[collector]\nexcerpts = false");
   output(profiled("changing"));
   const Folded cpu = folded("last --metric cpu");
   const double invented =
@@ -70,11 +97,14 @@ TEST_P(Python, InventsFewPathsWhenItsCallersChangeQuickly) {
 TEST_P(Python, HasTheTimeOfShortBurstsWhereTheyRan) {
   const std::string everyday = fmt::format("jobwake run --hz 499 -- {} {} ", interpreter(GetParam()).native(),
                                            program_source("everyday.py").native());
-  const double truth = std::stod(output(everyday + "bursts"));
-  const Folded cpu = folded("last --metric cpu");
-  const double all = cpu.total_seconds() - cpu.seconds("[unsampled CPU time]");
-  EXPECT_NEAR(cpu.seconds("crunch") / all, truth, 0.1) << cpu.text();
-  EXPECT_LT(cpu.seconds("rest") / all, 1.03 - truth) << cpu.text();
+  for (const std::string excerpts : {"false", "true"}) {
+    write_settings("[collector]\nexcerpts = " + excerpts);
+    const double truth = std::stod(output(everyday + "bursts"));
+    const Folded cpu = folded("last --metric cpu");
+    const double all = cpu.total_seconds() - cpu.seconds("[unsampled CPU time]");
+    EXPECT_NEAR(cpu.seconds("crunch") / all, truth, 0.1) << cpu.text();
+    EXPECT_LT(cpu.seconds("rest") / all, 1.03 - truth) << cpu.text();
+  }
 
   output(everyday + "construct");
   const std::string paths = folded().text();

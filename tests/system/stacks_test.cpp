@@ -28,12 +28,21 @@ TEST_P(Stacks, WithFramesLargerThanTheCopyHaveTheirCallers) {
 }
 
 TEST_P(Stacks, ThatChangeFasterThanTheyCanBeReadAreNotGuessed) {
-  write_settings("[sampling]\nhz = 1000");
+  write_settings("[sampling]\nhz = 1000\n[collector]\nexcerpts = false");
   const Folded cpu = profile("changing");
   const double invented =
       cpu.seconds("left;large_frame;right_leaf") + cpu.seconds("right;large_frame;left_leaf");
   EXPECT_GT(cpu.seconds("large_frame"), 1.2) << cpu.text();
   EXPECT_LT(invented / cpu.total_seconds(), 0.005) << cpu.text();
+}
+
+TEST_P(Stacks, InDeepRecursionKeepOnlyTheCallersThatLast) {
+  const Folded cpu = profile("deep_and_changing");
+  const double invented =
+      cpu.seconds_with({"left_top", "right_bottom"}) + cpu.seconds_with({"right_top", "left_bottom"});
+  EXPECT_LT(invented / cpu.total_seconds(), 0.03);
+  EXPECT_GT(cpu.seconds_with({"main;deep_and_changing", "[frames omitted];plunge"}) / cpu.total_seconds(),
+            0.8);
 }
 
 TEST_P(Stacks, InDeepRecursionReachMain) {
@@ -62,6 +71,37 @@ TEST_P(Stacks, OfThreadsShorterThanThePeriodAreUnsampledTimeThatAddsUp) {
   EXPECT_NEAR(all["totals"]["cpu_seconds"], by_kernel, by_kernel * 0.02);
   EXPECT_NEAR(folded("last --metric cpu").total_seconds(), by_kernel, by_kernel * 0.02);
   EXPECT_GT(all["coverage"]["unsampled_cpu_seconds"], by_kernel * 0.5);
+}
+
+class Excerpts : public Sandbox {
+ protected:
+  void SetUp() override {
+    if (::geteuid() != 0) GTEST_SKIP() << "needs root";
+  }
+
+  void expect_true_callers_of_large_frames() const {
+    const Folded cpu = folded("last --metric cpu");
+    SCOPED_TRACE(cpu.text());
+    const double right = cpu.seconds("main;changing;left;large_frame;left_leaf") +
+                         cpu.seconds("main;changing;right;large_frame;right_leaf");
+    EXPECT_GT(right / cpu.seconds("large_frame"), 0.95);
+    EXPECT_LT(
+        (cpu.seconds("left;large_frame;right_leaf") + cpu.seconds("right;large_frame;left_leaf")) / right,
+        0.005);
+  }
+};
+
+TEST_F(Excerpts, HaveTheCallersOfLargeFramesThatChangeFast) {
+  output("jobwake run --hz 499 -- " + as_user() + program("stacks") + " changing");
+  expect_true_callers_of_large_frames();
+}
+
+TEST_F(Excerpts, ComeWithForwardedSamplesToo) {
+  write_settings("[collector]\nmax_inherited_events = 0");
+  output(shell_word(SOURCE_DIR "/tests/support/in_step_cgroup.sh") + " jobwake run --hz 499 -- " +
+         program("stacks") + " changing");
+  EXPECT_TRUE(only_recording().progress.value().forwards_samples);
+  expect_true_callers_of_large_frames();
 }
 
 class OpenMp : public Sandbox, public testing::WithParamInterface<const char*> {};

@@ -1,7 +1,7 @@
 add_subdirectory(gpu)
 
 jobwake_folder(jobwake_probes
-  SOURCES all_probes.cpp aside_probe.cpp binary_probe.cpp gpu_probe.cpp hold_probe.cpp
+  SOURCES perf_map_probe.cpp all_probes.cpp aside_probe.cpp binary_probe.cpp gpu_probe.cpp hold_probe.cpp
           inspection_probe.cpp inspections.cpp memory_guard.cpp memory_limit.cpp memory_probe.cpp pause_probe.cpp
           srun_probe.cpp step_memory_probe.cpp usage_probe.cpp
           costs/fault_probe.cpp costs/file_names.cpp costs/file_probe.cpp costs/file_table.cpp costs/late_names.cpp

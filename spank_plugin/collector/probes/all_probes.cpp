@@ -21,6 +21,7 @@
 #include "spank_plugin/collector/probes/memory_probe.hpp"
 #include "spank_plugin/collector/probes/mpi/mpi_probe.hpp"
 #include "spank_plugin/collector/probes/pause_probe.hpp"
+#include "spank_plugin/collector/probes/perf_map_probe.hpp"
 #include "spank_plugin/collector/probes/srun_probe.hpp"
 #include "spank_plugin/collector/probes/step_memory_probe.hpp"
 #include "spank_plugin/collector/probes/usage_probe.hpp"
@@ -58,6 +59,7 @@ Probes make_probes(const ProbeContext& context) {
   probes.push_back(std::make_unique<ThreadProbe>(context));
   probes.push_back(std::make_unique<TrendProbe>(context));
   probes.push_back(std::make_unique<LoaderProbe>(context));
+  probes.push_back(std::make_unique<PerfMapProbe>(context));
   probes.push_back(std::make_unique<LibraryProbe>(context));
   probes.push_back(std::make_unique<BinaryProbe>(context));
   probes.push_back(std::make_unique<GpuProbe>(context));

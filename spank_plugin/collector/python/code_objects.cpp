@@ -59,13 +59,29 @@ CodeObjects::Identity CodeObjects::identity_at(uint64_t address, const Layout& l
           word(layout.frame.instruction_scale != 0 ? layout.code.bytecode : size_offset)};
 }
 
+bool CodeObjects::is_alive(uint64_t address, const Identity& identity, const Layout& layout,
+                           RemoteMemory& memory) {
+  // The allocator puts a pointer, or null, in the place of a freed object's count of references.
+  const uint64_t references = memory.get(address).value_or(0);
+  return references != 0 && references <= UINT32_MAX && identity_at(address, layout, memory) == identity;
+}
+
+std::optional<Code> CodeObjects::known_at(uint64_t address, const Layout& layout, RemoteMemory& then) const {
+  const auto found = known_.find(address);
+  if (found == known_.end() || found->second.first != identity_at(address, layout, then)) return std::nullopt;
+  return found->second.second;
+}
+
+std::optional<Code> CodeObjects::still_at(uint64_t address, const Layout& layout, RemoteMemory& then,
+                                          RemoteMemory& now) {
+  return is_alive(address, identity_at(address, layout, then), layout, now) ? at(address, layout, now)
+                                                                            : std::nullopt;
+}
+
 void CodeObjects::forget_freed(const Layout& layout, RemoteMemory& memory) {
   std::erase_if(known_, [&](const auto& entry) {
     const auto& [identity, code] = entry.second;
-    // The allocator puts a pointer, or null, in the place of a freed object's count of references.
-    const uint64_t references = memory.get(code.address).value_or(0);
-    const bool is_freed =
-        references == 0 || references > UINT32_MAX || identity_at(code.address, layout, memory) != identity;
+    const bool is_freed = !is_alive(code.address, identity, layout, memory);
     if (is_freed) by_bytecode_.erase({code.bytecode.start, code.address});
     return is_freed;
   });

@@ -24,6 +24,10 @@ class CodeObjects {
  public:
   /// Empty unless there is one at the address.
   std::optional<Code> at(uint64_t address, const Layout& layout, RemoteMemory& memory);
+  /// The one that `then` shows at the address, if it is known already.
+  std::optional<Code> known_at(uint64_t address, const Layout& layout, RemoteMemory& then) const;
+  /// The one that `then` shows at the address, if that still lives.
+  std::optional<Code> still_at(uint64_t address, const Layout& layout, RemoteMemory& then, RemoteMemory& now);
   /// Before 3.11, functions that differ only in the names that they use can share their bytecode.
   bool has_twin(const Code& code) const;
   /// Of those that have been read, the one with this in its bytecode; or null.
@@ -36,6 +40,8 @@ class CodeObjects {
   using Identity = std::array<uint64_t, 5>;
 
   static Identity identity_at(uint64_t address, const Layout& layout, RemoteMemory& memory);
+  static bool is_alive(uint64_t address, const Identity& identity, const Layout& layout,
+                       RemoteMemory& memory);
 
   std::unordered_map<uint64_t, std::pair<Identity, Code>> known_;
   std::set<std::pair<uint64_t, uint64_t>> by_bytecode_;  ///< Its start, and the code object.

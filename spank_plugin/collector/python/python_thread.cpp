@@ -201,8 +201,37 @@ size_t PythonThread::count_lasting(const Calls& calls) {
 
 bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, CallPath& path,
                                     const Sampled& sampled) {
+  // A process that ends takes its code with it, and a young one may end soon.
+  constexpr uint64_t samples_of_youth = 100;
   std::vector<size_t> loops = find_loops(space, thread, path);
-  if (loops.empty()) return false;
+  if (loops.empty()) {
+    if (!path.complete) add_excerpted_callers(thread, path, sampled.excerpts);
+    return false;
+  }
+  const python::Layout& layout = *interpreter_.value().layout();
+  const bool is_young = ++samples_ <= samples_of_youth;
+  const auto excerpted = reader_.read_excerpts(layout, thread, sampled.excerpts);
+  if (!excerpted.calls.empty()) {
+    python::interleave(path, loops, excerpted.calls, interpreter_.value(), 0);
+    return excerpted.has_fleeting_code || (is_young && excerpted.has_new_code);
+  }
+  complete_late(space, thread, path, std::move(loops), sampled);
+  reader_.order_frames(layout, sampled.order);
+  return true;
+}
+
+/// For a path that breaks off before it reaches the interpreter, as in a kernel that was compiled at run
+/// time.
+void PythonThread::add_excerpted_callers(pid_t thread, CallPath& path, const Excerpts& excerpts) {
+  if (!interpreter_ || !interpreter_->layout() || path.frames.empty()) return;
+  const Calls calls = reader_.read_excerpts(*interpreter_->layout(), thread, excerpts).calls;
+  if (!calls.empty()) path.frames.push_back(omitted_frames);
+  for (auto call = calls.rbegin(); call != calls.rend(); ++call)
+    path.frames.push_back(ScriptModule::instance().frame(call->code.known, call->line));
+}
+
+void PythonThread::complete_late(const AddressSpace& space, pid_t thread, CallPath& path,
+                                 std::vector<size_t> loops, const Sampled& sampled) {
   const python::Interpreter& interpreter = interpreter_.value();
   Calls calls = reader_.read(interpreter, thread);
   const auto address_of = [](const Call& call) { return call.code.address; };
@@ -248,7 +277,6 @@ bool PythonThread::complete_sampled(const AddressSpace& space, pid_t thread, Cal
     calls.push_back({{ScriptModule::instance().unseen()}, 0, calls.empty()});
   }
   python::interleave(path, loops, calls, interpreter, 0);
-  return true;
 }
 
 }  // namespace jobwake

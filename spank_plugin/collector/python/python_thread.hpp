@@ -1,9 +1,10 @@
 // Gives the call paths of one thread their Python functions.
 //
-// Those lie on the heap and not in a sample's copy of the stack, so they are read a moment after the sample.
-// By then the thread may be elsewhere, so a sample needs proof: the sampled loop points into the bytecode
-// that it runs. Without proof, what is read is as good a sample only of a thread that runs all the time, and
-// only for the interpreter itself. Native callees must not come under a function that never called them.
+// Those lie on the heap and not in a sample's copy of the stack. Unless its excerpts have them, they are read
+// a moment after the sample. By then the thread may be elsewhere, so a sample needs proof: the sampled loop
+// points into the bytecode that it runs. Without proof, what is read is as good a sample only of a thread
+// that runs all the time, and only for the interpreter itself. Native callees must not come under a function
+// that never called them.
 #pragma once
 
 #include <map>
@@ -39,6 +40,8 @@ class PythonThread {
     const Registers& registers;
     StackMemory& stack;
     Unwinder& unwinder;
+    const Excerpts& excerpts;
+    ExcerptOrder& order;
   };
   /// False unless the thread's next sample should be met at once.
   bool complete_sampled(const AddressSpace& space, pid_t thread, CallPath& path, const Sampled& sampled);
@@ -49,6 +52,9 @@ class PythonThread {
  private:
   std::vector<size_t> find_loops(const AddressSpace& space, pid_t thread, const CallPath& path);
   void complete_at_rest(const AddressSpace& space, pid_t thread, CallPath& path, bool keep_innermost);
+  void add_excerpted_callers(pid_t thread, CallPath& path, const Excerpts& excerpts);
+  void complete_late(const AddressSpace& space, pid_t thread, CallPath& path, std::vector<size_t> loops,
+                     const Sampled& sampled);
   size_t count_lasting(const python::Calls& calls);
 
   std::optional<python::Interpreter> interpreter_;
@@ -59,6 +65,7 @@ class PythonThread {
   std::vector<uint64_t> changes_;  ///< For each depth, a bit for each reading that had another call there.
   Instant last_reading_;
   uint64_t unproven_samples_ = 0;
+  uint64_t samples_ = 0;
 };
 
 }  // namespace jobwake

@@ -3,6 +3,7 @@
 
 #include "spank_plugin/collector/python/code_objects.hpp"
 #include "spank_plugin/collector/python/interpreter.hpp"
+#include "spank_plugin/collector/unwind/excerpt_orders.hpp"
 
 namespace jobwake::python {
 
@@ -18,6 +19,18 @@ class StackReader {
  public:
   /// None if the thread runs no Python, or changed under each attempt.
   Calls read(const Interpreter& interpreter, pid_t thread);
+
+  /// Has the thread's samples come with its frames. That takes a `read` first.
+  void order_frames(const Layout& layout, ExcerptOrder& order) const;
+  struct Excerpted {
+    Calls calls;
+    bool has_new_code = false;
+    /// It has met code that is soon freed, or that was freed before it could be read.
+    bool has_fleeting_code = false;
+  };
+  /// The calls at the very moment of a sample. None unless its excerpts have them all.
+  Excerpted read_excerpts(const Layout& layout, pid_t thread, const Excerpts& excerpts);
+
   CodeObjects& codes() { return codes_; }
 
  private:

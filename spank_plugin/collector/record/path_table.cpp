@@ -15,8 +15,7 @@ namespace {
 uint64_t address_key(uint32_t module, uint64_t address) { return uint64_t{module} << 48 ^ address; }
 
 uint64_t key_of(const Frame& frame) {
-  const Frame named = named_if_jit(frame);
-  return named.module ? address_key(named.module->record().id, named.address) : 0;
+  return address_key(frame.module ? frame.module->record().id : 0, frame.address);
 }
 
 template <class T>
@@ -51,7 +50,8 @@ uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room roo
   // Most of a path is as in the one before.
   size_t depth = 0;
   const size_t most_shared = std::min<size_t>({latest_.size(), path.frames.size(), frames_kept_at_each_end});
-  for (; depth < most_shared && latest_[depth].parent == id && latest_[depth].key == key_of(*frame);
+  for (; depth < most_shared && latest_[depth].parent == id &&
+         latest_[depth].key == key_of(named_if_jit(*frame));
        ++depth, ++frame)
     id = latest_[depth].path;
   latest_.resize(depth);
@@ -62,7 +62,8 @@ uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room roo
     }
     // The rank library only passes the program's call on.
     if (frame->module && frame->module->is_rank_library() && &*frame != &path.frames.front()) continue;
-    const uint32_t site = site_of(named_if_jit(*frame), limit);
+    const Frame named = named_if_jit(*frame);
+    const uint32_t site = site_of(named, limit);
     if (paths_.size() >= limit && !path_ids_.find(pair_key(id, site))) {
       overflowed_ |= limit_ == max_paths_;
       was_cramped_ |= limit_ < max_paths_;
@@ -70,7 +71,7 @@ uint32_t PathTable::intern(const CallPath& path, std::string_view wait, Room roo
       break;
     }
     const uint32_t parent = std::exchange(id, child(id, site));
-    if (site != unknown_site) latest_.push_back({key_of(*frame), parent, id});
+    if (site != unknown_site) latest_.push_back({key_of(named), parent, id});
   }
   if (!wait.empty()) return child(id, site_of_wait(wait));
   return id < first_path ? child(incomplete_root, unknown_site) : id;
@@ -92,7 +93,7 @@ void PathTable::describe_next_site(FrameRole role, Meanings meanings) {
 }
 
 uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
-  if (!frame.module) return unknown_site;
+  if (!frame.module) return frame == omitted_frames ? site_of_wait(omitted_frames_marker) : unknown_site;
   const Module& module = frame.module->record();
   const uint64_t key = key_of(frame);
   if (sites_.size() >= limit) return site_ids_.find(key).value_or(unknown_site);
@@ -120,7 +121,8 @@ uint32_t PathTable::site_of(const Frame& frame, uint32_t limit) {
 uint32_t PathTable::add_script_site(const Frame& frame) {
   const uint32_t line = ScriptModule::line_of(frame);
   const ScriptFunction& function = ScriptModule::instance().function_of(frame);
-  if (noted_functions_.insert(address_key(script_module, frame.address - line)).second)
+  if (!function.name.empty() &&
+      noted_functions_.insert(address_key(script_module, frame.address - line)).second)
     symbols_.push_back({script_module, frame.address - line, function.name, function.file});
   describe_next_site(FrameRole::program, known_frames().find(function.name, function.file).meanings);
   return sites_.add(script_module, frame.address, line);

@@ -67,6 +67,10 @@ class PathTable {
 
   /// Has it recorded even if no path leads through it.
   void note_module(const Module& module);
+  /// For a function of a script that had no name.
+  void name_function(const Frame& frame, const std::string& name) {
+    symbols_.push_back({script_module, frame.address, name});
+  }
 
  private:
   struct Written {

@@ -40,6 +40,7 @@ class Recorder {
   Task* change_task(uint32_t id);
   void set_task_dying(uint32_t task, Instant began);
   void note_module(const Module& module) { paths_.note_module(module); }
+  void name_function(const Frame& frame, const std::string& name) { paths_.name_function(frame, name); }
   void add_exit(TaskExit exit) { change_head().exits.push_back(std::move(exit)); }
   /// Repeats are dropped.
   void add_problem(const std::string& problem, bool printed = false);

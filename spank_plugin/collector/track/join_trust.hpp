@@ -29,10 +29,15 @@ class JoinTrust {
     }
   }
 
+  void add_try(bool has_found_path) { tries_in_vain_ = has_found_path ? 0 : tries_in_vain_ + 1; }
+  /// The live stack gives no path either, as under code without unwind tables.
+  bool is_in_vain() const { return tries_in_vain_ >= 3; }
+
   static constexpr Duration usual_delay = 200us;
 
  private:
   uint64_t samples_ = 0;
+  uint64_t tries_in_vain_ = 0;
   int64_t changes_ = 0;
   /// Lone changes that are still forgiven: a slow thread may change during a watch, but not twice in one.
   int by_chance_ = 2;

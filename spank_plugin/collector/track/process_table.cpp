@@ -68,14 +68,14 @@ LiveThread& ProcessTable::add_thread(std::shared_ptr<LiveProcess> process, pid_t
                                      Instant start, SchedulerTimes baseline) {
   const pid_t pid = process->pid;
   process->cpu_before += baseline.running;
-  ++process->thread_count;
+  if (process->thread_count++ == 0) process->program_started = start;
   ThreadLog& log = recorder_.add_thread({.process = process->id,
                                          .tid = static_cast<uint32_t>(tid),
                                          .name = std::move(name),
                                          .main = tid == pid,
                                          .started_us = recorder_.offset_us(start)});
-  threads_.push_back(std::make_unique<LiveThread>(
-      LiveThread{tid, std::move(process), log, ThreadWatch(pid, tid, start, baseline)}));
+  threads_.push_back(std::make_unique<LiveThread>(LiveThread{
+      tid, std::move(process), log, ThreadWatch(pid, tid, start, baseline), ExcerptOrder(order_book_, tid)}));
   return *(by_tid_[tid] = threads_.back().get());
 }
 
@@ -124,6 +124,11 @@ LiveThread* ProcessTable::survivor_of_exec(pid_t process, Instant time) {
   return by_tid_[process] = caller;
 }
 
+void ProcessTable::set_program(LiveProcess& process, const std::string& program) {
+  recorder_.change_process(process.id).program = program;
+  process.is_left_alone.reset();
+}
+
 void ProcessTable::name_program(LiveProcess& process, const std::string& name) {
   process.name = name;
   const std::shared_ptr<LiveProcess> parent = process.parent.lock();
@@ -143,9 +148,15 @@ void ProcessTable::on_exec(pid_t process, std::string name, Instant time) {
   record.thread_variables.reset();
   name_program(*thread->process, name);
   // Its path follows with its first mapping, if that is ever seen.
-  record.program = thread->log.change().name = std::move(name);
+  set_program(*thread->process, name);
+  thread->log.change().name = std::move(name);
+  thread->excerpt_order = ExcerptOrder(order_book_, process);
+  thread->outer_end = {};
   thread->process->space = std::make_shared<AddressSpace>();
   thread->process->jit_code = {};
+  thread->process->perf_map.reset();
+  thread->process->samples_in_no_file = 0;
+  thread->process->program_started = time;
   thread->process->program_unnamed = true;
   thread->process->memory = {};
   recorder_.end_program(record.id);
@@ -161,7 +172,7 @@ void ProcessTable::on_mapping(pid_t thread, const MappedFile& mapped) {
   LiveProcess& process = *known->process;
   Mapping mapping = modules_.resolve(process.pid, mapped);
   if (mapping.module && std::exchange(process.program_unnamed, false)) {
-    recorder_.change_process(process.id).program = mapping.module->record().path;
+    set_program(process, mapping.module->record().path);
   }
   if (process.space.use_count() > 1) process.space = std::make_shared<AddressSpace>(*process.space);
   // A compiler's memory becomes executable piece by piece, and that must not hide the code that is known
@@ -236,8 +247,7 @@ bool ProcessTable::reread_mappings(LiveProcess& process) {
   for (const Mapping& mapping : process.space->mappings()) process.jit_code.consider(mapping);
   add_jit_code(process);
   const std::string program = read_program_path(process.pid);
-  if (!program.empty() && program == without_deleted_mark(program))
-    recorder_.change_process(process.id).program = program;
+  if (!program.empty() && program == without_deleted_mark(program)) set_program(process, program);
   for (const auto& thread : threads_) {
     if (thread->process.get() == &process) thread->watch.doubt_path();
   }
@@ -253,13 +263,14 @@ void ProcessTable::note_cpu_clock(LiveProcess& process, Duration time) {
 }
 
 bool ProcessTable::is_left_alone(const LiveProcess& process) const {
-  const Process& record = recorder_.process(process.id);
+  if (process.is_left_alone) return *process.is_left_alone;
+  const std::string& program = recorder_.process(process.id).program;
+  const bool is_by_policy = matches_any(left_alone_, base_name(program));
+  if (is_by_policy)
+    recorder_.add_problem(
+        fmt::format("{} has no call paths, because the site leaves it alone", base_name(program)));
   // Apptainer has many threads and no unwind tables, so their stacks would all be searched.
-  if (is_container_runtime(record.program)) return true;
-  const std::string_view name = base_name(record.program);
-  if (!matches_any(left_alone_, name)) return false;
-  recorder_.add_problem(fmt::format("{} has no call paths, because the site leaves it alone", name));
-  return true;
+  return process.is_left_alone.emplace(is_by_policy || is_container_runtime(program));
 }
 
 bool ProcessTable::note_if_closed(std::string_view status) {

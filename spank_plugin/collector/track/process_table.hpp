@@ -9,8 +9,11 @@
 #include "spank_plugin/collector/track/family_clocks.hpp"
 #include "spank_plugin/collector/track/footprint.hpp"
 #include "spank_plugin/collector/track/join_trust.hpp"
+#include "spank_plugin/collector/track/outer_end.hpp"
 #include "spank_plugin/collector/track/thread_watch.hpp"
+#include "spank_plugin/collector/unwind/excerpt_orders.hpp"
 #include "spank_plugin/collector/unwind/jit_code.hpp"
+#include "spank_plugin/collector/unwind/perf_map.hpp"
 
 namespace jobwake {
 
@@ -24,6 +27,8 @@ struct LiveProcess : std::enable_shared_from_this<LiveProcess> {
   /// Shared with its forks and with samples yet to be unwound, so it is copied before a change.
   std::shared_ptr<AddressSpace> space = std::make_shared<AddressSpace>();
   JitCode jit_code;
+  Instant program_started;
+  std::shared_ptr<PerfMap> perf_map;  ///< Null until it is sampled in code without a file.
   uint32_t exec_count = 0;
   size_t thread_count = 0;
   Instant seen_alive;  ///< The latest look or sample that found one of its threads so.
@@ -31,7 +36,9 @@ struct LiveProcess : std::enable_shared_from_this<LiveProcess> {
   Instant latest_thread_death;
   bool program_unnamed = false;  ///< Between an exec and its first mapping.
   bool mappings_in_doubt = false;
-  std::optional<bool> has_own_pids;  ///< Empty until it is needed.
+  uint64_t samples_in_no_file = 0;
+  std::optional<bool> has_own_pids;  ///< Empty until it is needed, as is the next.
+  mutable std::optional<bool> is_left_alone;
   std::optional<uint32_t> rank_read_at_exec;
   bool is_launched_rank = false;  ///< And no descendant of one.
   Duration cpu_before{};          ///< What a task had used before its exec.
@@ -47,10 +54,12 @@ struct LiveThread {
   std::shared_ptr<LiveProcess> process;
   ThreadLog& log;
   ThreadWatch watch;
+  ExcerptOrder excerpt_order;
   bool unreported = false;  ///< The survey found it, and the source may yet tell of its start.
   std::optional<Instant> ended;
   bool exit_reported = false;  ///< By the source, and not only found by a look.
   JoinTrust join_trust;
+  OuterEnd outer_end;
   Instant joins_until;
   Instant python_until;
   Instant last_sample;
@@ -110,6 +119,7 @@ class ProcessTable {
   Deaths& deaths() { return deaths_; }
   Footprints& footprints() { return footprints_; }
   FamilyClocks& family_clocks() { return family_clocks_; }
+  OrderBook& order_book() { return order_book_; }
   ModuleCache& modules() { return modules_; }
 
  private:
@@ -126,6 +136,7 @@ class ProcessTable {
                          SchedulerTimes baseline = {});
   void add_found_thread(const std::shared_ptr<LiveProcess>& process, pid_t thread, SchedulerTimes baseline);
   LiveThread* survivor_of_exec(pid_t process, Instant time);
+  void set_program(LiveProcess& process, const std::string& program);
   void name_program(LiveProcess& process, const std::string& name);
   bool is_in_exec(const LiveThread& thread) const;
   void retire(LiveThread& thread);
@@ -133,6 +144,7 @@ class ProcessTable {
   Recorder& recorder_;
   std::vector<std::string> left_alone_;
   ModuleCache modules_;
+  OrderBook order_book_;
   Deaths deaths_;
   FamilyClocks family_clocks_;
   Footprints footprints_;

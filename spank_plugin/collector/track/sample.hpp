@@ -17,13 +17,21 @@ struct Sample {
   uint32_t periods = 1;  ///< How many sampling periods it stands for.
   Registers registers;   ///< None known if the thread was not running 64-bit code.
   StackBytes stack;      ///< In the source's own memory.
+  Excerpts excerpts;
   CallPath path;
-  Frame innermost;       ///< Before Python's frames replace any.
-  bool cut_off = false;  ///< Its callers lie beyond the copy.
+  Frame innermost;         ///< Before Python's frames replace any.
+  bool left_copy = false;  ///< Its callers lie beyond the copy.
+  /// Where there, if no excerpt has them.
+  std::optional<uint64_t> missed;
+  uint64_t outermost_sp = 0;  ///< Of the frames that it has so far.
+  bool needs_live_stack = false;
   bool in_python = false;
-  bool in_kernel = false;             ///< Only perf tells.
+  bool is_left_alone = false;  ///< By the program of its own moment, which may have started another since.
+  bool in_kernel = false;      ///< Only perf tells.
   std::optional<FileCall> file_call;  ///< If it was taken in the system call for one.
   uint32_t recorded_path = 0;
+
+  CopiedStack copy() const { return {registers[Registers::sp], stack, &excerpts}; }
 
   /// A 32-bit program's has neither registers nor stack, and counts as one that has.
   bool lacks_stack() const { return registers.has(Registers::pc) && stack.front().empty(); }

@@ -13,7 +13,11 @@ constexpr std::array<Duration, 6> watch_pauses{40us, 190us, 15us, 130us, 70us, 2
 constexpr Duration longest_watch = 1200us;
 /// A thread is still met at each sample for this long after the last that needed it.
 constexpr Duration joining_lasts = 2s;
+/// The same for one whose next samples come with the excerpts that the last has missed.
+constexpr Duration ordering_lasts = 30ms;
 constexpr Duration python_lasts = 200ms;
+/// Its functions take their places by the native frames, so none of those may be omitted.
+constexpr size_t most_frames_of_python = 8192;
 
 struct Join {
   Sample* sample;
@@ -26,7 +30,9 @@ struct Join {
   void read(Unwinder& unwinder) {
     CopiedStack stack(sample->registers[Registers::sp], sample->stack, sample->thread->tid);
     CallPath path;
-    if (!unwinder.unwind_and_check(*sample->space, sample->thread->tid, sample->registers, stack, path))
+    const size_t most_frames = python_in(sample->path) ? most_frames_of_python : max_path_frames;
+    if (!unwinder.unwind_and_check(*sample->space, sample->thread->tid, sample->registers, stack, path,
+                                   most_frames))
       return;
     changes += first && path.frames != latest;
     latest = path.frames;
@@ -42,7 +48,7 @@ struct Join {
 void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder) {
   std::vector<Join> joins;
   for (Sample* sample : samples) {
-    if (Clock::now() - sample->time > longest_join_delay) continue;
+    if (sample->path.complete || Clock::now() - sample->time > longest_join_delay) continue;
     JoinTrust& trust = sample->thread->join_trust;
     const bool watched = trust.take_turn();
     if (!watched && !trust.covers(JoinTrust::usual_delay / 4)) continue;
@@ -64,6 +70,7 @@ void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder) {
 
   for (Join& join : joins) {
     JoinTrust& trust = join.sample->thread->join_trust;
+    trust.add_try(join.first.has_value());
     if (join.watched && join.first)
       trust.add_watch(std::min(Clock::now() - start, longest_watch), join.changes);
     if (join.first && join.delay <= longest_join_delay && trust.covers(join.delay))
@@ -71,10 +78,38 @@ void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder) {
   }
 }
 
+void add_outer_ends(std::span<Sample* const> samples, Unwinder& unwinder) {
+  // Many frames in the copy are the sign of a deep stack, as few are that of large frames.
+  constexpr size_t least_frames = 16;
+  std::map<LiveThread*, std::vector<Sample*>> by_thread;
+  for (Sample* sample : samples) {
+    if (!python_in(sample->path) && sample->path.frames.size() >= least_frames)
+      by_thread[sample->thread].push_back(sample);
+  }
+  for (const auto& [thread, own] : by_thread) {
+    OuterEnd& outer_end = thread->outer_end;
+    const Sample& latest = *own.back();
+    outer_end.learn(*latest.space, thread->tid, latest.registers, latest.stack, unwinder);
+    if (!outer_end.is_known()) continue;
+    outer_end.read(thread->tid);
+    for (Sample* sample : own) {
+      outer_end.complete(sample->path, sample->outermost_sp, sample->time);
+      if (!sample->path.complete) continue;
+      sample->left_copy = false;
+      sample->needs_live_stack = !outer_end.is_read_enough();
+    }
+  }
+}
+
 void expect_next_sample(const Sample& sample, Duration period) {
-  if (sample.cut_off) sample.thread->joins_until = sample.time + period + joining_lasts;
-  if (sample.in_python) sample.thread->python_until = sample.time + period + python_lasts;
-  sample.thread->last_sample = sample.time;
+  LiveThread& thread = *sample.thread;
+  if (sample.needs_live_stack && (sample.path.complete || !thread.join_trust.is_in_vain()))
+    thread.joins_until =
+        sample.time + period + (thread.excerpt_order.is_placed() ? ordering_lasts : joining_lasts);
+  if (sample.in_python)
+    thread.python_until =
+        sample.time + period + (thread.excerpt_order.is_placed() ? ordering_lasts : python_lasts);
+  thread.last_sample = sample.time;
 }
 
 Instant next_join(const ProcessTable& table, Cadence cadence, Instant now, std::minstd_rand& random) {

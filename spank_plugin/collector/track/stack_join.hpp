@@ -14,7 +14,10 @@
 
 namespace jobwake {
 
-/// Leaves incomplete what it cannot trust. May take a millisecond, mostly asleep.
+/// For those of very deep stacks; see `OuterEnd`.
+void add_outer_ends(std::span<Sample* const> samples, Unwinder& unwinder);
+
+/// For the others. Leaves incomplete what it cannot trust. May take a millisecond, mostly asleep.
 void join_live_stacks(std::span<Sample* const> samples, Unwinder& unwinder);
 
 /// Notes whether, and from when, the collector waits for the next sample of this one's thread.

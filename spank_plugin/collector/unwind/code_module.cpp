@@ -3,6 +3,7 @@
 #include <atomic>
 #include "lib/binary/symbols.hpp"
 #include "lib/sys/text.hpp"
+#include "spank_plugin/collector/unwind/mapped_pages.hpp"
 
 namespace jobwake {
 namespace {
@@ -45,12 +46,11 @@ const FrameRule& CodeModule::rule_at(uint64_t address) {
   return entry->second;
 }
 
-/// Each new address has the kernel map a few hundred KiB of tables, names and code. PyTorch has 100 MiB of
-/// them.
 void CodeModule::release_pages_now_and_then() {
-  constexpr size_t addresses_at_once = 16;
+  constexpr size_t addresses_at_once = 4;
   constexpr size_t large_file_bytes = size_t{4} << 20;
-  if (rules_.size() % addresses_at_once == 0 && record_.size_bytes > large_file_bytes)
+  if (rules_.size() % addresses_at_once == 0 && record_.size_bytes > large_file_bytes &&
+      has_mapped_many_pages())
     file_.value().release_pages();
 }
 

@@ -1,6 +1,7 @@
 #include "spank_plugin/collector/unwind/jit_code.hpp"
 
 #include <elf.h>
+#include <atomic>
 #include <cstring>
 
 #include "lib/sys/text.hpp"
@@ -14,7 +15,8 @@ namespace {
 /// For all processes of the step.
 constexpr uint64_t most_jit_bytes = uint64_t{32} << 20;
 constexpr size_t most_new_objects = 10'000;
-uint64_t jit_bytes = 0;
+/// Of the objects that some process still has.
+std::atomic<uint64_t> jit_bytes = 0;
 
 /// In `struct jit_descriptor`.
 constexpr uint64_t first_entry_offset = 16;
@@ -61,7 +63,6 @@ void link_as_loaded(std::string& object, pid_t process) {
 
 void add_object(pid_t process, const JitEntry& entry, std::vector<Mapping>& mappings) {
   if (JitCode::is_full() || entry.size > most_jit_bytes / 2) return;
-  jit_bytes += entry.size;
   std::string object(entry.size, '\0');
   if (read_process_memory(process, entry.object, std::as_writable_bytes(std::span(object))) != entry.size)
     return;
@@ -69,7 +70,12 @@ void add_object(pid_t process, const JitEntry& entry, std::vector<Mapping>& mapp
   std::optional<ElfFile> file = ElfFile::of_object(std::move(object));
   if (!file) return;
   const std::vector<GElf_Phdr> segments = file->code_segments();
-  const auto module = std::make_shared<CodeModule>(Module{.id = jit_module}, std::move(file));
+  jit_bytes += entry.size;
+  const auto release = [size = entry.size](const CodeModule* gone) {
+    jit_bytes -= size;
+    delete gone;
+  };
+  const std::shared_ptr<CodeModule> module(new CodeModule({.id = jit_module}, std::move(file)), release);
   for (const GElf_Phdr& segment : segments)
     mappings.push_back({segment.p_vaddr, segment.p_vaddr + segment.p_filesz, 0, module});
 }

@@ -13,6 +13,9 @@ namespace jobwake {
 
 class JitCode {
  public:
+  JitCode() = default;
+  explicit JitCode(uint64_t list) : latest_objects_{{list, 0}} {}
+
   /// Notes where a new mapping's module keeps its list of objects, if it has one.
   void consider(const Mapping& mapping);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "lib/sys/file.hpp"
+#include "spank_plugin/collector/unwind/mapped_pages.hpp"
 
 namespace jobwake {
 namespace {
@@ -109,6 +110,14 @@ void ModuleCache::set_memory_short(bool is_short) {
   for (auto& [key, entry] : entries_) {
     if (entry.module) entry.module->set_memory_short(is_short);
   }
+}
+
+void ModuleCache::release_pages_if_many() {
+  if (!has_mapped_many_pages()) return;
+  for (const auto& [key, entry] : entries_) {
+    if (entry.module && entry.module->file()) entry.module->file()->release_pages();
+  }
+  note_all_pages_released();
 }
 
 void ModuleCache::close_unused() {

@@ -40,6 +40,8 @@ class ModuleCache {
   /// from removing its directory.
   void close_unused();
 
+  void release_pages_if_many();
+
   /// For all modules, also those to come; see `CodeModule`.
   void set_memory_short(bool is_short);
 

@@ -3,6 +3,12 @@
 namespace jobwake {
 
 bool RemoteMemory::read(uint64_t address, std::span<std::byte> into) {
+  if (excerpts_) {
+    const Excerpts::Piece piece = excerpts_->holding(address, into.size());
+    if (piece.bytes.empty()) return false;
+    std::memcpy(into.data(), &piece.bytes[address - piece.address], into.size());
+    return true;
+  }
   while (!into.empty()) {
     const uint64_t offset = address % page_bytes;
     const size_t place = address / page_bytes % page_count;

@@ -10,6 +10,8 @@ namespace jobwake {
 class RemoteMemory {
  public:
   explicit RemoteMemory(pid_t thread) : thread_(thread) { starts_.fill(no_page); }
+  /// Reads only what was copied with a sample.
+  explicit RemoteMemory(const Excerpts& excerpts) : excerpts_(&excerpts) {}
 
   /// False unless all of it can be read.
   bool read(uint64_t address, std::span<std::byte> into);
@@ -29,8 +31,9 @@ class RemoteMemory {
   static constexpr size_t page_count = 8;
   static constexpr uint64_t no_page = 1;
 
-  pid_t thread_;
-  std::array<uint64_t, page_count> starts_;
+  pid_t thread_ = 0;
+  const Excerpts* excerpts_ = nullptr;
+  std::array<uint64_t, page_count> starts_{};
   std::array<std::array<std::byte, page_bytes>, page_count> pages_;
 };
 

@@ -16,6 +16,9 @@ void CopiedStack::move_window(uint64_t address) {
   if (address >= start_ + bytes_[0].size() + bytes_[1].size()) {
     left_copy_ = true;
     if (goes_on_) return LiveStack::move_window(address);
+    const Excerpts::Piece piece = excerpts_ ? excerpts_->holding(address, sizeof address) : Excerpts::Piece();
+    if (!piece.bytes.empty()) return set_window(piece.address, piece.bytes);
+    if (!missed_) missed_ = address;
   }
   const bool in_second = address - start_ >= bytes_[0].size();
   set_window(in_second ? start_ + bytes_[0].size() : start_, bytes_[in_second ? 1 : 0]);

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <optional>
 #include <span>
+#include "spank_plugin/collector/unwind/excerpts.hpp"
 
 namespace jobwake {
 
@@ -67,19 +68,26 @@ class LiveStack : public StackMemory {
   std::array<std::byte, 8192> buffer_;
 };
 
-/// Goes on in the live stack only if it is given the thread. That has changed since the sample, and unchecked
-/// would give paths that never were.
 class CopiedStack final : public LiveStack {
  public:
-  CopiedStack(uint64_t start, const StackBytes& bytes, pid_t thread = 0)
-      : LiveStack(thread), start_(start), bytes_(bytes), goes_on_(thread != 0) {}
+  CopiedStack(uint64_t start, const StackBytes& bytes, const Excerpts* excerpts = nullptr)
+      : LiveStack(0), start_(start), bytes_(bytes), excerpts_(excerpts) {}
+  /// Goes on in the thread's live stack. That has changed since the sample, and unchecked would give paths
+  /// that never were.
+  CopiedStack(uint64_t start, const StackBytes& bytes, pid_t thread)
+      : LiveStack(thread), start_(start), bytes_(bytes), goes_on_(true) {}
+
+  /// The first address that a read has found neither in the copy nor in an excerpt.
+  std::optional<uint64_t> missed() const { return missed_; }
 
  private:
   void move_window(uint64_t address) override;
 
   uint64_t start_;
   StackBytes bytes_;
-  bool goes_on_;
+  const Excerpts* excerpts_ = nullptr;
+  bool goes_on_ = false;
+  std::optional<uint64_t> missed_;
 };
 
 }  // namespace jobwake

@@ -27,19 +27,20 @@ class Unwinder::Walk {
   /// Adds frames outwards, and turns the registers into those of the next. True if it reaches the entry
   /// point.
   bool follow(Registers& registers, bool is_return_address) {
-    while (frames_.size() < max_frames_) {
-      const FrameRule* rule = visit(registers[Registers::pc], is_return_address);
+    for (uint64_t sp = registers[Registers::sp]; frames_.size() < max_frames_;) {
+      const FrameRule* rule = visit(registers[Registers::pc], sp, is_return_address);
       if (!rule) return false;
-      outermost_sp_ = registers[Registers::sp];
+      outermost_sp_ = sp;
       if (rule->kind() == FrameRule::Kind::outermost) return true;
       const uint64_t frame_address = rule->frame_address(registers, stack_);
       if (frame_address == 0) return search_for_caller(registers, *rule);
 
       // Only a signal frame may lead down the stack, from an alternate one.
       is_return_address = rule->kind() == FrameRule::Kind::call;
-      if (is_return_address && frame_address < registers[Registers::sp]) return false;
+      if (is_return_address && frame_address < sp) return false;
       rule->restore(registers, frame_address, stack_);
       if (!registers.has(Registers::pc)) return false;
+      sp = is_return_address ? frame_address : registers[Registers::sp];
       if (!stack_.left_copy()) last_copied_frame_ = frames_.size();
     }
     return false;
@@ -49,24 +50,24 @@ class Unwinder::Walk {
 
  private:
   /// Adds the frame and gives its rule; null if the address is in no module.
-  const FrameRule* visit(uint64_t pc, bool is_return_address) {
+  const FrameRule* visit(uint64_t pc, uint64_t sp, bool is_return_address) {
     // A call can be a function's last instruction, so its return address may belong to the next function.
     const uint64_t address = pc - (is_return_address ? 1 : 0);
     if (!mapping_ || address < mapping_->start || address >= mapping_->end) mapping_ = space_.find(address);
     if (!mapping_) {
       // Code without a file is a frame only where the thread was seen in it; elsewhere it may be garbage.
-      if (!is_return_address) push(nullptr, 0, pc, false);
+      if (!is_return_address) push({}, {pc, sp, false});
       return nullptr;
     }
     const FrameRule& rule = unwinder_.rule_at(*mapping_->module, address - mapping_->bias);
-    push(mapping_->module.get(), address - mapping_->bias, pc,
-         is_return_address && rule.kind() != FrameRule::Kind::signal);
+    push({mapping_->module.get(), address - mapping_->bias},
+         {pc, sp, is_return_address && rule.kind() != FrameRule::Kind::signal});
     return &rule;
   }
 
-  void push(CodeModule* module, uint64_t address, uint64_t pc, bool is_return_address) {
-    frames_.emplace_back(module, address);
-    unwinder_.visited_.emplace_back(pc, is_return_address);
+  void push(Frame frame, Visited visited) {
+    frames_.emplace_back(frame.module, frame.address);
+    unwinder_.visited_.emplace_back(visited.address, visited.sp, visited.is_return_address);
   }
 
   /// A frame's unset locals hold the return addresses of earlier calls, often in whole chains. A call through
@@ -75,7 +76,14 @@ class Unwinder::Walk {
     const Frame own = frames_.back();
     const uint64_t expected_slot = callee[Registers::sp] + prologue_frame_bytes(*own.module, own.address);
     if (try_slot(expected_slot, CallEvidence::proven, callee, rule)) return true;
+    // A search is dear, and in a function without tables it mostly fails each time or never.
+    constexpr uint32_t few = 3;
+    uint32_t always = 0;
+    uint32_t& failures = rule.kind() == FrameRule::Kind::missing ? unwinder_.failed_searches_in(own) : always;
+    if (++failures > few && !std::has_single_bit(failures))
+      return try_slot(expected_slot, CallEvidence::possible, callee, rule);
     const std::vector<uint64_t> slots = proven_slots(callee, rule);
+    if (slots.size() == 1) failures = 0;
     if (slots.size() > 1) return false;
     return slots.empty() ? try_slot(expected_slot, CallEvidence::possible, callee, rule)
                          : try_slot(slots.front(), CallEvidence::proven, callee, rule);
@@ -177,16 +185,16 @@ class Unwinder::Walk {
 void Unwinder::unwind(const AddressSpace& space, pid_t thread, Registers registers, StackMemory& stack,
                       CallPath& path, size_t max_frames) {
   path.frames.clear();
-  path.frames.reserve(visited_.size() + 8);
+  path.frames.reserve(std::min(visited_.size(), max_path_frames) + 8);
   visited_.clear();
   path.complete = Walk(*this, space, thread, stack, path.frames, max_frames).follow(registers, false);
 }
 
 bool Unwinder::unwind_and_check(const AddressSpace& space, pid_t thread, Registers registers,
-                                CopiedStack& stack, CallPath& path) {
+                                CopiedStack& stack, CallPath& path, size_t max_frames) {
   path.frames.clear();
   visited_.clear();
-  Walk walk(*this, space, thread, stack, path.frames, max_unwound_frames);
+  Walk walk(*this, space, thread, stack, path.frames, max_frames);
   return path.complete = walk.follow(registers, false) && walk.live_calls_hold();
 }
 
@@ -215,6 +223,11 @@ uint64_t Unwinder::mark_of_callers(const AddressSpace& space, pid_t thread, Regi
     mix(stack.word_at(registers[Registers::sp] + offset).value_or(0));
   }
   return mark | 1;
+}
+
+uint32_t& Unwinder::failed_searches_in(const Frame& frame) {
+  const std::optional<ElfFunction> function = frame.module->function_at(frame.address);
+  return failed_searches_[{frame.module->serial(), function ? function->range.start : frame.address}];
 }
 
 const FrameRule& Unwinder::rule_at(CodeModule& module, uint64_t address) {

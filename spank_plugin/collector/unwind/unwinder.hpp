@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "lib/recording/path_records.hpp"
@@ -14,6 +15,9 @@ struct Frame {
   uint64_t address = 0;          ///< In the module. A caller's lies inside its call instruction.
   bool operator==(const Frame&) const = default;
 };
+
+/// Stands for the middle of a very deep stack.
+constexpr Frame omitted_frames{nullptr, 1};
 
 inline Frame frame_at(const AddressSpace& space, uint64_t address) {
   const Mapping* mapping = space.find(address);
@@ -28,8 +32,9 @@ struct CallPath {
 
 /// One level of a recorded path is left for the system call of a blocked thread.
 constexpr size_t max_path_frames = max_path_depth - 1;
-/// Bounds the cost of a sample. A path keeps both ends of a stack that is deeper than it can be.
-constexpr size_t max_unwound_frames = 8192;
+/// As many as the usual stack of 8 MiB has with frames of 64 bytes. A path keeps both ends of a stack that is
+/// deeper than it can be.
+constexpr size_t max_unwound_frames = 131072;
 
 class Unwinder {
  public:
@@ -42,7 +47,15 @@ class Unwinder {
   /// For a stack that goes on in live memory. False unless the path is complete, and the code bears out each
   /// call that was read there.
   bool unwind_and_check(const AddressSpace& space, pid_t thread, Registers registers, CopiedStack& stack,
-                        CallPath& path);
+                        CallPath& path, size_t max_frames);
+
+  struct Visited {
+    uint64_t address;  ///< In the process.
+    uint64_t sp;       ///< A return address lies just below it.
+    bool is_return_address;
+  };
+  /// One for each frame of the latest path.
+  std::span<const Visited> visited() const { return visited_; }
 
   /// The registers of the frame that has called the innermost `frames`. None are known if it cannot be
   /// reached.
@@ -66,16 +79,15 @@ class Unwinder {
     uint64_t address = 0;
     const FrameRule* rule = nullptr;
   };
-  struct Visited {
-    uint64_t address;  ///< In the process.
-    bool is_return_address;
-  };
 
   const FrameRule& rule_at(CodeModule& module, uint64_t address);
+  uint32_t& failed_searches_in(const Frame& frame);
 
   /// In front of the modules' own caches, which take a lock.
   std::vector<CachedRule> rules_ = std::vector<CachedRule>(4096);
   std::vector<Visited> visited_;
+  /// Since the last success, by the module's serial and the function.
+  std::map<std::pair<uint64_t, uint64_t>, uint32_t> failed_searches_;
 };
 
 }  // namespace jobwake

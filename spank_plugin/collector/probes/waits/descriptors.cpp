@@ -103,8 +103,10 @@ std::vector<OpenDescriptor> DescriptorIndex::find(pid_t process, const std::stri
 }
 
 bool DescriptorIndex::is_listening(pid_t process, const std::string& target) {
+  if (const auto known = verdicts_.find(target); known != verdicts_.end()) return known->second;
   if (!listening_) listening_ = listening_sockets(process);
-  return listening_->contains(target);
+  if (verdicts_.size() == most_open) verdicts_.clear();
+  return verdicts_[target] = listening_->contains(target);
 }
 
 }  // namespace jobwake

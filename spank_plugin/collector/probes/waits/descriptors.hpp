@@ -29,11 +29,16 @@ class DescriptorIndex {
   std::vector<OpenDescriptor> find(pid_t process, const std::string& target);
   /// Whether a socket of the process, as in socket:[123], accepts connections.
   bool is_listening(pid_t process, const std::string& target);
-  void clear() { *this = {}; }
+  void clear() {
+    open_.clear();
+    listening_.reset();
+  }
 
  private:
   std::map<pid_t, std::multimap<std::string, int>> open_;
   std::optional<std::set<std::string>> listening_;
+  /// These outlast `clear`, since the kernel takes milliseconds to list its sockets.
+  std::map<std::string, bool> verdicts_;
 };
 
 }  // namespace jobwake

@@ -27,6 +27,12 @@ struct SampleStart {
   Stamp stamp;
   uint64_t register_abi;
 };
+/// For `perf_layout::excerpt_type`. No sample has such a large number in the place of the last two.
+struct ExcerptStart {
+  Stamp stamp;
+  uint32_t size;
+  int32_t tid;
+};
 struct TaskRecord {
   int32_t pid, parent_pid, tid, parent_tid;
 };
@@ -54,6 +60,8 @@ struct PerfSource::Record {
   uint32_t cpu;
   perf_event_header header;
   uint64_t body;
+  /// From here up to the record itself, the ring has its excerpts.
+  uint64_t excerpts_start;
 
   template <class T>
   T read() const {
@@ -69,12 +77,27 @@ struct PerfSource::Record {
   }
 };
 
+void PerfSource::read_excerpts(const Record& record, Sample& sample) {
+  for (uint64_t at = record.excerpts_start; at + sizeof record.header < record.body;) {
+    const auto header = record.ring->read<perf_event_header>(at);
+    const auto start = record.ring->read<ExcerptStart>(at + sizeof header);
+    // A thread that has left the step's CPUs may have written into the same scratch.
+    if (start.tid == start.stamp.ids.tid && start.tid == record.read<Stamp>().ids.tid) {
+      std::vector<std::byte> pieces(header.size - sizeof header - sizeof start);
+      record.ring->copy(at + sizeof header + sizeof start, pieces);
+      sample.excerpts.add(std::move(pieces));
+    }
+    at += header.size;
+  }
+}
+
 /// False if its thread is unknown, and gone.
 bool PerfSource::read_sample(const Record& record, ProcessTable& table, std::vector<Sample>& samples) {
   const auto start = record.read<SampleStart>();
   LiveThread* thread = table.find_or_adopt(start.stamp.ids.pid, start.stamp.ids.tid);
   if (!thread) return false;
   Sample& sample = samples.emplace_back(Sample{thread, thread->process->space, record.time, record.cpu});
+  sample.is_left_alone = table.is_left_alone(*thread->process);
   sample.in_kernel = (record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
   if (start.register_abi != PERF_SAMPLE_REGS_ABI_64) return true;
 
@@ -83,6 +106,7 @@ bool PerfSource::read_sample(const Record& record, ProcessTable& table, std::vec
   const auto values = record.ring->read<Values>(at);
   for (size_t i = 0; i < values.size(); ++i) sample.registers.set(arch::perf_dwarf_numbers[i], values[i]);
   at += sizeof values;
+  read_excerpts(record, sample);
   if (const auto reserved = record.ring->read<uint64_t>(at)) {
     at += sizeof reserved;
     sample.stack = record.ring->bytes_at(at, std::min(reserved, record.ring->read<uint64_t>(at + reserved)));
@@ -157,10 +181,10 @@ bool PerfSource::read_records(uint32_t number, Cpu& cpu, Instant until, std::vec
   const Ring& ring = *cpu.ring;
   const uint64_t head = ring.head();
   const Instant now = Clock::now();
-  while (cpu.read_until < head) {
-    const auto header = ring.read<perf_event_header>(cpu.read_until);
-    const uint64_t body = cpu.read_until + sizeof header;
-    const uint64_t end = cpu.read_until + header.size;
+  for (uint64_t end = cpu.read_until; end < head;) {
+    const auto header = ring.read<perf_event_header>(end);
+    const uint64_t body = end + sizeof header;
+    end += header.size;
     const Instant time(
         Duration(ring.read<Stamp>(header.type == PERF_RECORD_SAMPLE ? body : end - sizeof(Stamp)).time));
     if (end < body + sizeof(Stamp) || end > head || time > now) {
@@ -168,7 +192,11 @@ bool PerfSource::read_records(uint32_t number, Cpu& cpu, Instant until, std::vec
       return false;
     }
     if (time > until) break;
-    const Record record{time, &ring, number, header, body};
+    // Excerpts stay unread until their sample has come.
+    if (header.type == PERF_RECORD_SAMPLE && end >= body + sizeof(ExcerptStart) &&
+        ring.read<SampleStart>(body).register_abi > PERF_SAMPLE_REGS_ABI_64)
+      continue;
+    const Record record{time, &ring, number, header, body, cpu.read_until};
     if (header.type == PERF_RECORD_LOST) {
       cpu.told_lost += record.read<LostRecord>().count;
     } else {

@@ -36,6 +36,7 @@ class PerfSource final : public SampleSource {
   /// False if the ring holds something that is no record.
   static bool read_records(uint32_t number, Cpu& cpu, Instant until, std::vector<Record>& records);
   static uint64_t newly_lost(Cpu& cpu, bool is_full);
+  static void read_excerpts(const Record& record, Sample& sample);
   static bool read_sample(const Record& record, ProcessTable& table, std::vector<Sample>& samples);
   static void apply_event(const Record& record, ProcessTable& table);
 

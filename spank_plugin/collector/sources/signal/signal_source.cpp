@@ -66,6 +66,7 @@ void SignalSource::apply_slot(uint32_t place, ProcessTable& table, std::vector<S
                                                .cpu = slot.cpu,
                                                .periods = std::min(slot.periods, max_periods),
                                                .stack = {bytes}});
+  sample.is_left_alone = table.is_left_alone(*thread->process);
   for (uint8_t number = 0; number < Registers::count; ++number)
     sample.registers.set(number, slot.registers[number]);
 }
