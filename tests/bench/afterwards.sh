@@ -64,6 +64,23 @@ many_jobs() {
   command time -f "%M KiB at most" $nightly | sed -n 2p
 }
 
+latest_of_many() {
+  local count step job
+  for count in 1500 15000; do
+    echo "== The latest of $count synthetic jobs of one day"
+    stock_store latest $count
+    hyperfine --style basic -N --warmup 2 --runs 20 'jobwake list -n 1 --store latest' 'jobwake report last --store latest' | grep -E 'Benchmark|Time'
+    rm -r latest
+  done
+  for count in 20 200; do
+    echo "== What srun runs for its closing lines, after the last of $count steps"
+    step=$((count - 1))
+    # shellcheck disable=SC2016
+    job=$(slurm salloc -Q -N1 bash -c 'for ((i = 0; i < $0; i++)); do srun --profile-calls true; done 2>/dev/null; echo $SLURM_JOB_ID' $count)
+    hyperfine --style basic -N --warmup 2 --runs 20 "jobwake summary $job.$step" | grep -E 'Benchmark|Time'
+  done
+}
+
 many_pages() {
   local run
   echo "== The pages of 1,000 synthetic jobs, and the same again"

@@ -161,10 +161,34 @@ growth() {
 }
 
 large_frames() {
+  local stacks=$peers/tests/programs/stacks
   echo "== Frames larger than the stack copy"
   gfortran -O2 -g -fno-inline -o forecast "$tests/programs/automatic_arrays.f90"
   jobwake run -- ./forecast 2>/dev/null
   jobwake report last | grep -E 'winds|tides|complete paths|Cost'
+  echo "== Frames of 200 KB whose callers change every 100 us, at 1,000 Hz"
+  # judge TOOL: reads stacks, each with its weight as the last word.
+  judge() {
+    awk -v tool="$1" '/large_frame.*_leaf/ { all += $NF }
+      /main.*;left[<;].*left_leaf|main.*;right[<;].*right_leaf/ { true += $NF }
+      /;left[<;].*right_leaf|;right[<;].*left_leaf/ { invented += $NF }
+      END { printf "%s: %.1f%% true, %.2f%% invented\n", tool, 100 * true / all, 100 * invented / all }'
+  }
+  jobwake run --hz 1000 -- "$stacks" changing 2>/dev/null
+  jobwake export last --metric cpu | judge jobwake
+  LD_PRELOAD=$profiler CPUPROFILE=cpu.prof CPUPROFILE_REALTIME=1 CPUPROFILE_FREQUENCY=1000 "$stacks" changing 2>/dev/null
+  google-pprof --collapsed "$stacks" cpu.prof 2>/dev/null | judge gperftools
+}
+
+deep_recursion() {
+  local depth
+  echo "== Recursion for 20 s at 101 Hz. The pauses are microseconds a second; gperftools keeps only a path's inner end"
+  for depth in 3000 9000; do
+    echo "$depth deep, pauses: $("$bench_work" deep $depth 3) plain," \
+      "$(LD_PRELOAD=$profiler CPUPROFILE=cpu.prof CPUPROFILE_FREQUENCY=101 "$bench_work" deep $depth 3 2>/dev/null) gperftools," \
+      "$(jobwake run -- "$bench_work" deep $depth 18 2>/dev/null) jobwake"
+    jobwake report last | grep -E 'complete paths|Cost'
+  done
 }
 
 pytorch() {

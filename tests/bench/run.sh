@@ -6,7 +6,8 @@ set -euo pipefail
 build=$(realpath "$1")
 peers=$(realpath "$2")
 parts=("${@:3}")
-((${#parts[@]} > 0)) || parts=(unwinding per_sample lammps mpi_calls crowd start_and_end short_processes large_node growth large_frames pytorch python_thread many_ranks many_hung_ranks many_jobs many_pages gpu_code)
+((${#parts[@]} > 0)) || parts=(unwinding per_sample lammps mpi_calls crowd start_and_end short_processes large_node growth large_frames deep_recursion pytorch python_thread
+  latest_of_many many_ranks many_hung_ranks many_jobs many_pages gpu_code)
 tests=$(dirname "$(realpath "$0")")/..
 cluster=$tests/cluster.sh
 work=$(mktemp -d /tmp/jobwake-bench.XXXXXX)

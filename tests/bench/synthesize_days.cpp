@@ -61,7 +61,10 @@ void write_copy(Job job, const fs::path& store, uint32_t id, uint32_t user, uint
     step.environment.clear();
     step.started_unix_us += start_us - real_start_us;
     for (Process& process : node.processes) process.program += fmt::format("-{}", user % 20);
-    put_in_store(store, step, encode_snapshot(node));
+    const fs::path file = put_in_store(store, step, encode_snapshot(node));
+    const std::chrono::sys_time<std::chrono::microseconds> end(
+        std::chrono::microseconds(step.started_unix_us + node.progress->recorded_until_us));
+    fs::last_write_time(file.parent_path(), std::chrono::file_clock::from_sys(end));
   }
 }
 
