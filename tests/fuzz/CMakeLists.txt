@@ -3,7 +3,7 @@ jobwake_folder(jobwake_fuzz_targets
   USES jobwake_account jobwake_binary jobwake_causes jobwake_config jobwake_debug_files jobwake_diagnose
        jobwake_diagnose_print jobwake_ending jobwake_findings jobwake_format jobwake_frames jobwake_gpu
        jobwake_gpu_code jobwake_jobs jobwake_mpi_account jobwake_recording jobwake_report jobwake_report_print
-       jobwake_slurm_account jobwake_symbols jobwake_sys)
+       jobwake_slurm_account jobwake_symbols jobwake_sys jobwake_arch jobwake_unwind)
 
 if(JOBWAKE_SANITIZE MATCHES fuzzer)
   add_executable(fuzzer fuzzer.cpp)
