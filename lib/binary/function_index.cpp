@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "lib/binary/unwind_ranges.hpp"
 #include "lib/sys/text.hpp"
 
 namespace jobwake {
@@ -82,12 +81,9 @@ std::optional<ElfFunction> FunctionIndex::find(uint64_t address) {
   if (symbol && address - symbol->start < symbol->size)
     return ElfFunction{{symbol->start, symbol->start + symbol->size}, without_version(name_of(*symbol))};
 
-  if (!unwind_ranges_) {
-    unwind_ranges_ = read_unwind_ranges(file_);
-    file_.release_pages();
-  }
-  const AddressRange* range = last_starting_by(*unwind_ranges_, address);
-  if (!range || !range->contains(address)) return std::nullopt;
+  if (!unwind_ranges_) unwind_ranges_.emplace(file_);
+  const std::optional<AddressRange> range = unwind_ranges_->find(address);
+  if (!range) return std::nullopt;
   // A symbol without a size still names the unwind range that starts at it.
   symbol = symbol_by(range->start);
   const bool named = symbol && symbol->start == range->start && symbol->size == 0;

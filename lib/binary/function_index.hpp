@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lib/binary/elf_file.hpp"
+#include "lib/binary/unwind_ranges.hpp"
 
 namespace jobwake {
 
@@ -42,7 +43,7 @@ class FunctionIndex {
   const ElfFile& file_;
   std::string_view names_;
   std::vector<Entry> symbols_;
-  std::optional<std::vector<AddressRange>> unwind_ranges_;
+  std::optional<UnwindRanges> unwind_ranges_;
 };
 
 }  // namespace jobwake

@@ -12,6 +12,7 @@
 #include "config/options.hpp"
 #include "config/runtime_descriptor.hpp"
 #include "config/settings_file.hpp"
+#include "lib/binary/function_index.hpp"
 #include "lib/binary/symbols.hpp"
 #include "lib/causes/cause_reader.hpp"
 #include "lib/causes/script_commands.hpp"
@@ -154,6 +155,9 @@ void look_up_symbols(const ElfFile& file) {
   defined_symbol(file, "__jit_debug_descriptor");
   variable_at(file, file.entry_point());
   library_names(file);
+  FunctionIndex functions(file);
+  for (const GElf_Phdr& segment : file.code_segments()) functions.find(segment.p_vaddr + segment.p_memsz - 1);
+  UnwindRanges(file).find(file.entry_point() + file.bytes().size() % 4096);
 }
 
 /// An object that this process announces through gdb's JIT interface.
