@@ -41,8 +41,11 @@ TEST_F(Split, StolenTimeIsWaiting) {
 
 TEST_F(Split, ShortSleepsGoToTheNextPlaceSeenUnlessTheyAreOld) {
   for (int i = 1; i <= 10; ++i) look(i * 100ms, i * 60ms, 0ms, false);
-  EXPECT_EQ(look(1010ms, 600ms, 0ms, true).current, 260ms);
+  const auto seen = look(1010ms, 600ms, 0ms, true);
+  EXPECT_EQ(seen.current, 260ms);
+  EXPECT_EQ(seen.too_old, 150ms);
   EXPECT_EQ(split_.totals().blocked_us, 410'000);
+  EXPECT_EQ(look(1020ms, 605ms, 0ms, true).too_old, 0ms);
 }
 
 TEST_F(Split, TheTimeAfterTheLastLookIsNotGuessed) {

@@ -206,6 +206,9 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
   if (state_ == State::blocked) {
     const uint32_t path = recorder.blocked_path(log, path_, wait_name_on(wait_, channel_));
     changed_ |= std::exchange(blocked_path_, path) != path;
+    // On a busy node, a look rarely meets a wait this short. Met twice in a row, it has gone on in between.
+    if (path == earlier_path_ && wait_kind_of(wait_) == WaitKind::page_fault)
+      credit_.current += credit_.too_old;
   }
   if (state_ != State::runnable) recorder.add_blocked(log, blocked_path_, looked_, credit_.current);
   if (!dying_) record_place(recorder, log);

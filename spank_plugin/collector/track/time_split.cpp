@@ -31,10 +31,13 @@ TimeSplit::Credit TimeSplit::look(Instant now, SchedulerTimes times, bool blocke
   blocked_ = blocked;
   if (blocked) {
     credit.current = std::exchange(unplaced_, 0ns);
+    credit.too_old = std::exchange(too_old_, 0ns);
     verified_ = 0ns;
   } else if (unplaced_ - verified_ > worth_verifying) {
     if (!slept_lately()) excused_ += std::exchange(unplaced_, verified_) - verified_;
-    settled_ += std::max(0ns, unplaced_ - max_unplaced);
+    const Duration too_old = std::max(0ns, unplaced_ - max_unplaced);
+    too_old_ += too_old;
+    settled_ += too_old;
     verified_ = unplaced_ = std::min(unplaced_, max_unplaced);
   }
   settled_ += credit.earlier + credit.current;

@@ -26,6 +26,7 @@ class TimeSplit {
   struct Credit {
     Duration earlier{};
     Duration current{};
+    Duration too_old{};  ///< Since the thread was last seen blocked, and in neither of those.
   };
 
   TimeSplit(Instant start, SchedulerTimes baseline)
@@ -57,6 +58,7 @@ class TimeSplit {
   Duration settled_{};   ///< Blocked time that has been dealt out or given up on.
   Duration unplaced_{};  ///< Goes to the next place where the thread is seen blocked.
   Duration verified_{};  ///< The part of `unplaced_` that is known to be sleep.
+  Duration too_old_{};   ///< What has been given up on since the thread was last seen blocked.
   Duration excused_{};   ///< Time that looked like blocking, but in which the thread never slept.
   Duration unobserved_{};
 };
