@@ -28,7 +28,7 @@ static void write_map(const char* code, int is_stale) {
 
 static void run_until(const char* code, double seconds) {
   void (*loop)(long) = NULL;
-  memcpy(&loop, &code, sizeof loop);
+  memcpy((void*)&loop, (const void*)&code, sizeof loop);
   while (thread_cpu_seconds() < seconds) loop(1000000);
 }
 

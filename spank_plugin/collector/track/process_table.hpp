@@ -58,6 +58,7 @@ struct LiveThread {
   bool unreported = false;  ///< The survey found it, and the source may yet tell of its start.
   std::optional<Instant> ended;
   bool exit_reported = false;  ///< By the source, and not only found by a look.
+  bool gets_excerpts = false;  ///< Some have come. None do if the launcher is in a pid namespace.
   JoinTrust join_trust;
   OuterEnd outer_end;
   Instant joins_until;

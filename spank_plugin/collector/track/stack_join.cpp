@@ -103,12 +103,11 @@ void add_outer_ends(std::span<Sample* const> samples, Unwinder& unwinder) {
 
 void expect_next_sample(const Sample& sample, Duration period) {
   LiveThread& thread = *sample.thread;
+  thread.gets_excerpts |= !sample.excerpts.empty();
   if (sample.needs_live_stack && (sample.path.complete || !thread.join_trust.is_in_vain()))
-    thread.joins_until =
-        sample.time + period + (thread.excerpt_order.is_placed() ? ordering_lasts : joining_lasts);
+    thread.joins_until = sample.time + period + (thread.gets_excerpts ? ordering_lasts : joining_lasts);
   if (sample.in_python)
-    thread.python_until =
-        sample.time + period + (thread.excerpt_order.is_placed() ? ordering_lasts : python_lasts);
+    thread.python_until = sample.time + period + (thread.gets_excerpts ? ordering_lasts : python_lasts);
   thread.last_sample = sample.time;
 }
 

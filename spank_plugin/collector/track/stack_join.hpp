@@ -1,9 +1,9 @@
 // Completes the samples whose stack copy ends below their callers, as under a Fortran procedure's automatic
 // arrays.
 //
-// The rest has to come from the live stack, which has moved on. So the collector comes right after such a
-// thread's next sample is due, checks each call that it reads against the code, and takes the result only
-// from a thread whose callers change too slowly to have changed meanwhile.
+// Unless an excerpt has it, the rest has to come from the live stack, which has moved on. So the collector
+// comes right after such a thread's next sample is due, checks each call that it reads against the code, and
+// takes the result only from a thread whose callers change too slowly to have changed meanwhile.
 #pragma once
 
 #include <random>

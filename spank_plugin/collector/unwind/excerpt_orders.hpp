@@ -30,7 +30,6 @@ class ExcerptOrder {
  public:
   ExcerptOrder(const OrderBook& book, pid_t thread) : place_(book.place_of(thread)), thread_(thread) {}
 
-  bool is_placed() const { return held_ != nullptr; }
   bool has_frames() const;
 
   /// For a sample whose callers lay beyond its copy. `missed` is the address there that no excerpt had.

@@ -22,6 +22,7 @@ class Excerpts {
   /// Takes the pieces of one record, as protocol/excerpt_layout.hpp has them.
   void add(std::vector<std::byte> record);
 
+  bool empty() const { return records_.empty(); }
   /// The piece that has all of these bytes; else an empty one.
   Piece holding(uint64_t address, size_t size) const;
 

@@ -80,7 +80,8 @@ class Unwinder::Walk {
     constexpr uint32_t few = 3;
     uint32_t always = 0;
     uint32_t& failures = rule.kind() == FrameRule::Kind::missing ? unwinder_.failed_searches_in(own) : always;
-    if (++failures > few && !std::has_single_bit(failures))
+    ++failures;
+    if (failures > few && !std::has_single_bit(failures))
       return try_slot(expected_slot, CallEvidence::possible, callee, rule);
     const std::vector<uint64_t> slots = proven_slots(callee, rule);
     if (slots.size() == 1) failures = 0;
