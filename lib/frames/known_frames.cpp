@@ -38,6 +38,9 @@ void set_key(KnownFrame& frame, std::string_view key, const toml::node& value) {
     frame.files = texts_in(value);
   } else if (key == "functions") {
     frame.functions = texts_in(value);
+    for (const std::string& pattern : frame.functions) {
+      if (contains_any(pattern, {"[", "?"})) fail("has '{}', but only * stands for other text", pattern);
+    }
   } else if (key == "means") {
     for (const std::string& name : texts_in(value)) frame.meanings.add(meaning_named(name));
   } else if (key == "call") {

@@ -127,7 +127,8 @@ TEST(KnownFrames, AreAddedAsDataAndTheirErrorsNameTheLine) {
   KnownFrames frames;
   frames.add(
       "[[frames]]\nfiles = ['*/sync.py']\nfunctions = ['meet']\nmeans = ['collective']\n"
-      "[[frames]]\nfunctions = ['beat']\nmeans = ['heartbeat']\n[[frames]]\nmeans = ['pool']\n",
+      "[[frames]]\nfunctions = ['beat']\nmeans = ['heartbeat']\n[[frames]]\nmeans = ['pool']\n"
+      "[[frames]]\nfunctions = ['[Bb]eat']\nmeans = ['background']\n",
       "site.toml");
   EXPECT_TRUE(frames.find("Group.meet", "/opt/sync.py").meanings.is_communication());
   EXPECT_FALSE(frames.find("meeting", "/opt/sync.py").meanings.is_communication());
@@ -135,7 +136,21 @@ TEST(KnownFrames, AreAddedAsDataAndTheirErrorsNameTheLine) {
   EXPECT_THAT(frames.errors,
               testing::ElementsAre(
                   testing::StartsWith("site.toml:7: 'means' has 'heartbeat', which is none of collective,"),
-                  testing::StartsWith("site.toml:8: the rule needs")));
+                  testing::StartsWith("site.toml:8: the rule needs"),
+                  "site.toml:11: 'functions' has '[Bb]eat', but only * stands for other text"));
+}
+
+TEST(KnownFrames, OfNcclsWatchdogsNeverMakeProgress) {
+  const auto is_background = [](const std::string& member) {
+    return known_frames()
+        .find("_ZN4c10d16ProcessGroupNCCL" + member, "/site-packages/torch/lib/libtorch_cuda.so")
+        .meanings.has(Meaning::background);
+  };
+  for (const char* member : {"8Watchdog7runLoopEv", "16HeartbeatMonitor7runLoopEv", "15watchdogHandlerEv",
+                             "16ncclCommWatchdogEv", "16heartbeatMonitorEv"})
+    EXPECT_TRUE(is_background(member)) << member;
+  EXPECT_FALSE(is_background("7barrierERKNS_14BarrierOptionsE"));
+  EXPECT_THAT(known_frames().errors, IsEmpty());
 }
 
 }  // namespace jobwake::test
