@@ -75,7 +75,7 @@ start_network() {
   # shellcheck disable=SC2016
   start network unshare "${how[@]}" sh -c 'ip link set lo up && ip address add 127.0.0.2/8 dev lo && : >"$0" &&
     exec setpriv --inh-caps=-all --ambient-caps=-all sleep infinity' "$dir/run/network.ready"
-  wait_until 5 test -e "$dir/run/network.ready" || give_up "no network"
+  wait_until 30 test -e "$dir/run/network.ready" || give_up "no network"
   find_network
 }
 

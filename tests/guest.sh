@@ -50,13 +50,14 @@ hostname guest
 echo '127.0.0.1 localhost guest' >/etc/hosts
 ip link set lo up
 sysctl -q kernel.yama.ptrace_scope=1
-# The kernel patches its scheduler when the first perf event opens and the last one closes. QEMU 7.2 may then go on
-# running the breakpoint that stood there meanwhile, on all CPUs and for ever. So one event stays open.
-perf stat -e task-clock -o /dev/null sleep infinity &
+# The kernel patches its scheduler when the first perf event opens and the last one closes. If another CPU runs that code
+# meanwhile, QEMU 7.2 may go on running the patch's breakpoint for ever. So one event stays open, from before that CPU starts.
+read -r _ < <(perf stat -e task-clock -o /dev/null sh -c 'echo; exec sleep infinity')
 # What systemd would have made for slurmd.
 mkdir -p /sys/fs/cgroup/system.slice/guest.service
 for group in /sys/fs/cgroup{,/system.slice}; do echo +cpuset +cpu +memory +pids >"$group/cgroup.subtree_control"; done
 echo $$ >/sys/fs/cgroup/system.slice/guest.service/cgroup.procs
+echo 1 >/sys/devices/system/cpu/cpu1/online
 COMMAND
 {
   printf 'mkdir -p /lib/modules; ln -s %q/lib/modules/* /lib/modules\n' "$kernel"
@@ -71,7 +72,7 @@ echo "guest: should it stand still, give 'info registers -a' to QEMU's monitor a
 # A slow disk, for the test that swaps.
 truncate -s 512M "$work/disk"
 qemu-system-x86_64 -nographic -no-reboot -nic none -cpu max -smp 2 -m "${GUEST_MIB:-12288}" \
-  -kernel "$kernel"/boot/vmlinuz-* -initrd "$work/initrd.cpio" -append 'console=ttyS0 quiet panic=-1 mitigations=off' \
+  -kernel "$kernel"/boot/vmlinuz-* -initrd "$work/initrd.cpio" -append 'console=ttyS0 quiet maxcpus=1 panic=-1 mitigations=off' \
   -monitor "unix:$work/monitor,server,nowait" -drive "file=$work/disk,format=raw,if=virtio,throttling.iops-total=500" \
   -virtfs local,path=/,mount_tag=host,security_model=passthrough,readonly=on,multidevs=remap </dev/null |
   sed -u 's/\r$//' | tee "$work/console"
