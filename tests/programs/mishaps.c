@@ -25,7 +25,7 @@ KEEP static void agree(void) {
 }
 
 KEEP static void segv(void) { grid[5] = 1; /* segv */ }
-KEEP static void mpi_abort(void) { sink += MPI_Abort(MPI_COMM_WORLD, 17); /* mpi_abort */ }
+KEEP static void mpi_abort(void) { _exit(MPI_Abort(MPI_COMM_WORLD, 17)); /* mpi_abort */ }
 KEEP static void error_exit(void) { exit(9); /* error_exit */ }
 KEEP static void early_exit(void) { exit(0); /* early_exit */ }
 KEEP static void bad_call(void) {

@@ -131,6 +131,24 @@ TEST_F(MadeStep, IsAbortedByMpiAbortButNotByExit) {
   EXPECT_EQ(verdict(), Verdict::failed);
 }
 
+TEST_F(MadeStep, IsAbortedEvenIfMpiAbortReturns) {
+  exits(0, 0);
+  exits(1, 0);
+  nodes_[1].failures = {{.process = 1,
+                         .thread = 1,
+                         .task = 1,
+                         .rank = 1,
+                         .time_us = end_us,
+                         .kind = Failure::Kind::mpi_abort,
+                         .code = 17,
+                         .path = in_main,
+                         .peers_depend = true,
+                         .is_task = true}};
+  EXPECT_EQ(verdict(), Verdict::abort);
+  nodes_[1].failures[0].code = 0;
+  EXPECT_EQ(verdict(), Verdict::completed);
+}
+
 TEST_F(MadeStep, IsOutOfMemoryOnlyIfTheKernelCountedAKill) {
   all_are_killed(SIGKILL);
   EXPECT_EQ(verdict(), Verdict::cancelled);

@@ -104,7 +104,10 @@ class NodeEnds {
     bool accounts = false;
     for (const Failure* notice : family) {
       const EndKind kind = kind_of(*notice);
-      const bool has_recovered = notice->is_task && exit.wait_status == 0 && kind != EndKind::early_exit;
+      // MPICH 5 returns from MPI_Abort, so the rank may reach its end before Slurm has killed the others.
+      const bool is_for_good =
+          kind == EndKind::early_exit || (kind == EndKind::mpi_abort && notice->code != 0);
+      const bool has_recovered = notice->is_task && exit.wait_status == 0 && !is_for_good;
       if (!ends_its_peers(*notice, file_) || has_recovered) continue;
       add(end_by_notice(*notice), exit, notice->time_us);
       // Under mpirun, the peer that an MPI error has lost may be the same task's victim of the kernel.
