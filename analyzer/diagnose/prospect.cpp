@@ -64,8 +64,10 @@ Prospect prospect_of(const RankPosition& rank, const StackTable& stacks, bool ot
     best = std::max(best, is_heartbeat && others_wait ? Prospect::on_timer : prospect_of(thread, stack));
   };
   for (const ThreadPosition& thread : rank.threads) consider(thread);
+  // Without Python's frames, a wait for a pool's workers looks like any other.
+  const bool may_await_any = stacks.is_in_interpreter(rank.stack());
   for (const ProcessThread& relative : rank.relatives) {
-    if (!relative.thread.is_awaited) continue;
+    if (!relative.thread.is_awaited && !may_await_any) continue;
     if (relative.thread.main && runs_a_step(relative.program, relative.thread)) return Prospect::progress;
     consider(relative.thread);
   }

@@ -94,6 +94,12 @@ TEST_F(Waiting, ForAPoolLeadsToItsLivingWorker) {
   healthy(python("slow_thread_pool"));
 }
 
+TEST_F(Waiting, ForASlowWorkerIsNoHangWithoutPythonsFramesEither) {
+  const fs::path unread = built("../python-3.14t/bin/python3");
+  if (!fs::exists(unread)) GTEST_SKIP() << "needs " << unread << ", which ./dev test installs";
+  healthy(python("slow_worker", unread));
+}
+
 TEST_F(Waiting, ForAChildWhoseOutputIsNotReadIsADeadlock) {
   const Diagnosed joined = hung(python("join_first"));
   expect_cause(joined, "deadlock", "# joins");

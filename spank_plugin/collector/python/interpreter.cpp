@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lib/arch/machine_code.hpp"
 #include "lib/binary/symbols.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/collector/unwind/remote_memory.hpp"
@@ -25,6 +26,24 @@ std::optional<int> minor_version_of(const ElfFile& file, uint64_t bias, RemoteMe
   }
   // Before 3.11, each is known by a function that it added.
   return exported_symbol(file, "Py_NewRef") ? 10 : exported_symbol(file, "PyFrame_GetCode") ? 9 : 0;
+}
+
+bool jumps_into(const ElfFile& file, AddressRange from, AddressRange to) {
+  const arch::Code rest = file.code_at(from.start);
+  const arch::Code code = rest.first(std::min<size_t>(rest.size(), from.end - from.start));
+  for (size_t at = 0; const auto jump = arch::next_jump(code, from.start, at);) {
+    if (jump->kind == arch::Jump::Kind::far && to.contains(jump->target)) return true;
+  }
+  return false;
+}
+
+/// The compiler has moved the loop's rare cases apart, and a stripped file has no name for them. They begin
+/// with the loop's frame already built.
+bool is_part_of_loop(CodeModule& module, AddressRange function, AddressRange loop) {
+  const uint32_t loop_bytes = module.rule_at((loop.start + loop.end) / 2).frame_bytes();
+  if (module.rule_at(function.start).frame_bytes() != loop_bytes) return false;
+  // With frame pointers, as many distributions build it, the tables give no frame a size.
+  return loop_bytes > 0 || jumps_into(module.file().value(), loop, function);
 }
 
 }  // namespace
@@ -61,11 +80,7 @@ bool Interpreter::evaluates(const Frame& frame) {
   const auto function = is_new ? frame.module->function_at(frame.address) : std::nullopt;
   if (!function) return known->second;
   if (!function->symbol.empty()) return known->second = function->symbol.starts_with(loop_name);
-  // The compiler has moved the loop's rare cases apart, and a stripped file has no name for them. They begin
-  // with the loop's frame already built.
-  const uint32_t loop_bytes = frame.module->rule_at((loop_.start + loop_.end) / 2).frame_bytes();
-  return known->second =
-             loop_bytes > 0 && frame.module->rule_at(function->range.start).frame_bytes() == loop_bytes;
+  return known->second = is_part_of_loop(*frame.module, function->range, loop_);
 }
 
 bool Interpreter::owns(const Frame& frame) const {
