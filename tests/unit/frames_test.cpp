@@ -141,16 +141,17 @@ TEST(KnownFrames, AreAddedAsDataAndTheirErrorsNameTheLine) {
 }
 
 TEST(KnownFrames, OfNcclsWatchdogsNeverMakeProgress) {
-  const auto is_background = [](const std::string& member) {
-    return known_frames()
-        .find("_ZN4c10d16ProcessGroupNCCL" + member, "/site-packages/torch/lib/libtorch_cuda.so")
+  KnownFrames frames;
+  frames.add(read_text(SOURCE_DIR "/share/frames/training.toml"), "training.toml");
+  const auto is_background = [&](const std::string& member) {
+    return frames.find("_ZN4c10d16ProcessGroupNCCL" + member, "/site-packages/torch/lib/libtorch_cuda.so")
         .meanings.has(Meaning::background);
   };
   for (const char* member : {"8Watchdog7runLoopEv", "16HeartbeatMonitor7runLoopEv", "15watchdogHandlerEv",
                              "16ncclCommWatchdogEv", "16heartbeatMonitorEv"})
     EXPECT_TRUE(is_background(member)) << member;
   EXPECT_FALSE(is_background("7barrierERKNS_14BarrierOptionsE"));
-  EXPECT_THAT(known_frames().errors, IsEmpty());
+  EXPECT_THAT(frames.errors, IsEmpty());
 }
 
 }  // namespace jobwake::test

@@ -132,7 +132,7 @@ TEST_F(MadeStep, IsAbortedByMpiAbortButNotByExit) {
 }
 
 TEST_F(MadeStep, IsAbortedEvenIfMpiAbortReturns) {
-  exits(0, 0);
+  is_killed(0, SIGTERM);
   exits(1, 0);
   nodes_[1].failures = {{.process = 1,
                          .thread = 1,
@@ -146,7 +146,7 @@ TEST_F(MadeStep, IsAbortedEvenIfMpiAbortReturns) {
                          .is_task = true}};
   EXPECT_EQ(verdict(), Verdict::abort);
   nodes_[1].failures[0].code = 0;
-  EXPECT_EQ(verdict(), Verdict::completed);
+  EXPECT_EQ(verdict(), Verdict::cancelled);
 }
 
 TEST_F(MadeStep, IsOutOfMemoryOnlyIfTheKernelCountedAKill) {
