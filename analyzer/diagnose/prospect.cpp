@@ -69,7 +69,12 @@ Prospect prospect_of(const RankPosition& rank, const StackTable& stacks, bool ot
   for (const ProcessThread& relative : rank.relatives) {
     if (!relative.thread.is_awaited && !may_await_any) continue;
     if (relative.thread.main && runs_a_step(relative.program, relative.thread)) return Prospect::progress;
-    consider(relative.thread);
+    // A pool's fork server listens whatever becomes of the workers.
+    if (!relative.thread.is_awaited && relative.thread.awaits == Kind::connection) {
+      best = std::max(best, Prospect::may_end);
+    } else {
+      consider(relative.thread);
+    }
   }
   return best;
 }

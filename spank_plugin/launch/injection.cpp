@@ -8,6 +8,7 @@
 #include "lib/sys/installation.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/board/filter_count.hpp"
+#include "spank_plugin/rank/static_runtime.hpp"
 
 namespace jobwake {
 namespace {
@@ -135,9 +136,12 @@ void Injection::turn_off() {
   ++board_->releases;
 }
 
-bool Injection::reaches_task(const Environment& environment) const {
+bool Injection::reaches_task(char* const* command, const Environment& environment) const {
   // Slurm has yet to start its own container, while an earlier plugin has already entered its.
-  return environment.whole_value("SLURM_CONTAINER").empty() && ::access(library_.c_str(), F_OK) == 0;
+  if (!environment.whole_value("SLURM_CONTAINER").empty() || ::access(library_.c_str(), F_OK) != 0)
+    return false;
+  const std::string search_path(environment.whole_value("PATH"));
+  return !command || !rank::is_static_runtime({command[0], search_path.c_str(), command}, library_);
 }
 
 Variables Injection::variables(const Environment& environment) const {

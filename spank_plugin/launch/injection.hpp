@@ -26,8 +26,9 @@ class Injection {
   /// Opens the gate, ends all holds and stops the timers.
   void turn_off();
 
-  /// False if the calling process, which is about to become a task, will not find the library.
-  bool reaches_task(const Environment& environment) const;
+  /// False if the calling process, which is about to become a task, will not find the library,
+  /// or will start a container that does not.
+  bool reaches_task(char* const* command, const Environment& environment) const;
 
   /// What to set in the environment of the calling process, which is about to become a task.
   Variables variables(const Environment& environment) const;

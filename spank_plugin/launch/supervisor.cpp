@@ -68,11 +68,11 @@ void Supervisor::note_problem(const std::string& problem) {
   problems_.push_back({problem, problems_.empty() && complain_(problem)});
 }
 
-Variables Supervisor::prepare_task(const Environment& environment) const {
+Variables Supervisor::prepare_task(char* const* command, const Environment& environment) const {
   // For Yama. It lasts through the exec, so it also serves programs that the library does not reach.
   if (collector_) ::prctl(PR_SET_PTRACER, collector_->pid());
-  return injection_ && injection_->reaches_task(environment) ? injection_->variables(environment)
-                                                             : without_injection(environment);
+  return injection_ && injection_->reaches_task(command, environment) ? injection_->variables(environment)
+                                                                      : without_injection(environment);
 }
 
 void Supervisor::add_task(uint32_t id, pid_t pid) {
@@ -81,9 +81,8 @@ void Supervisor::add_task(uint32_t id, pid_t pid) {
   tasks_.push_back({id, static_cast<uint32_t>(pid), allowed_cpus(pid)});
 }
 
-bool Supervisor::send_forwarded_events(const PerfEvents& events, const std::optional<ExcerptMaps>& excerpts,
-                                       Instant deadline) {
-  const std::vector<uint32_t> cpus = cpus_of(tasks_);
+bool Supervisor::send_forwarded_events(std::span<const uint32_t> cpus, const PerfEvents& events,
+                                       const std::optional<ExcerptMaps>& excerpts, Instant deadline) {
   if (cpus.size() <= assignment_.settings.max_inherited_events) return false;
   const std::optional<ForwardedEvents> opened = open_forwarded_events(tasks_, cpus, events, excerpts);
   if (!opened) return false;
@@ -108,6 +107,7 @@ void Supervisor::send_inherited_events(PerfEvents& events, const std::optional<E
   const auto plan = plan_event_cpus(tasks_, assignment_.settings.max_events);
   const Fd excerpter = excerpts ? load_excerpter(*excerpts) : Fd();
   for (size_t i = 0; i < tasks_.size(); ++i) {
+    // A few at a time, since all of them could pass the limit of open files.
     for (std::span cpus(plan[i]); !cpus.empty();) {
       const auto batch = cpus.first(std::min(cpus.size(), max_fds_per_message));
       std::vector<Fd> fds;
@@ -128,7 +128,8 @@ Sampling Supervisor::send_events(Instant deadline) {
   const std::vector<uint32_t> cpus = cpus_of(tasks_);
   const std::optional<ExcerptMaps> excerpts =
       assignment_.settings.takes_excerpts ? open_excerpt_maps(cpus) : std::nullopt;
-  if (!send_forwarded_events(events, excerpts, deadline)) send_inherited_events(events, excerpts, deadline);
+  if (!send_forwarded_events(cpus, events, excerpts, deadline))
+    send_inherited_events(events, excerpts, deadline);
   if (excerpts) {
     tell(*collector_, "collector", {.has_excerpt_orders = true}, deadline, {&excerpts->orders, 1});
     tell(*collector_, "collector", {.has_excerpt_writers = true}, deadline, {&excerpts->writer_map, 1});

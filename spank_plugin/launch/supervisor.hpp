@@ -27,7 +27,7 @@ class Supervisor {
   size_t exit_count() const { return exits_.size(); }
 
   /// In the task itself, before its exec. Gives the variables to set.
-  Variables prepare_task(const Environment& environment) const;
+  Variables prepare_task(char* const* command, const Environment& environment) const;
 
   /// The task must wait before its exec until `start` has returned.
   void add_task(uint32_t id, pid_t pid);
@@ -45,8 +45,8 @@ class Supervisor {
 
  private:
   /// False if the step is too small for them, or they are not to be had.
-  bool send_forwarded_events(const PerfEvents& events, const std::optional<ExcerptMaps>& excerpts,
-                             Instant deadline);
+  bool send_forwarded_events(std::span<const uint32_t> cpus, const PerfEvents& events,
+                             const std::optional<ExcerptMaps>& excerpts, Instant deadline);
   void send_inherited_events(PerfEvents& events, const std::optional<ExcerptMaps>& excerpts,
                              Instant deadline);
   void send_events_of_cpus(std::span<const uint32_t> cpus, std::span<const Fd> events, Instant deadline);

@@ -1,7 +1,7 @@
 # Code that runs inside other people's programs, perhaps in a container with an old glibc or with musl.
 # It has no C++ runtime, and makes its own system calls; tests/system/rank_library_test.cpp checks the result.
 jobwake_folder(jobwake_rank_code
-  SOURCES apptainer.cpp guest.cpp preloads.cpp
+  SOURCES apptainer.cpp guest.cpp preloads.cpp static_runtime.cpp
           aside.cpp connection.cpp default_action.cpp exits.cpp filter_verdict.cpp hold.cpp lone_rank.cpp notices.cpp
           memory_lock.cpp next_symbol.cpp patience.cpp process.cpp program.cpp reports.cpp sampler.cpp seccomp.cpp
           signal_frame.cpp signal_stacks.cpp signals.cpp symbol_table.cpp threads.cpp

@@ -96,9 +96,10 @@ void start_again(ContainerVariables& added) {
 
 /// A function of its own, so that other programs' stacks are spared its buffers.
 [[gnu::noinline]] void prepare_container(bool is_wanted) {
+  const std::string_view preloaded = preloaded_path(__environ);
+  if (preloaded.empty()) return;
   Line library;
-  add_preloaded_path(__environ, library);
-  if (library.size() == 0) return;
+  library.append(preloaded.begin(), preloaded.end());
   remove_own_preloads(__environ);
   // Apptainer also goes by the name of SingularityCE, whose variables differ.
   if (!is_wanted || !path_of_own_exec() || !is_own_file_named("apptainer") ||

@@ -24,15 +24,13 @@ struct Preload {
 
 }  // namespace
 
-void add_preloaded_path(char* const* variables, Line& path) {
+std::string_view preloaded_path(char* const* variables) {
   for (char* rest = variable_value("LD_PRELOAD", variables); rest && *rest;) {
     const Preload entry(rest);
-    if (after(entry.name, "libjobwake_rank.so") == entry.end) {
-      path.append(entry.start, entry.end);
-      return;
-    }
+    if (after(entry.name, "libjobwake_rank.so") == entry.end) return {entry.start, entry.end};
     rest = entry.next();
   }
+  return {};
 }
 
 void remove_own_preloads(char* const* variables) {
@@ -49,13 +47,12 @@ void remove_own_preloads(char* const* variables) {
   *kept_end = 0;
 }
 
-void remove_preloads_out_of_reach(char* const* variables) {
+[[gnu::noinline]] bool is_out_of_reach(std::string_view library) {
   Line path;
-  add_preloaded_path(variables, path);
-  if (path.size() == 0) return;
+  path.append(library.begin(), library.end());
   const long fd = kernel(SYS_openat, AT_FDCWD, path.terminated(), O_PATH | O_CLOEXEC);
   if (!failed(fd)) kernel(SYS_close, fd);
-  if (fd == -ENOENT || fd == -ENOTDIR || fd == -EACCES) remove_own_preloads(variables);
+  return fd == -ENOENT || fd == -ENOTDIR || fd == -EACCES;
 }
 
 }  // namespace jobwake::rank

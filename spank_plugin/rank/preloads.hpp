@@ -5,13 +5,13 @@
 
 namespace jobwake::rank {
 
-/// Appends the path of the rank library as these variables have it, or nothing.
-void add_preloaded_path(char* const* variables, Line& path);
+/// The path of the rank library as these variables have it. Empty if they do not.
+std::string_view preloaded_path(char* const* variables);
 
 /// Takes our entries out, in place.
 void remove_own_preloads(char* const* variables);
 
-/// Before an exec: does that if the process no longer sees our files, as after it has entered a container.
-void remove_preloads_out_of_reach(char* const* variables);
+/// Whether the process no longer sees that file, as after it has entered a container.
+bool is_out_of_reach(std::string_view library);
 
 }  // namespace jobwake::rank

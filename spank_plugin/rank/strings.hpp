@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 /// The last part of argv[0], in glibc and musl alike.
 extern "C" [[gnu::visibility("default")]] const char* __progname;
@@ -22,6 +23,13 @@ inline const char* after(const char* text, const char* prefix) {
 inline bool equal(const char* a, const char* b) {
   const char* rest = after(a, b);
   return rest && !*rest;
+}
+
+/// Up to the first `stop`, or all of it.
+inline std::string_view text_until(const char* text, char stop) {
+  size_t size = 0;
+  while (text[size] && text[size] != stop) ++size;
+  return {text, size};
 }
 
 /// Null if it is not set. A program may have an `environ` of its own, but this name is reserved.

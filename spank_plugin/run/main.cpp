@@ -51,7 +51,7 @@ int run(const Settings& settings, const std::string& settings_file, const Option
     return true;
   });
   Command command(words, [&] {
-    for (const auto& [name, value] : supervisor.prepare_task(Environment(environ))) {
+    for (const auto& [name, value] : supervisor.prepare_task(words, Environment(environ))) {
       value.empty() ? ::unsetenv(name.c_str()) : ::setenv(name.c_str(), value.c_str(), 1);
     }
   });

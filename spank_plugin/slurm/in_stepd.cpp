@@ -59,8 +59,8 @@ void InStepd::prepare_task(spank_t spank) const {
   if (supervisor_ && supervisor_->concludes_job())
     spank_setenv(spank, verdict_variable, supervisor_->step().job.c_str(), 1);
   const Environment environment(item<char**>(spank, S_JOB_ENV));
-  for (const auto& [name, value] :
-       supervisor_ ? supervisor_->prepare_task(environment) : without_injection(environment)) {
+  for (const auto& [name, value] : supervisor_ ? supervisor_->prepare_task(command_of(spank), environment)
+                                               : without_injection(environment)) {
     value.empty() ? spank_unsetenv(spank, name.c_str()) : spank_setenv(spank, name.c_str(), value.c_str(), 1);
   }
 }

@@ -6,7 +6,6 @@
 #include "spank_plugin/slurm/job_label.hpp"
 
 namespace jobwake {
-namespace {
 
 char** command_of(spank_t spank) {
   int word_count = 0;
@@ -14,8 +13,6 @@ char** command_of(spank_t spank) {
   spank_get_item(spank, S_JOB_ARGV, &word_count, &command);
   return command;
 }
-
-}  // namespace
 
 std::string step_id(spank_t spank) {
   switch (const auto id = item<uint32_t>(spank, S_JOB_STEPID)) {

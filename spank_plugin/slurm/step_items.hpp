@@ -17,6 +17,8 @@ Value item(spank_t spank, spank_item_t which) {
   return value;
 }
 
+char** command_of(spank_t spank);
+
 /// A number, "batch", "extern" or "interactive".
 std::string step_id(spank_t spank);
 

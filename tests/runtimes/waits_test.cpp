@@ -94,10 +94,11 @@ TEST_F(Waiting, ForAPoolLeadsToItsLivingWorker) {
   healthy(python("slow_thread_pool"));
 }
 
-TEST_F(Waiting, ForASlowWorkerIsNoHangWithoutPythonsFramesEither) {
+TEST_F(Waiting, ForASlowWorkerDiffersFromAStuckOneWithoutPythonsFramesToo) {
   const fs::path unread = built("../python-3.14t/bin/python3");
   if (!fs::exists(unread)) GTEST_SKIP() << "needs " << unread << ", which ./dev test installs";
   healthy(python("slow_worker", unread));
+  hung(python("stuck_worker", unread));
 }
 
 TEST_F(Waiting, ForAChildWhoseOutputIsNotReadIsADeadlock) {

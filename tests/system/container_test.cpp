@@ -52,6 +52,37 @@ TEST_P(Container, WithoutOurFilesIsSilentAndSampledFromOutside) {
   EXPECT_THAT(other_lines(run(jobwake_run() + by_chroot).err), IsEmpty());
 }
 
+TEST_P(Container, ThatAStaticProgramStartsIsSilentToo) {
+  add_program(program("hazards"));
+  const std::string launcher = program("launcher_static");
+  const std::string command = " --root=image /app/solver contained";
+  const std::vector<std::string> ways{launcher + command, "env PATH=/none:$PWD launcher_static" + command,
+                                      "sh -c '" + launcher + command + "; exit $?'"};
+  for (const std::string& way : ways) {
+    const Outcome outcome = run(unshare() + jobwake_run() + way);
+    EXPECT_EQ(outcome.out, "survived\n") << way;
+    EXPECT_THAT(other_lines(outcome.err), IsEmpty()) << way;
+  }
+  expect_sampled_or_reported("afterwards;burn", 0.4, false);
+}
+
+using StaticLauncher = Unnoticed;
+WITH_EACH_SOURCE(StaticLauncher);
+
+TEST_P(StaticLauncher, PassesTheLibraryOnUnlessItIsAContainerRuntime) {
+  output("cp " + program("launcher_static") + " proot");
+  const std::string look = " grep -qs libjobwake_rank /proc/self/maps";
+  EXPECT_EQ(run(jobwake_run() + "./launcher_static" + look + " / .").status, 0);
+  EXPECT_EQ(run(jobwake_run() + "env ./launcher_static" + look).status, 0);
+  EXPECT_EQ(run(jobwake_run() + "./proot" + look).status, 1);
+
+  // Python starts its children with vfork, and the first must not spoil the variables of the second.
+  write_text(work() / "twice.py", R"(import subprocess, sys
+print(subprocess.call(["./proot", *sys.argv[1:]]), subprocess.call(sys.argv[1:]))
+)");
+  EXPECT_EQ(output(jobwake_run() + "python3 twice.py" + look), "1 0\n");
+}
+
 TEST_P(Container, WithMusl) {
   if (run("command -v musl-gcc").status != 0) GTEST_SKIP() << "musl-gcc is not installed";
   output("musl-gcc -O2 -o image/app/solver " + source() +

@@ -53,6 +53,15 @@ TEST_F(Slurm, RecordsEachRanksNodeAndExitStatusInOneFileANode) {
   }
 }
 
+TEST_F(Slurm, KeepsTheLibraryFromAStaticProgramOnlyIfItIsGivenAnotherRoot) {
+  const std::string look = "srun --profile-calls " + program("launcher_static") +
+                           " grep -qs libjobwake_rank /proc/self/maps image";
+  output("mkdir -p image/lib64");
+  EXPECT_EQ(run(look).status, 0);
+  output("ln -s /only/inside image/lib64/ld-linux-x86-64.so.2");
+  EXPECT_EQ(run(look + " 2>&1 | grep -c 'exit code'").out, "1\n");
+}
+
 TEST_F(Slurm, GivesMinMeanAndMaxAcrossRanks) {
   output("srun -N3 --profile-calls sh -c 'exec " + program("split") + " 0.$((SLURM_PROCID * 3 + 3)) 0'");
   const Json burn = entry_of(report()["functions"], "burn")["total"];

@@ -35,6 +35,8 @@ inline long kernel_call(long number, long a = 0, long b = 0, long c = 0, long d 
   return number;
 }
 
+constexpr char glibc_loader[] = "/lib64/ld-linux-x86-64.so.2";
+
 /// Other processors have only readlinkat.
 constexpr long read_link_call = SYS_readlink;
 inline long read_link(const char* path, char* text, size_t size) {

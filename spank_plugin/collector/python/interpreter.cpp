@@ -80,7 +80,9 @@ bool Interpreter::evaluates(const Frame& frame) {
   const auto function = is_new ? frame.module->function_at(frame.address) : std::nullopt;
   if (!function) return known->second;
   if (!function->symbol.empty()) return known->second = function->symbol.starts_with(loop_name);
-  return known->second = is_part_of_loop(*frame.module, function->range, loop_);
+  const auto [part, is_new_part] = is_loop_part_.try_emplace(function->range.start);
+  if (is_new_part) part->second = is_part_of_loop(*frame.module, function->range, loop_);
+  return known->second = part->second;
 }
 
 bool Interpreter::owns(const Frame& frame) const {

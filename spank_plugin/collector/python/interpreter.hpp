@@ -32,6 +32,7 @@ class Interpreter {
   uint64_t runtime_ = 0;
   AddressRange loop_;
   std::unordered_map<uint64_t, bool> in_loop_;
+  std::unordered_map<uint64_t, bool> is_loop_part_;  ///< By the start of a function without a name.
 };
 
 }  // namespace jobwake::python

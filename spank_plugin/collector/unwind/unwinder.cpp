@@ -78,13 +78,14 @@ class Unwinder::Walk {
     if (try_slot(expected_slot, CallEvidence::proven, callee, rule)) return true;
     // A search is dear, and in a function without tables it mostly fails each time or never.
     constexpr uint32_t few = 3;
-    uint32_t always = 0;
-    uint32_t& failures = rule.kind() == FrameRule::Kind::missing ? unwinder_.failed_searches_in(own) : always;
-    ++failures;
-    if (failures > few && !std::has_single_bit(failures))
-      return try_slot(expected_slot, CallEvidence::possible, callee, rule);
+    const bool lacks_tables = rule.kind() == FrameRule::Kind::missing;
+    if (lacks_tables) {
+      const uint32_t failures = ++unwinder_.failed_searches_in(own);
+      if (failures > few && !std::has_single_bit(failures))
+        return try_slot(expected_slot, CallEvidence::possible, callee, rule);
+    }
     const std::vector<uint64_t> slots = proven_slots(callee, rule);
-    if (slots.size() == 1) failures = 0;
+    if (lacks_tables && slots.size() == 1) unwinder_.failed_searches_in(own) = 0;
     if (slots.size() > 1) return false;
     return slots.empty() ? try_slot(expected_slot, CallEvidence::possible, callee, rule)
                          : try_slot(slots.front(), CallEvidence::proven, callee, rule);
