@@ -318,12 +318,16 @@ class Diagnoser {
 
 Diagnosis diagnose_recorded(const Evidence& evidence, const JobEnding& ending,
                             const DiagnosisOptions& options) {
-  const StepEnd& end = ending.story.value().end;
-  // Whoever sent the first SIGKILL, the trouble of a step that was hung by then is its hang.
-  if (end.may_be_teardown) {
+  const StepStory& story = ending.story.value();
+  const StepEnd& end = story.end;
+  const bool began_with_sigkill =
+      !end.first.empty() && end.first.front().is_kill() && end.first.front().code == SIGKILL;
+  // Whoever sent the first SIGKILL, the trouble of a step that was hung by then is its hang. On a busy node,
+  // a signal to all ranks can look like one to the first that dies, so there the hang has to be certain.
+  if (end.may_be_teardown || (began_with_sigkill && !story.still_running)) {
     const StepEnd as_teardown{.teardown = end.first.front(), .teardown_signal = SIGKILL};
-    if (Diagnosis diagnosis = Diagnoser(evidence, ending, as_teardown, options).run(); diagnosis.hang)
-      return diagnosis;
+    Diagnosis diagnosis = Diagnoser(evidence, ending, as_teardown, options).run();
+    if (diagnosis.hang && (end.may_be_teardown || !diagnosis.hang->suspected)) return diagnosis;
   }
   return Diagnoser(evidence, ending, end, options).run();
 }

@@ -113,6 +113,25 @@ TEST_F(Teardown, AfterOneWorkingRankWasKilledIsThatRanksFailure) {
   EXPECT_THAT(diagnosis("1").headline(), HasSubstr("Rank 1 on n2 was killed by SIGKILL"));
 }
 
+TEST_F(Teardown, AfterOneRankOfAHungStepWasKilledKeepsTheHangIfItIsCertain) {
+  const auto headline_after_kill = [&](const std::string& id, const std::string& command, bool suspected) {
+    // PMIx would end the other ranks at once.
+    Started job(
+        in_context("srun -N2 -n4 -O --mpi=pmi2 --profile-calls sh -c 'echo $$ >pid.$SLURM_PROCID; exec " +
+                   command + "'"));
+    await_diagnosis(id, [&](const Diagnosed& each) {
+      return each["verdict"] == "hang" && each["hang"]["suspected"] == suspected;
+    });
+    run("kill -KILL $(cat pid.3); sleep 3; scancel --signal=KILL " + id + ".0");
+    job.wait();
+    return diagnosis(id).headline();
+  };
+  EXPECT_THAT(headline_after_kill("1", program("mpi_faults_mpich") + " both_receive", false),
+              testing::AllOf(HasSubstr("while hung"), HasSubstr("cycle 0 -> 1 -> 0")));
+  EXPECT_THAT(headline_after_kill("2", program("mishaps_mpich") + " await_file 2", true),
+              HasSubstr("Rank 3 on n2 was killed by SIGKILL"));
+}
+
 class TenHungJobs : public Teardown {
  protected:
   /// In waves that fit in the memory.
