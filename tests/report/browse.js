@@ -186,9 +186,9 @@ const scenarios = {
   },
 
   async smallMatch(page) {
-    assert.equal(await frame(page, "brief").count(), 0);
-    await page.fill("#search", "brief");
-    assert.ok((await widthOf(page.locator("#frames .match"))) >= 3);
+    assert.equal(await frame(page, "phase_a").count(), 0);
+    await page.fill("#search", "phase_a");
+    assert.ok((await widthOf(frame(page, "phase_a"))) >= 3);
     for (const colorScheme of ["light", "dark"]) {
       await page.emulateMedia({ colorScheme });
       const contrast = await contrastOf(frame(page, "all"));

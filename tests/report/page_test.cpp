@@ -31,11 +31,9 @@ TEST_F(Page, IsUsedByMouseAndKeyboard) {
 }
 
 TEST_F(Page, DrawsASmallMatchAndKeepsTheRestReadable) {
-  // It sleeps for a thousandth of the time of all threads.
-  write_text(work() / "brief.py",
-             "import threading, time\ndef brief():\n    time.sleep(0.3)\n"
-             "for _ in range(150):\n    threading.Thread(target=time.sleep, args=[2]).start()\nbrief()\n");
-  output("jobwake run -- /usr/bin/python3 brief.py");
+  // phase_a computes for 0.09 s, which is under a thousandth of the time of all processes.
+  output("jobwake run -- sh -c " +
+         shell_word("for i in $(seq 60); do sleep 2 & done; " + program("split") + " 0.15 0; wait"));
   browse("smallMatch");
 }
 
