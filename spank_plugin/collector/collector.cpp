@@ -102,7 +102,7 @@ bool Collector::wake_probes() {
 void Collector::run_round(Looks looks) {
   const uint64_t lost_samples = rounds_->run(looks);
   // News of threads and mappings may have been lost with them.
-  if (lost_samples > 0) surveys_->run_soon();
+  if (lost_samples > 0) survey_soon();
 }
 
 /// Runs a round for those who wait for a probe, and is false if no one does. They get their answer only once

@@ -40,6 +40,7 @@ class Collector final : private Scheduler {
   void run_round(Looks looks) override;
   Instant last_round() const override { return rounds_->last(); }
   std::span<Unwinder> unwinders() override { return rounds_->unwinders(); }
+  void survey_soon() override { surveys_->run_soon(); }
   void save(Instant now) override;
   void write_soon() override { saver_.write_soon(); }
   void checkpoint_soon() override { saver_.checkpoint_soon(); }

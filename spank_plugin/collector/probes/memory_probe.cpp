@@ -36,8 +36,11 @@ bool MemoryProbe::on_wake(Instant now) {
       shrunk_to_bytes_.reset();
       return false;
     case MemoryGuard::Pressure::near_limit:
-      // The job may not live to see the next write.
-      if (!shrunk_to_bytes_) context_.scheduler.write_soon();
+      if (!shrunk_to_bytes_) {
+        // The job may not live to see the next write, so this one must have the ranks' present sizes.
+        context_.scheduler.survey_soon();
+        context_.scheduler.write_soon();
+      }
       if (!shrunk_to_bytes_ || own_bytes > *shrunk_to_bytes_ + regrowth_bytes) shrink();
       return context_.scheduler.is_write_due(Clock::now());
     case MemoryGuard::Pressure::at_limit:

@@ -27,6 +27,8 @@ class Scheduler {
   /// One for each worker. They are idle while a hook runs.
   virtual std::span<Unwinder> unwinders() = 0;
 
+  /// Has /proc surveyed after this round, or the next, and before that round's write.
+  virtual void survey_soon() = 0;
   /// Brings the spool up to date now.
   virtual void save(Instant now) = 0;
   /// Has the spool brought up to date after this round, or the next.
