@@ -50,6 +50,14 @@ Run running_job(const JobRequest& request) {
   return run;
 }
 
+bool has_ended_since(const JobRequest& request, const Step& step) {
+  const Run run = find_job(request).run;
+  const auto is_of_step = [&](const NodeRecording& file) { return step_name(file.step) == step_name(step); };
+  return std::ranges::any_of(run.files, is_of_step) &&
+         std::ranges::none_of(running_files(run),
+                              [&](const NodeRecording* file) { return is_of_step(*file); });
+}
+
 }  // namespace
 
 void attach_to_rank(const JobRequest& request, uint32_t rank, const Words& gdb_options) {
@@ -79,9 +87,14 @@ void release_ranks(const JobRequest& request) {
     const Words words = on_nodes(step.job, step.job_id, nodes_of(step, run)) +
                         Words{Installation::of_this_code().node_helper(), "release", step_name(step)};
     Child helper(words_as_owner(file->owner, words), variables_for_owner(file->owner));
-    if (helper.finish(Clock::now() + 60s) != 0)
+    if (helper.finish(Clock::now() + 60s) == 0) {
+      fmt::print("Released the ranks of {}.\n", printable(step_name(step)));
+    } else if (has_ended_since(request, step)) {
+      // Ranks that end as soon as they are let go end their job, and Slurm then aborts the helper's step.
+      fmt::print("No rank of {} is held any more: the step has ended.\n", printable(step_name(step)));
+    } else {
       fail("could not reach all nodes of {}: {}", step_name(step), trim(helper.err()));
-    fmt::print("Released the ranks of {}.\n", printable(step_name(step)));
+    }
   }
   if (released.empty())
     fail("job {} holds no ranks: it was started without hold=start or hold=abort", request.query.job);

@@ -141,6 +141,25 @@ TEST_F(Holding, AttachFindsARankThatIsNotHeld) {
   EXPECT_THAT(run("jobwake release 1").err, HasSubstr("started without hold=start"));
 }
 
+TEST_F(Holding, AReleaseThatEndsTheJobHasSucceeded) {
+  // Mocks of srun: one that reaches no node, and one whose step Slurm aborts because the job has ended.
+  output("mkdir unreachable aborted");
+  write_text(work() / "unreachable/srun", "#!/bin/sh\nexit 1\n");
+  write_text(
+      work() / "aborted/srun",
+      "#!/bin/sh\nPATH=${PATH#*:}\nsrun \"$@\"\nwhile squeue -h | grep -q .; do sleep 0.1; done\nexit 1\n");
+  output("chmod 755 unreachable/srun aborted/srun");
+  Started job(in_context("srun -N2 --profile-calls=hold=start true"));
+  wait_for_holds(job, 2);
+
+  const Outcome refused = run("PATH=$PWD/unreachable:$PATH jobwake release 1");
+  EXPECT_NE(refused.status, 0);
+  EXPECT_THAT(refused.err, HasSubstr("could not reach all nodes of 1.0"));
+  EXPECT_EQ(output("PATH=$PWD/aborted:$PATH jobwake release 1"),
+            "No rank of 1.0 is held any more: the step has ended.\n");
+  EXPECT_EQ(job.wait().status, 0);
+}
+
 TEST_F(Holding, SrunsOwnProcessTableStillWorks) {
   // The second srun has the rank library in it, as inside a profiled script.
   for (const std::string outer : {"", "jobwake run --store outer -- "}) {
