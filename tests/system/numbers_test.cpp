@@ -14,6 +14,11 @@ class Numbers : public EachSource {
   static std::string everyday(const std::string& mode) {
     return fmt::format("/usr/bin/python3 {} {}", program_source("everyday.py").native(), mode);
   }
+  /// Gives the bytes that came from the disk, by the kernel's count.
+  double read_mapped_table() const {
+    output("dd if=/dev/urandom of=table.bin bs=1M count=32 conv=fsync");
+    return std::stod(output(jobwake_run() + appetites("mapped_uncached 32")));
+  }
   double peak_bytes() const { return report()["ranks"][0]["peak_rss_bytes"]; }
   Json program_named(const std::string& name) const {
     const Json all = report();
@@ -60,16 +65,22 @@ TEST_P(Numbers, OfBytesKeepSocketsApartFromFiles) {
 }
 
 TEST_P(Numbers, OfIoHaveTheFaultsOnAMappedFile) {
-  output("dd if=/dev/urandom of=table.bin bs=1M count=32 conv=fsync");
-  const double truth = std::stod(output(jobwake_run() + appetites("mapped_uncached 32")));
+  const double truth = read_mapped_table();
   if (truth < 32 * mebibyte) GTEST_SKIP() << "the temporary directory is on no disk";
   const Json all = report();
   const Folded wall = folded();
   SCOPED_TRACE(wall.text());
   EXPECT_NEAR(all["ranks"][0]["read_bytes"], truth, 0.05 * truth);
   const double io_seconds = all["time"]["io"]["seconds"];
-  EXPECT_GT(io_seconds, 4 * all["time"]["other_blocking"]["seconds"].get<double>());
+  const double other_seconds = all["time"]["other_blocking"]["seconds"];
+  EXPECT_GT(io_seconds, 4 * (other_seconds - wall.seconds("[blocked, path unknown]")));
   EXPECT_GT(wall.seconds("read_pages;[blocked in page fault]"), 0.9 * io_seconds);
+}
+
+TEST_P(Numbers, OfIoMissFewOfTheFaultsOnAMappedFile) {
+  if (read_mapped_table() < 32 * mebibyte) GTEST_SKIP() << "the temporary directory is on no disk";
+  const Json time = report()["time"];
+  EXPECT_GT(time["io"]["seconds"], 4 * time["other_blocking"]["seconds"].get<double>()) << folded().text();
 }
 
 TEST_P(Numbers, OfAPipelineNameTheStageThatComputes) {
