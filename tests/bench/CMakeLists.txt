@@ -13,7 +13,7 @@ target_link_libraries(synthesize_days PRIVATE jobwake_recording jobwake_sys)
 foreach(program unwind_bench synthesize_days synthesize_job)
   target_compile_options(${program} PRIVATE -O2)
 endforeach()
-add_custom_target(benchmarks DEPENDS bench_starts bench_work unwind_bench synthesize_days synthesize_job jobwake jobwake-collector jobwake-node jobwake-run
+add_custom_target(benchmarks DEPENDS bench_creation bench_starts bench_work unwind_bench synthesize_days synthesize_job jobwake jobwake-collector jobwake-node jobwake-run
   jobwake-inspect
   jobwake_rank spank_jobwake)
 if(TARGET gpu_work)
