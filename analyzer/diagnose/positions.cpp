@@ -69,9 +69,9 @@ class PositionReader {
     });
   }
 
-  /// A fork that has started no program of its own works for its parent, unless it is a shell's.
+  /// A helper, or a fork that has started no program of its own, works for its parent unless that is a shell.
   const Member* employer_of(const Member* member, const Members& members) const {
-    while (member->process->exec_count == 0 && !communicates(*member)) {
+    while ((member->process->exec_count == 0 || member->process->is_helper) && !communicates(*member)) {
       const Member* parent = node_.parent_of(*member);
       if (std::ranges::count(members, parent) == 0 || !node_.is_there(*parent) ||
           is_shell_program(parent->process->program))

@@ -41,6 +41,21 @@ std::vector<const Thread*> workers_of(const NodeThreads& node, const Thread& thr
   return workers.empty() ? other_python_threads(node, thread) : workers;
 }
 
+bool is_fork_server(const NodeThreads& node, const Thread& thread) {
+  return node.member_of(thread).process->is_helper &&
+         node.standing_of(thread).awaited.kind == Kind::connection;
+}
+
+/// A fork server tells through a pipe that one of its children has ended.
+ThreadWait wait_through(const NodeThreads& node, const Member& fork_server) {
+  ThreadWait wait{{Kind::child_end}};
+  for (const auto& [id, member] : node.members()) {
+    const Thread* main = node.parent_of(member) == &fork_server ? node.main_thread_of(member) : nullptr;
+    if (main) wait.targets.push_back(main);
+  }
+  return wait.targets.empty() ? ThreadWait() : wait;
+}
+
 std::optional<DeadWorker> dead_worker_of(const NodeThreads& node, const Member& owner) {
   std::optional<DeadWorker> latest;
   for (const auto& [id, member] : node.members()) {
@@ -153,6 +168,13 @@ ThreadWait wait_of(const NodeThreads& node, const Thread& thread) {
   for (const uint32_t id : standing.awaited.threads) {
     if (const Thread* target = node.thread(id)) wait.targets.push_back(target);
   }
+  const auto server = std::ranges::find_if(wait.targets, [&](const Thread* each) {
+    return wait.awaited.kind == Kind::pipe_writer && is_fork_server(node, *each);
+  });
+  if (server != wait.targets.end() && wait.targets.size() == 1)
+    return wait_through(node, node.member_of(**server));
+  // Beside other pipes, as a queue's, it is the workers that write.
+  if (server != wait.targets.end()) wait.targets.erase(server);
   // It has gone on to wait for another in the same place.
   return wait.targets.empty() && !standing.awaited.threads.empty() ? ThreadWait() : wait;
 }

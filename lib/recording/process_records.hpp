@@ -36,6 +36,8 @@ struct Process {
   /// read.
   std::optional<std::string> thread_variables;
   uint32_t wait_status = 0;  ///< As its parent saw it, if it has ended badly.
+  /// A library has started it to work for its parent, as Python's multiprocessing does its fork server.
+  bool is_helper = false;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.id);
@@ -58,6 +60,7 @@ struct Process {
     field(18, self.failures);
     field(19, self.thread_variables);
     field(20, self.wait_status);
+    field(21, self.is_helper);
   }
 };
 

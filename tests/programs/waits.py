@@ -1,4 +1,4 @@
-"""waits.py HABIT: waits in one way for ever, or only seems to."""
+"""waits.py HABIT [START_METHOD]: waits in one way for ever, or only seems to."""
 
 import asyncio
 import concurrent.futures
@@ -53,6 +53,18 @@ def join_first():
     child = multiprocessing.Process(target=put_much, args=(results,))
     child.start()
     child.join()  # joins
+
+
+def join_stuck():
+    child = multiprocessing.Process(target=starve)
+    child.start()
+    child.join()
+
+
+def join_slow():
+    child = multiprocessing.Process(target=time.sleep, args=(600,))
+    child.start()
+    child.join()
 
 
 def full_pipe():
@@ -122,6 +134,12 @@ def asyncio_server():
     asyncio.run(serve())
 
 
+if __name__ == "__mp_main__":
+    # A fork server or a spawned worker thus takes more CPU time than the program.
+    sum(range(10**7))
+
 if __name__ == "__main__":
+    if len(sys.argv) > 2:
+        multiprocessing.set_start_method(sys.argv[2])
     print("started", flush=True)
     (pool if sys.argv[1].endswith("_worker") else globals()[sys.argv[1]])()

@@ -101,6 +101,22 @@ TEST_F(Waiting, ForASlowWorkerDiffersFromAStuckOneWithoutPythonsFramesToo) {
   hung(python("stuck_worker", unread));
 }
 
+TEST_F(Waiting, ForAWorkerLeadsPastAForkServer) {
+  const Diagnosed stuck = hung(python("join_stuck forkserver"));
+  EXPECT_THAT(stuck["classes"][0]["frames"].dump(), HasSubstr("join_stuck"));
+  EXPECT_EQ(stuck["wait_chain"]["steps"].size(), 2);
+  EXPECT_EQ(stuck["wait_chain"]["steps"].back()["place"]["line"], line_of("waits.py", "# starves"));
+  expect_cause(hung(python("join_first forkserver")), "deadlock", "# joins");
+  EXPECT_THAT(healthy(python("join_slow forkserver")).headline(), Not(HasSubstr("connections")));
+}
+
+TEST_F(Waiting, ForASpawnedWorkerBeginsAtItsParent) {
+  const Diagnosed stuck = hung(python("join_stuck spawn"));
+  EXPECT_THAT(stuck["classes"][0]["frames"].dump(), HasSubstr("join_stuck"));
+  EXPECT_EQ(stuck["wait_chain"]["steps"].back()["place"]["line"], line_of("waits.py", "# starves"));
+  healthy(python("join_slow spawn"));
+}
+
 TEST_F(Waiting, ForAChildWhoseOutputIsNotReadIsADeadlock) {
   const Diagnosed joined = hung(python("join_first"));
   expect_cause(joined, "deadlock", "# joins");

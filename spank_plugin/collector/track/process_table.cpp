@@ -146,6 +146,7 @@ void ProcessTable::on_exec(pid_t process, std::string name, Instant time) {
   Process& record = recorder_.change_process(thread->process->id);
   record.exec_count = ++thread->process->exec_count;
   record.thread_variables.reset();
+  record.is_helper = false;
   name_program(*thread->process, name);
   // Its path follows with its first mapping, if that is ever seen.
   set_program(*thread->process, name);

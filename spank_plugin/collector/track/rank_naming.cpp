@@ -1,5 +1,6 @@
 #include "spank_plugin/collector/track/rank_naming.hpp"
 #include "lib/sys/file.hpp"
+#include "lib/sys/text.hpp"
 
 namespace jobwake {
 namespace {
@@ -23,6 +24,13 @@ void name_rank(LiveProcess& process, std::string_view variables, const ProcessTa
   }
 }
 
+/// The workers, fork server and resource tracker of Python's multiprocessing, and of joblib's loky.
+bool is_helper_command(std::string_view arguments) {
+  return contains_any(arguments,
+                      {"from multiprocessing.forkserver import", "from multiprocessing.spawn import",
+                       "from multiprocessing.resource_tracker import", "loky.backend."});
+}
+
 }  // namespace
 
 void name_new_ranks(const ProcessTable& table, Recorder& recorder) {
@@ -30,8 +38,11 @@ void name_new_ranks(const ProcessTable& table, Recorder& recorder) {
     LiveProcess& process = *thread->process;
     if (thread->ended || process.program_unnamed || process.rank_read_at_exec == process.exec_count) continue;
     // The kernel maps a program before it shows the arguments and variables, and then shows both at once.
-    if (read_if_there(fmt::format("/proc/{}/cmdline", process.pid)).empty()) continue;
+    const std::string arguments = read_if_there(fmt::format("/proc/{}/cmdline", process.pid));
+    if (arguments.empty()) continue;
     process.rank_read_at_exec = process.exec_count;
+    if (process.exec_count > 0 && is_helper_command(arguments))
+      recorder.change_process(process.id).is_helper = true;
     name_rank(process, read_variables(process.pid), table, recorder);
   }
 }
