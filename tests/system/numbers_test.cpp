@@ -72,15 +72,16 @@ TEST_P(Numbers, OfIoHaveTheFaultsOnAMappedFile) {
   SCOPED_TRACE(wall.text());
   EXPECT_NEAR(all["ranks"][0]["read_bytes"], truth, 0.05 * truth);
   const double io_seconds = all["time"]["io"]["seconds"];
-  const double other_seconds = all["time"]["other_blocking"]["seconds"];
-  EXPECT_GT(io_seconds, 4 * (other_seconds - wall.seconds("[blocked, path unknown]")));
-  EXPECT_GT(wall.seconds("read_pages;[blocked in page fault]"), 0.9 * io_seconds);
+  EXPECT_GT(io_seconds, 4 * all["time"]["other_blocking"]["seconds"].get<double>());
+  EXPECT_GT(wall.seconds("[blocked in page fault]"), 0.9 * io_seconds);
 }
 
-TEST_P(Numbers, OfIoMissFewOfTheFaultsOnAMappedFile) {
+TEST_P(Numbers, OfIoPlaceTheFaultsOnAMappedFile) {
   if (read_mapped_table() < 32 * mebibyte) GTEST_SKIP() << "the temporary directory is on no disk";
-  const Json time = report()["time"];
-  EXPECT_GT(time["io"]["seconds"], 4 * time["other_blocking"]["seconds"].get<double>()) << folded().text();
+  const Folded wall = folded();
+  EXPECT_GT(wall.seconds("read_pages;[blocked in page fault]"),
+            0.9 * report()["time"]["io"]["seconds"].get<double>())
+      << wall.text();
 }
 
 TEST_P(Numbers, OfAPipelineNameTheStageThatComputes) {

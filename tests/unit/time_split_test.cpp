@@ -3,6 +3,7 @@
 #include "spank_plugin/collector/track/time_split.hpp"
 
 #include "spank_plugin/collector/track/proc_files.hpp"
+#include "spank_plugin/collector/track/unseen_sleeps.hpp"
 #include "tests/support/shell.hpp"
 
 namespace jobwake::test {
@@ -46,6 +47,23 @@ TEST_F(Split, ShortSleepsGoToTheNextPlaceSeenUnlessTheyAreOld) {
   EXPECT_EQ(seen.too_old, 150ms);
   EXPECT_EQ(split_.totals().blocked_us, 410'000);
   EXPECT_EQ(look(1020ms, 605ms, 0ms, true).too_old, 0ms);
+}
+
+TEST_F(Split, SleepsThatWereNeverSeenAreGivenUpAtTheEnd) {
+  for (int i = 1; i <= 10; ++i) look(i * 100ms, i * 60ms, 0ms, false);
+  EXPECT_EQ(split_.end(Instant(1000ms), 600ms).too_old, 400ms);
+  EXPECT_EQ(split_.totals().blocked_us, 400'000);
+}
+
+TEST(UnseenSleeps, AreFaultsOnlyIfTheKernelHasCountedAsManySinceTheThreadWasSeen) {
+  UnseenSleeps sleeps;
+  EXPECT_FALSE(sleeps.count(0, 0));
+  EXPECT_FALSE(sleeps.were_faults());
+  EXPECT_TRUE(sleeps.count(5000, 4990));
+  EXPECT_TRUE(sleeps.were_faults());
+  sleeps.note_seen_blocked();
+  EXPECT_TRUE(sleeps.count(5100, 5040));
+  EXPECT_FALSE(sleeps.were_faults());
 }
 
 TEST_F(Split, TheTimeAfterTheLastLookIsNotGuessed) {

@@ -101,14 +101,14 @@ bool is_dying(std::string_view stat) {
   return (flags & exiting_or_signaled) != 0 || (pending & 1U << (SIGKILL - 1)) != 0;
 }
 
-uint64_t page_faults_in(std::string_view stat) {
+PageFaults page_faults_in(std::string_view stat) {
   // Counted from the state. proc(5) numbers them 10 and 12.
   constexpr size_t minor_field = 7;
   constexpr size_t major_field = 9;
   const auto fields = split(stat.substr(stat.rfind(')') + 1), ' ');
-  if (fields.size() <= major_field) return 0;
-  return parse_number<uint64_t>(fields[minor_field]).value_or(0) +
-         parse_number<uint64_t>(fields[major_field]).value_or(0);
+  if (fields.size() <= major_field) return {};
+  return {parse_number<uint64_t>(fields[minor_field]).value_or(0),
+          parse_number<uint64_t>(fields[major_field]).value_or(0)};
 }
 
 std::string read_main_mapped_file(pid_t process) {

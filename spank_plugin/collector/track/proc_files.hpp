@@ -52,8 +52,11 @@ std::optional<BlockedAt> parse_syscall(std::string_view text);
 /// program.
 bool is_dying(std::string_view stat);
 
-/// Minor and major ones, by a `stat`.
-uint64_t page_faults_in(std::string_view stat);
+struct PageFaults {
+  uint64_t minor = 0;
+  uint64_t major = 0;  ///< These had to wait for their page.
+};
+PageFaults page_faults_in(std::string_view stat);
 
 /// `time` is when `maps` held.
 std::vector<MappedFile> parse_executable_mappings(std::string_view maps, Instant time);

@@ -15,6 +15,7 @@ constexpr Duration steady_interval = 240ms;
 constexpr Duration dormant_interval = 2s;
 /// A line in a log, or a few files of /proc.
 constexpr uint64_t most_heartbeat_bytes = 65536;
+constexpr std::string_view fault_wait_name = "page fault";
 
 }  // namespace
 
@@ -38,7 +39,7 @@ char ThreadWatch::read_state_letter() const {
 
 bool ThreadWatch::slept_lately() {
   const uint64_t sleeps = field_number(read_status(process_, thread_), "voluntary_ctxt_switches:");
-  return std::exchange(sleeps_, sleeps) != sleeps;
+  return unseen_sleeps_.count(sleeps, page_faults_in(files_.stat.read().value_or("")).major);
 }
 
 /// Worth the cost only for a wait that outlasts a look.
@@ -53,7 +54,7 @@ void ThreadWatch::name_wait(const BlockedAt& at) {
   if (at.system_call < 0) {
     // A fault may be over by now, and a stop is not.
     const char letter = read_state_letter();
-    wait_ = letter == 'T' || letter == 't' ? "stopped" : "page fault";
+    wait_ = letter == 'T' || letter == 't' ? "stopped" : fault_wait_name;
     return;
   }
   wait_ = arch::system_call_name(at.system_call);
@@ -191,6 +192,12 @@ void ThreadWatch::look(const AddressSpace& space, Unwinder& unwinder) {
   sampled_since_look_ = 0ns;
 }
 
+void ThreadWatch::record_unseen_faults(Recorder& recorder, ThreadLog& log, Instant end,
+                                       Duration length) const {
+  if (length > 0ns && unseen_sleeps_.were_faults())
+    recorder.add_blocked(log, recorder.blocked_path(log, {}, fault_wait_name), end, length);
+}
+
 void ThreadWatch::record_place(Recorder& recorder, ThreadLog& log) {
   if (state_ != State::runnable) recorder.sight(log, blocked_path_, looked_);
   glance_.time_us = recorder.offset_us(looked_);
@@ -207,8 +214,12 @@ bool ThreadWatch::record_look(Recorder& recorder, ThreadLog& log) {
     const uint32_t path = recorder.blocked_path(log, path_, wait_name_on(wait_, channel_));
     changed_ |= std::exchange(blocked_path_, path) != path;
     // On a busy node, a look rarely meets a wait this short. Met twice in a row, it has gone on in between.
-    if (path == earlier_path_ && wait_kind_of(wait_) == WaitKind::page_fault)
+    if (wait_ == fault_wait_name && (path == earlier_path_ || unseen_sleeps_.were_faults())) {
       credit_.current += credit_.too_old;
+    } else {
+      record_unseen_faults(recorder, log, looked_ - credit_.current, credit_.too_old);
+    }
+    unseen_sleeps_.note_seen_blocked();
   }
   if (state_ != State::runnable) recorder.add_blocked(log, blocked_path_, looked_, credit_.current);
   if (!dying_) record_place(recorder, log);
@@ -257,6 +268,7 @@ void ThreadWatch::record_end(Instant time, Recorder& recorder, ThreadLog& log) {
   const Duration estimate = split_.running() + sampled_since_look_;
   const TimeSplit::Credit credit = split_.end(time, final_cpu_time_ > 0ns ? final_cpu_time_ : estimate);
   recorder.add_blocked(log, blocked_path_, time, credit.earlier);
+  record_unseen_faults(recorder, log, time, credit.too_old);
   recorder.set_times(log, split_.totals(), time);
   log.change().ended = true;
 }

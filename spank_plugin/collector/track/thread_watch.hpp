@@ -4,6 +4,7 @@
 #include "spank_plugin/collector/python/python_thread.hpp"
 #include "spank_plugin/collector/record/recorder.hpp"
 #include "spank_plugin/collector/track/proc_files.hpp"
+#include "spank_plugin/collector/track/unseen_sleeps.hpp"
 
 namespace jobwake {
 
@@ -91,6 +92,7 @@ class ThreadWatch {
   void read_bytes();
   void record_bytes(Thread& thread) const;
   void look_for_death(Instant now);
+  void record_unseen_faults(Recorder& recorder, ThreadLog& log, Instant end, Duration length) const;
   void record_place(Recorder& recorder, ThreadLog& log);
 
   pid_t process_;
@@ -102,7 +104,7 @@ class ThreadWatch {
   Instant woke_;
   Duration interval_{};
   bool has_run_ = true;
-  uint64_t sleeps_ = 0;
+  UnseenSleeps unseen_sleeps_;
   uint64_t last_sp_ = 0;
   Duration sampled_since_look_{};
   Duration final_cpu_time_{};

@@ -50,7 +50,7 @@ TimeSplit::Credit TimeSplit::end(Instant now, Duration running) {
   last_time_ += tail;
   last_.running += ran;
   (blocked_ ? settled_ : unobserved_) += tail - ran;
-  return {.earlier = blocked_ ? tail - ran : 0ns};
+  return {.earlier = blocked_ ? tail - ran : 0ns, .too_old = too_old_ + verified_};
 }
 
 ThreadTimes TimeSplit::totals() const {

@@ -20,7 +20,8 @@ void FaultProbe::settle(const LiveProcess& process, Watched& watched) {
   constexpr uint64_t most_us_per_fault = 2000;
   const uint64_t period_us = recorder_.progress().sample_period_ns / 1000;
   const uint64_t time_us = watched.paths.size() * period_us;
-  const uint64_t all_faults = page_faults_in(read_if_there(fmt::format("/proc/{}/stat", process.pid)));
+  const PageFaults counted = page_faults_in(read_if_there(fmt::format("/proc/{}/stat", process.pid)));
+  const uint64_t all_faults = counted.minor + counted.major;
   const uint64_t faults = all_faults - std::min(all_faults, watched.faults);
   watched.faults = all_faults;
   const uint64_t growth_kib = process.memory.peak - std::min(process.memory.peak, watched.peak_kib);
