@@ -9,7 +9,6 @@
 namespace jobwake {
 namespace {
 
-constexpr uint64_t settling_us = 500'000;
 /// A main thread that ends so long before its process has left of its own accord.
 constexpr uint64_t dying_us = 2'000'000;
 
@@ -120,6 +119,8 @@ Standing NodeThreads::standing_of(const Thread& thread) const {
 ThreadPosition NodeThreads::position_of(const Thread& thread) const {
   const Standing standing = standing_of(thread);
   const bool is_blocked = standing.state > ThreadState::preempted;
+  // The signal that ends a job wakes its threads too, and so does the death of a pipe's other end.
+  const bool wakes = standing.has_woken() && standing.first_woke_us <= earliest_us_;
   return {.tid = thread.tid,
           .name = thread.name,
           .main = thread.main,
@@ -129,7 +130,7 @@ ThreadPosition NodeThreads::position_of(const Thread& thread) const {
           .still_us = elapsed(standing.since_us, std::min(standing.until_us, moment_us_)),
           .since_us = standing.since_us,
           .until_us = standing.until_us,
-          .wakes = is_blocked && standing.woke_us > standing.since_us + settling_us,
+          .wakes = is_blocked && wakes,
           .is_timed = is_blocked && standing.is_timed,
           .awaits = is_blocked ? standing.awaited.kind : Blocker::Kind::unknown};
 }

@@ -47,6 +47,9 @@ constexpr size_t max_awaited_threads = 256;
 
 /// A stretch of time in which a thread showed no progress. That of a thread at work has no length.
 struct Standing {
+  /// A look this soon after its start may still find that the thread has run, on its way there.
+  static constexpr uint64_t settling_us = 500'000;
+
   uint32_t path = 0;  ///< The latest seen; a root if none was.
   ThreadState state = ThreadState::running;
   std::string object;  ///< The file, pipe or socket that it is blocked on.
@@ -57,6 +60,9 @@ struct Standing {
   bool is_timed = false;   ///< Its wait would also end by itself.
   uint64_t pulsed_us = 0;  ///< When it last moved a few bytes between two such waits, as a heartbeat does.
   Blocker awaited;
+  uint64_t first_woke_us = 0;  ///< When it first had a CPU again after it had settled.
+
+  bool has_woken() const { return woke_us > since_us + settling_us; }
 
   static void fields(auto& self, auto&& field) {
     field(1, self.path);
@@ -69,6 +75,7 @@ struct Standing {
     field(8, self.is_timed);
     field(9, self.pulsed_us);
     field(10, self.awaited);
+    field(11, self.first_woke_us);
   }
 };
 

@@ -67,6 +67,17 @@ def join_slow():
     child.join()
 
 
+def surviving_reader():
+    parents, own = os.pipe(), os.pipe()
+    if os.fork() == 0:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.close(parents[1])
+        for pipe in (parents, own):
+            os.read(pipe[0], 1)
+            signal.alarm(2)
+    os.wait()
+
+
 def full_pipe():
     sum(range(10**7))
     subprocess.Popen(["seq", "1000000"], stdout=subprocess.PIPE).wait()  # never reads

@@ -134,6 +134,8 @@ TEST_F(Waiting, ForAChildWhoseOutputIsNotReadIsADeadlock) {
   healthy(python("slow_child"));
 }
 
+TEST_F(Waiting, ForAPipeStaysAHangIfOnlyTheCancelWakesIt) { hung(python("surviving_reader")); }
+
 TEST_F(Waiting, ForAPythonThreadLeadsToIt) {
   EXPECT_EQ(hung(python("stuck_thread"))["wait_chain"]["steps"][1]["place"]["line"],
             line_of("waits.py", "# starves"));

@@ -122,7 +122,9 @@ void Standstill::on_look(const PathTable& paths, const Glance& glance, uint64_t 
   }
   was_runnable_ = runnable;
   now_.until_us = std::max(now_.until_us, time_us);
-  if (glance.woke) now_.woke_us = time_us;
+  if (!glance.woke) return;
+  if (!now_.has_woken()) now_.first_woke_us = time_us;
+  now_.woke_us = time_us;
 }
 
 bool Standstill::is_due_for_inquiry() const {
