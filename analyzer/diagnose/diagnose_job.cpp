@@ -46,12 +46,12 @@ void take_answers(const NodeAnswers& answers, uid_t owner, Evidence& evidence) {
 }
 
 void refresh(const std::string& job, uint32_t job_id, uid_t owner, const std::vector<std::string>& nodes,
-             Evidence& evidence) {
+             Duration patience, Evidence& evidence) {
   if (owner != ::geteuid() && ::geteuid() != 0) {
     evidence.notes.emplace_back("only the job's owner and root can get fresh stacks");
     return;
   }
-  const NodeAnswers answers = ask_nodes(job, job_id, owner, nodes);
+  const NodeAnswers answers = ask_nodes(job, job_id, owner, nodes, patience);
   if (!answers.refusal.empty()) {
     evidence.notes.push_back("no fresh stacks: " + answers.refusal);
     return;
@@ -70,7 +70,8 @@ void add_local_state(const std::string& job, Evidence& evidence) {
   const NodeRecording* file = evidence.run.files.empty() ? nullptr : &evidence.run.files.front();
   if (file && (!file->unfinished() || file->step.node != host_name())) return;
   evidence.over = !launcher_lives(job);
-  if (!evidence.over) refresh(job, 0, file ? file->owner : ::geteuid(), {host_name()}, evidence);
+  if (!evidence.over)
+    refresh(job, 0, file ? file->owner : ::geteuid(), {host_name()}, usual_patience_for_a_node, evidence);
 }
 
 /// The job itself, unless it is heterogeneous.
@@ -81,7 +82,7 @@ std::vector<SlurmAccount> components_of(const SlurmAccount& account) {
 }
 
 /// `by_id`: the user has named the id, and no particular run of it.
-void add_slurms_state(const std::string& job, bool by_id, Evidence& evidence) {
+void add_slurms_state(const std::string& job, bool by_id, Duration patience, Evidence& evidence) {
   const Inquiry inquiry({job});
   if (!evidence.run.files.empty()) inquiry.add_to(evidence);
   if (!evidence.account) {
@@ -103,7 +104,7 @@ void add_slurms_state(const std::string& job, bool by_id, Evidence& evidence) {
   if (account.state == JobState::suspended) evidence.notes.emplace_back("the job is suspended");
   for (const SlurmAccount& each : components_of(account)) {
     if (each.state == JobState::running)
-      refresh(each.job, each.job_id, each.user, expand_node_list(each.node_list), evidence);
+      refresh(each.job, each.job_id, each.user, expand_node_list(each.node_list), patience, evidence);
   }
 }
 
@@ -121,19 +122,7 @@ Evidence recorded_evidence(const JobRequest& request, Duration hang_time, std::v
   return evidence;
 }
 
-}  // namespace
-
-void add_present_state(const std::string& job, bool by_id, Evidence& evidence) {
-  // A recording can claim any name.
-  if (!parse_job_name(job)) return;
-  if (!job.starts_with("run-")) {
-    add_slurms_state(job, by_id, evidence);
-  } else if (!evidence.over) {
-    add_local_state(job, evidence);
-  }
-}
-
-Diagnosis diagnose_job(const JobRequest& request) {
+Diagnosis diagnose_with(Duration patience, const JobRequest& request) {
   const std::chrono::seconds hang_time(request.choice.settings().hang_seconds);
   const JobQuery& query = request.query;
   const std::optional<JobName> name = parse_job_name(query.job);
@@ -152,7 +141,7 @@ Diagnosis diagnose_job(const JobRequest& request) {
   }
   evidence.whole_job = !name || name->step.empty();
 
-  add_present_state(job, name && name->job == job && !query.run, evidence);
+  add_present_state(job, name && name->job == job && !query.run, patience, evidence);
   if (name && name->job != without_component(name->job))
     std::erase_if(evidence.run.files, [&](const NodeRecording& file) { return file.step.job != name->job; });
   if (evidence.run.files.empty() && !evidence.account) std::rethrow_exception(not_found);
@@ -162,6 +151,26 @@ Diagnosis diagnose_job(const JobRequest& request) {
   }
   Diagnosis diagnosis = diagnose(evidence, {.hang_time = hang_time, .names_output = true});
   diagnosis.task_groups = std::move(groups);
+  return diagnosis;
+}
+
+}  // namespace
+
+void add_present_state(const std::string& job, bool by_id, Duration patience, Evidence& evidence) {
+  // A recording can claim any name.
+  if (!parse_job_name(job)) return;
+  if (!job.starts_with("run-")) {
+    add_slurms_state(job, by_id, patience, evidence);
+  } else if (!evidence.over) {
+    add_local_state(job, evidence);
+  }
+}
+
+Diagnosis diagnose_job(const JobRequest& request) {
+  Diagnosis diagnosis = diagnose_with(usual_patience_for_a_node, request);
+  // A node that writes a large file can be slow to answer, and is just the one that the others wait for.
+  const bool rests_on_silence = diagnosis.still_running && diagnosis.verdict == Verdict::node_failure;
+  if (rests_on_silence) diagnosis = diagnose_with(patience_before_blaming_a_node, request);
   return diagnosis;
 }
 

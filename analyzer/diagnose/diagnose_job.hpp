@@ -7,11 +7,13 @@
 
 namespace jobwake {
 
+constexpr Duration patience_before_blaming_a_node = 15s;
+
 /// Throws if the job has left no recording, and Slurm does not know it either.
 Diagnosis diagnose_job(const JobRequest& request);
 
 /// Asks Slurm about the job, and its nodes for fresh recordings. `by_id`: the user has named the id, and no
-/// particular run of it.
-void add_present_state(const std::string& job, bool by_id, Evidence& evidence);
+/// particular run of it. `patience` is for a node that answers later than the others.
+void add_present_state(const std::string& job, bool by_id, Duration patience, Evidence& evidence);
 
 }  // namespace jobwake

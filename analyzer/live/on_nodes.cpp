@@ -16,9 +16,6 @@
 namespace jobwake {
 namespace {
 
-/// For as long as answers keep coming, the others get this long after the latest, or as long as the first
-/// took.
-constexpr Duration patience_for_a_node = 3s;
 /// If no node answers, then Slurm or all of them are more likely slow than dead.
 constexpr Duration patience_for_the_first = 20s;
 constexpr size_t most_separate_questions = 16;
@@ -66,7 +63,8 @@ class Question {
 
 class Listener {
  public:
-  Listener(std::list<Question>& questions, NodeAnswers& answers) : questions_(questions), answers_(answers) {}
+  Listener(std::list<Question>& questions, NodeAnswers& answers, Duration least_patience)
+      : questions_(questions), answers_(answers), least_patience_(least_patience) {}
 
   /// Until all of these many nodes have answered or patience runs out; without any answer, for
   /// `first_patience`.
@@ -76,7 +74,7 @@ class Listener {
            std::ranges::any_of(questions_, &Question::is_open)) {
       for (Question& question : questions_) {
         if (!question.listen(answers_)) continue;
-        if (!patience_) patience_ = std::max(patience_for_a_node, Clock::now() - started_);
+        if (!patience_) patience_ = std::max(least_patience_, Clock::now() - started_);
         deadline = Clock::now() + *patience_;
       }
     }
@@ -85,6 +83,7 @@ class Listener {
  private:
   std::list<Question>& questions_;
   NodeAnswers& answers_;
+  Duration least_patience_;
   Instant started_ = Clock::now();
   std::optional<Duration> patience_;
 };
@@ -109,12 +108,12 @@ Words on_nodes(const std::string& job, uint32_t job_id, const std::vector<std::s
 }
 
 NodeAnswers ask_nodes(const std::string& job, uint32_t job_id, uid_t owner,
-                      const std::vector<std::string>& nodes) {
+                      const std::vector<std::string>& nodes, Duration patience) {
   NodeAnswers answers;
   std::list<Question> questions;
-  Listener listener(questions, answers);
+  Listener listener(questions, answers, patience);
   questions.emplace_back(job, job_id, owner, nodes);
-  listener.listen(nodes.size(), nodes.size() == 1 ? patience_for_the_first : patience_for_a_node);
+  listener.listen(nodes.size(), nodes.size() == 1 ? patience_for_the_first : usual_patience_for_a_node);
 
   // Slurm passes a launch from node to node, so one that is silent may have kept it from others.
   std::vector<std::string> missing;

@@ -16,8 +16,11 @@ struct NodeAnswers {
   std::string refusal;                                         ///< Why none did, if srun has said.
 };
 
-/// Has the job's collectors take fresh stacks and send their recordings. Takes some seconds at most.
+constexpr Duration usual_patience_for_a_node = 3s;
+
+/// Has the job's collectors take fresh stacks and send their recordings. For as long as answers keep coming,
+/// the other nodes get `patience` after the latest, or as long as the first took.
 NodeAnswers ask_nodes(const std::string& job, uint32_t job_id, uid_t owner,
-                      const std::vector<std::string>& nodes);
+                      const std::vector<std::string>& nodes, Duration patience);
 
 }  // namespace jobwake

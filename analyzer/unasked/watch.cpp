@@ -42,7 +42,7 @@ HangAnswer watch_step(const StoreChoice& choice, const fs::path& spool_file, boo
   if (has_all_ranks && !(may_cancel && !local.hang->suspected))
     return answer_of(diagnose(evidence, {hang_time}), false);
 
-  add_present_state(step.job, false, evidence);
+  add_present_state(step.job, false, patience_before_blaming_a_node, evidence);
   Evidence of_step = evidence;
   of_step.whole_job = is_of_daemons(step) || step.id == "batch";
   std::erase_if(of_step.run.files, [&](const NodeRecording& file) {

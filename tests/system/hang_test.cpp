@@ -163,4 +163,19 @@ TEST_F(Hanging, NamesANodeThatDoesNotAnswer) {
   EXPECT_EQ(found.class_of(1)["status"], "silent");
 }
 
+TEST_F(Hanging, BlamesANodeThatTheOthersWaitForOnlyIfItStaysSilent) {
+  Started job(in_context(srun() + mishap("compute")));
+  await_diagnosis("1", [](const Diagnosed& each) {
+    return each.headline().find("in compute") != std::string::npos && each.class_of(0)["min_seconds"] > 1;
+  });
+  const std::string stop = "slurmd=$(cat ../cluster/run/n3.pid); kill -STOP $slurmd; ";
+  const Diagnosed slow(
+      output(stop + "(sleep 7; kill -CONT $slurmd) & jobwake diagnose 1 --format json; wait"));
+  EXPECT_EQ(slow["verdict"], "running") << slow.headline();
+  EXPECT_TRUE(slow["silent_nodes"].is_null());
+  const Diagnosed dead(output(stop + "jobwake diagnose 1 --format json; kill -CONT $slurmd"));
+  EXPECT_EQ(dead["verdict"], "node_failure") << dead.headline();
+  EXPECT_EQ(dead["silent_nodes"], "n3");
+}
+
 }  // namespace jobwake::test
