@@ -12,10 +12,13 @@ namespace {
 /// For a sample in no known mapping.
 void place_in_perf_map(Sample& sample) {
   LiveProcess& process = *sample.thread->process;
+  const uint64_t pc = sample.registers[Registers::pc];
+  const AddressRange* anonymous = last_starting_by(process.anonymous_code, pc);
   // It may be in a library whose mapping went unreported. To look takes time, so it gets ever rarer.
-  process.mappings_in_doubt |= std::has_single_bit(++process.samples_in_no_file);
+  if (!anonymous || !anonymous->contains(pc))
+    process.mappings_in_doubt |= std::has_single_bit(++process.unexplained_samples);
   if (!process.perf_map) process.perf_map = std::make_shared<PerfMap>(process.pid, process.program_started);
-  sample.path.frames.front() = process.perf_map->frame_at(sample.registers[Registers::pc]);
+  sample.path.frames.front() = process.perf_map->frame_at(pc);
 }
 
 }  // namespace

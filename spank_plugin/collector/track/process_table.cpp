@@ -156,7 +156,8 @@ void ProcessTable::on_exec(pid_t process, std::string name, Instant time) {
   thread->process->space = std::make_shared<AddressSpace>();
   thread->process->jit_code = {};
   thread->process->perf_map.reset();
-  thread->process->samples_in_no_file = 0;
+  thread->process->anonymous_code.clear();
+  thread->process->unexplained_samples = 0;
   thread->process->program_started = time;
   thread->process->program_unnamed = true;
   thread->process->memory = {};
@@ -245,6 +246,10 @@ bool ProcessTable::reread_mappings(LiveProcess& process) {
   if (mappings.empty()) return false;
   process.program_unnamed = false;
   process.space = resolve(process, mappings);
+  process.anonymous_code.clear();
+  for (const MappedFile& mapped : mappings) {
+    if (mapped.inode == 0) process.anonymous_code.push_back({mapped.start, mapped.end});
+  }
   for (const Mapping& mapping : process.space->mappings()) process.jit_code.consider(mapping);
   add_jit_code(process);
   const std::string program = read_program_path(process.pid);

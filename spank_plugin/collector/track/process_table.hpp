@@ -36,8 +36,9 @@ struct LiveProcess : std::enable_shared_from_this<LiveProcess> {
   Instant latest_thread_death;
   bool program_unnamed = false;  ///< Between an exec and its first mapping.
   bool mappings_in_doubt = false;
-  uint64_t samples_in_no_file = 0;
-  std::optional<bool> has_own_pids;  ///< Empty until it is needed, as is the next.
+  std::vector<AddressRange> anonymous_code;  ///< At the last reading of its mappings, in ascending order.
+  uint64_t unexplained_samples = 0;          ///< Those that were neither there nor in a known file.
+  std::optional<bool> has_own_pids;          ///< Empty until it is needed, as is the next.
   mutable std::optional<bool> is_left_alone;
   std::optional<uint32_t> rank_read_at_exec;
   bool is_launched_rank = false;  ///< And no descendant of one.

@@ -40,20 +40,27 @@ class CallChecker {
     const size_t longest_call = arch::longest_call_bytes();
     const Code ahead = code_at(return_address - longest_call);
     if (ahead.size() < longest_call) return CallEvidence::refuted;
-    callee_ = function_around(callee_address)
-                  .value_or(AddressRange{callee_address - unbounded_function_bytes, callee_address + 1});
-
-    // A thread's stack has much the same words in each sample.
-    thread_local std::vector<KnownCall> known_calls(4096);
-    const Place site = place_of(space_, return_address);
-    const Place callee = place_of(space_, callee_.start);
-    KnownCall& known = known_calls[(site.second ^ callee.second >> 4) % known_calls.size()];
-    if (known.site != site || known.callee != callee || callee == Place())
-      known = {site, callee, judge(arch::read_call(ahead.first(longest_call), return_address))};
-    return known.evidence;
+    // A caller's frame is at the same address in each sample, and the innermost at least in the same
+    // function.
+    return remembered(return_address, callee_address, [&] {
+      callee_ = function_around(callee_address)
+                    .value_or(AddressRange{callee_address - unbounded_function_bytes, callee_address + 1});
+      return remembered(return_address, callee_.start,
+                        [&] { return judge(arch::read_call(ahead.first(longest_call), return_address)); });
+    });
   }
 
  private:
+  /// A thread's stack has much the same words in each sample.
+  CallEvidence remembered(uint64_t return_address, uint64_t callee_address, const auto& find_out) const {
+    const Place site = place_of(space_, return_address);
+    const Place callee = place_of(space_, callee_address);
+    thread_local std::vector<KnownCall> known_calls(4096);
+    KnownCall& known = known_calls[(site.second ^ callee.second >> 4) % known_calls.size()];
+    if (known.site != site || known.callee != callee || callee == Place()) known = {site, callee, find_out()};
+    return known.evidence;
+  }
+
   CallEvidence judge(const arch::CallReadings& call) {
     if (call.target && space_.find(*call.target)) return leads_to_callee(*call.target, 0);
     if (call.slot) return pointer_leads_to_callee(*call.slot, 0);
