@@ -88,6 +88,15 @@ SourceFrames Symbolizer::source_frames(KnownModule& module, uint64_t address) {
   return found ? std::move(found.mapped()) : SourceFrames();
 }
 
+uint32_t Symbolizer::function_in(KnownModule& module, const std::string& symbol, uint64_t start) {
+  const std::string& path = module.record.path;
+  if (symbol.empty())
+    return function_id(compiled_function(fmt::format("{}+{:#x}", base_name(path), start), symbol, path));
+  const auto [entry, is_new] = module.function_ids.try_emplace(symbol);
+  if (is_new) entry->second = function_id(compiled_function(demangle(symbol), symbol, path));
+  return entry->second;
+}
+
 std::vector<uint32_t> Symbolizer::name_site(KnownModule& module, uint64_t address, uint64_t start,
                                             std::string_view symbol) {
   std::vector<SourceFrame> frames = source_frames(module, address);
@@ -97,13 +106,10 @@ std::vector<uint32_t> Symbolizer::name_site(KnownModule& module, uint64_t addres
     frames.erase(frames.begin());
   if (!symbol.empty()) frames.front().symbol = public_name_of(symbol);
 
-  const std::string& path = module.record.path;
   std::vector<uint32_t> locations;
   for (const SourceFrame& frame : frames) {
     const bool inlined = !locations.empty();
-    const std::string name =
-        frame.symbol.empty() ? fmt::format("{}+{:#x}", base_name(path), start) : demangle(frame.symbol);
-    const uint32_t function = function_id(compiled_function(name, frame.symbol, path));
+    const uint32_t function = function_in(module, frame.symbol, start);
     locations.push_back(location_id(
         {function, file_id(frame.file), frame.line, inlined, file_id(frames.front().unoptimized_unit)}));
   }

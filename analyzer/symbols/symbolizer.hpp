@@ -51,7 +51,8 @@ class Symbolizer {
     Module record;
     IdMap sites;
     bool is_unreadable = false;
-    std::unordered_map<uint64_t, SourceFrames> looked_up;  ///< By address, until the site is named.
+    std::unordered_map<std::string, uint32_t> function_ids;  ///< By symbol.
+    std::unordered_map<uint64_t, SourceFrames> looked_up;    ///< By address, until the site is named.
   };
 
   using ModulesById = std::unordered_map<uint32_t, KnownModule*>;
@@ -60,6 +61,7 @@ class Symbolizer {
   void look_up_new_sites(const Recording& recording, const ModulesById& modules);
   void look_up(KnownModule& module, const std::vector<uint64_t>& addresses);
   SourceFrames source_frames(KnownModule& module, uint64_t address);
+  uint32_t function_in(KnownModule& module, const std::string& symbol, uint64_t start);
   std::vector<uint32_t> name_site(KnownModule& module, uint64_t address, uint64_t start,
                                   std::string_view symbol);
   uint32_t add_site(const Recording& recording, uint32_t site, KnownModule* module);

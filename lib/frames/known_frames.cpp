@@ -85,8 +85,9 @@ const KnownFrame& KnownFrames::find(std::string_view function, std::string_view 
   // From 3.11 on, Python names a method with its class.
   if (file.ends_with(".py")) function = function.substr(function.rfind('.') + 1);
   const auto found = std::ranges::find_if(sound, [&](const KnownFrame& each) {
-    return (each.files.empty() || matches_any(each.files, file)) &&
-           (each.functions.empty() || matches_any(each.functions, function));
+    // Most patterns of functions fail at their first letter, and those of files only at the path's end.
+    return (each.functions.empty() || matches_any(each.functions, function)) &&
+           (each.files.empty() || matches_any(each.files, file));
   });
   static const KnownFrame meaningless;
   return found == sound.end() ? meaningless : *found;
