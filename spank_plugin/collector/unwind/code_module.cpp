@@ -47,10 +47,9 @@ const FrameRule& CodeModule::rule_at(uint64_t address) {
 }
 
 void CodeModule::release_pages_now_and_then() {
-  constexpr size_t addresses_at_once = 4;
+  constexpr size_t lookups_at_once = 4;
   constexpr size_t large_file_bytes = size_t{4} << 20;
-  if (rules_.size() % addresses_at_once == 0 && record_.size_bytes > large_file_bytes &&
-      has_mapped_many_pages())
+  if (++lookups_ % lookups_at_once == 0 && record_.size_bytes > large_file_bytes && has_mapped_many_pages())
     file_.value().release_pages();
 }
 
@@ -97,6 +96,7 @@ std::optional<ElfFunction> CodeModule::function_at(uint64_t address) {
   if (!file_) return std::nullopt;
   if (memory_short_) return FunctionIndex::find_once(*file_, address);
   if (!functions_) functions_.emplace(*file_);
+  release_pages_now_and_then();
   return functions_->find(address);
 }
 

@@ -54,6 +54,7 @@ class CodeModule {
   std::optional<uint64_t> jit_list_;
 
   std::mutex mutex_;
+  size_t lookups_ = 0;  ///< Of rules and functions, each of which may have mapped some of the file.
   bool memory_short_ = false;
   Owned<Dwarf_CFI, dwarf_cfi_end> eh_frame_;
   std::optional<Owned<Dwarf, dwarf_end>> debug_info_;

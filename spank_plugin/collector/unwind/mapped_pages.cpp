@@ -24,7 +24,7 @@ uint64_t mapped_bytes() {
 }  // namespace
 
 bool has_mapped_many_pages() {
-  constexpr uint64_t many_bytes = uint64_t{12} << 20;
+  constexpr uint64_t many_bytes = uint64_t{16} << 20;
   const uint64_t bytes = mapped_bytes();
   lasting_bytes = std::min<uint64_t>(lasting_bytes, bytes);
   return bytes > lasting_bytes + many_bytes;
