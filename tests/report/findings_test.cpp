@@ -135,6 +135,12 @@ TEST_F(Findings, OfLammpsHaveAnImbalanceOnlyWithoutItsBalancing) {
                     input));
   fmt::print("{}\n", output("jobwake diff 1 2"));
   EXPECT_THAT(ids("2"), Not(Contains("load_imbalance")));
+  // With `timer sync` and shared memory, LAMMPS itself measures 3%. All ranks rebuild their lists in the same
+  // steps, and the network's delays are no lateness.
+  const Json balanced = report("2");
+  double wait_seconds = 0;
+  for (const Json& site : balanced["mpi_calls"]) wait_seconds += site["wait_seconds"].get<double>();
+  EXPECT_LT(wait_seconds / 2, 0.06 * balanced["job"]["elapsed_seconds"].get<double>());
   ASSERT_THAT(ids("1"), Contains("load_imbalance"));
   EXPECT_THAT(report("1")["findings"][0]["place"]["function"], StartsWith("LAMMPS_NS::PairLJCut::compute"));
   const Json difference = Json::parse(output("jobwake diff 1 2 --format json"));

@@ -32,6 +32,15 @@ uint16_t add_python_place(board::MpiLog& log, const PythonCaller& caller) {
 /// The clocks of two cores may differ by a few ticks.
 uint64_t ticks_between(uint64_t start, uint64_t end) { return end > start ? end - start : 0; }
 
+/// Beside the mean work before the site's calls. By its own work, any call after a long step would pass for
+/// late, though all ranks had taken as long.
+bool is_negligible(uint64_t ticks, const board::MpiSite& site, bool meets) {
+  constexpr uint64_t negligible_part = 32;
+  if (!meets) return ticks < work_in_stretch / negligible_part;
+  const uint64_t all_work = site.work_ticks.load(std::memory_order_relaxed) + work_in_stretch;
+  return ticks * site.count.load(std::memory_order_relaxed) < all_work / negligible_part;
+}
+
 void end_stretch(board::MpiLog& log, board::MpiSite& site, uint64_t start, uint64_t end, bool was_late) {
   add_to(site.work_ticks, work_in_stretch);
   if (was_late) add_to(site.late_work_ticks, work_in_stretch);
@@ -67,7 +76,6 @@ board::MpiSite* site_of(board::MpiLog& log, uint16_t function, uint64_t caller, 
 }
 
 void note_duration(board::MpiLog& log, board::MpiSite& site, uint64_t start, uint64_t end, bool meets) {
-  constexpr uint64_t negligible_part = 32;
   const uint64_t ticks = ticks_between(start, end);
   add_to(site.ticks, ticks);
   uint64_t least = site.least_ticks.load(std::memory_order_relaxed);
@@ -79,7 +87,7 @@ void note_duration(board::MpiLog& log, board::MpiSite& site, uint64_t start, uin
     last_exit = end;
   }
   // The process that comes last waits least, and to see that takes no common clock.
-  const bool was_late = ticks <= 2 * least || (is_alone && ticks < work_in_stretch / negligible_part);
+  const bool was_late = ticks <= 2 * least || (is_alone && is_negligible(ticks, site, meets));
   if (was_late) {
     add_to(site.late_count, 1);
     add_to(site.late_ticks, ticks);
