@@ -66,6 +66,16 @@ TEST(TimeInMpi, IsCommunicationIfNoWorkExplainsItOrTheLateRankTakesAsLong) {
       << "small, but not many";
 }
 
+TEST(TimeInMpi, IsWaitingWhereASmallCollectiveCallIsFarSlowerThanItCanBe) {
+  const Steps rare_turns{.count = 10'000, .extra_work_s = 0};
+  EXPECT_NEAR(account_of(profile_of(rare_turns))[CorePart::waiting], 160e6, 1e6);
+  EXPECT_EQ(findings_of(rare_turns), "");
+  const auto wait_us = [](const Steps& steps) { return profile_of(steps).mpi.call_sites.at(0).wait_us; };
+  EXPECT_EQ(wait_us({.count = 10'000, .bytes = 1 << 20, .extra_work_s = 0}), 0) << "large";
+  EXPECT_EQ(wait_us({.count = 10'000, .late_call_us = 100, .extra_work_s = 0}), 0) << "never quick";
+  EXPECT_EQ(wait_us({.count = 100'000, .late_call_us = 1, .extra_work_s = 0}), 0) << "under a millisecond";
+}
+
 TEST(ParallelEfficiency, IsThatOfThePopProject) {
   MadeProfile made(4);
   made.spend(0, made.reduce, 20);

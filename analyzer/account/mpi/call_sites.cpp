@@ -14,6 +14,31 @@ constexpr double least_large_bytes = 128 << 10;
 /// A small message that takes longer has waited for something else.
 constexpr double longest_small_us = 5000;
 
+bool is_blocking_collective(const MpiFunction& function) {
+  return function.is_collective() && !function.has('q');
+}
+
+bool has_known_size(const MpiFunction& function, uint64_t bytes) {
+  return function.has_size() ? bytes > 0 : std::string_view(function.name) == "Barrier";
+}
+
+/// Where a small collective call is quick for the rank that comes last, no network makes it this much slower
+/// at other times. The ranks' work shows little of such waits if they come only once in many steps.
+double evident_wait_us(const MpiSite& site) {
+  constexpr double least_factor = 100;
+  constexpr double least_wait_us = 1000;
+  const MpiFunction& function = mpi_function(site.function);
+  if (!is_blocking_collective(function) || !has_known_size(function, site.bytes) ||
+      ratio(site.bytes, site.count) > most_small_bytes || site.late_count == 0 ||
+      site.late_count >= site.count || site.late_ns > site.time_ns)
+    return 0;
+  const uint64_t slow_count = site.count - site.late_count;
+  const double quick_us = ratio(site.late_ns, site.late_count) / 1000;
+  const double slow_us = ratio(site.time_ns - site.late_ns, slow_count) / 1000;
+  if (slow_us < std::max(least_wait_us, least_factor * quick_us)) return 0;
+  return (slow_us - quick_us) * static_cast<double>(slow_count);
+}
+
 /// Calls of one kind, which is either one collective call or all messages together.
 struct Transfers {
   uint64_t count = 0;
@@ -50,6 +75,7 @@ void CallSiteLedger::add(const MpiProcess& process, const std::string& step_name
     sums.all = {site.function, location, sums.all.count + site.count, sums.all.bytes + site.bytes,
                 sums.all.time_us + time_us};
     ranks_time_us += time_us;
+    step.evident_wait_us += evident_wait_us(site);
     const double late_us = ratio(site.late_ns, site.late_count) / 1000;
     if (site.late_count > 0 && (sums.least_late_us < 0 || late_us < sums.least_late_us))
       sums.least_late_us = late_us;
@@ -78,7 +104,8 @@ void CallSiteLedger::divide_time(Step& step) {
   const auto rank_count = static_cast<double>(step.time_by_rank_us.size());
   const double steady_wait_us = all_us - least_us * rank_count;
   // One rank's extra work holds up all ranks at most.
-  const double wait_us = std::min(seeming_wait_us, steady_wait_us + step.extra_work_us * rank_count);
+  const double explained_us = steady_wait_us + step.extra_work_us * rank_count;
+  const double wait_us = std::min(seeming_wait_us, std::max(explained_us, step.evident_wait_us));
   for (auto& [key, sums] : step.sites) sums.all.wait_us *= wait_us / std::max(1.0, seeming_wait_us);
   step.result.moving_wait_us = std::max(0.0, wait_us - steady_wait_us) / rank_count;
   step.result.moving_share = std::min(1.0, step.result.moving_wait_us / std::max(1.0, least_us));
@@ -91,10 +118,9 @@ void CallSiteLedger::classify_sizes(Step& step) {
     const MpiCallSite& site = sums.all;
     const MpiFunction& function = mpi_function(site.function);
     const double time_us = site.time_us - site.wait_us;
-    if (function.is_collective() && !function.has('q')) {
-      const bool has_known_size =
-          function.has_size() ? site.bytes > 0 : std::string_view(function.name) == "Barrier";
-      Transfers{has_known_size ? site.count : 0, site.bytes, time_us}.add_to(step.result);
+    if (is_blocking_collective(function)) {
+      Transfers{has_known_size(function, site.bytes) ? site.count : 0, site.bytes, time_us}.add_to(
+          step.result);
       continue;
     }
     messages.time_us += time_us;

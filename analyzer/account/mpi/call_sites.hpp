@@ -2,7 +2,7 @@
 //
 // The rank that comes last for a call waits for no one, so its time there is what the data takes. Where calls
 // are short, that would make noise look like waiting; so no more counts as waiting than the ranks' uneven
-// work can explain.
+// work can explain, unless it is far too long for noise.
 #pragma once
 
 #include <algorithm>
@@ -66,6 +66,7 @@ class CallSiteLedger {
         sites;  ///< By function, location and class of size.
     std::map<uint32_t, double> time_by_rank_us;
     double extra_work_us = 0;
+    double evident_wait_us = 0;
     StepInMpi result;
   };
 
