@@ -44,7 +44,8 @@ TEST_F(Account, IsTheSameInTheReportItsPageAndTheNight) {
   }
   EXPECT_NEAR(sum, all["allocation"]["core_seconds"], 0.001);
   EXPECT_NEAR(night["efficiency"]["total"], all["efficiency"]["total"], 1e-6);
-  EXPECT_NEAR(all["efficiency"]["total"], share(all, "work"), 0.001);
+  // The ranks' last sleep, in MPI_Finalize, may come after the last look at them.
+  EXPECT_NEAR(all["efficiency"]["total"], share(all, "work") / (1 - share(all, "unknown")), 1e-6);
   double stake_hours = 0;
   for (const Json& finding : all["findings"]) stake_hours += finding["core_hours"].get<double>();
   EXPECT_GT(stake_hours, 0);
