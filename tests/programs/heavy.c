@@ -17,13 +17,14 @@
 static int* volatile nowhere;
 
 /* Small pages take the longest to give back, and huge ones are the quickest to take. */
-static void touch(long mib, int advice) {
-  const size_t bytes = (size_t)mib << 20;
+static void touch_bytes(size_t bytes, int advice) {
   char* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) exit(3);
   madvise(memory, bytes, advice);
   for (size_t at = 0; at < bytes; at += 4096) memory[at] = 1;
 }
+
+static void touch(long mib, int advice) { touch_bytes((size_t)mib << 20, advice); }
 
 static void announce(void) {
   puts("started");
@@ -78,12 +79,12 @@ static void fill_quickly(long mib) {
   puts("survived");
 }
 
-/* The last few MiB come slowly. */
+/* The last few MiB come slowly, and in parts that are smaller than the collector's last margin. */
 KEEP static void fill_to_the_brim(long mib) {
-  enum { slow_mib = 8 };
+  enum { slow_mib = 12, half_a_mib = 1 << 19 };
   touch(mib - slow_mib, MADV_NOHUGEPAGE);
-  for (int i = 0; i < slow_mib; i++) {
-    touch(1, MADV_NOHUGEPAGE);
+  for (int i = 0; i < 2 * slow_mib; i++) {
+    touch_bytes(half_a_mib, MADV_NOHUGEPAGE);
     burn(0.1);
   }
   puts("survived");

@@ -1,4 +1,4 @@
-// The memory guard and the count of out-of-memory kills, on a mock of cgroup v2's files. tests/system has the
+// The memory guard and the count of out-of-memory kills, on a mock of a cgroup's files. tests/system has the
 // real thing for whichever version is mounted.
 
 #include "spank_plugin/collector/probes/memory_guard.hpp"
@@ -53,6 +53,24 @@ TEST_F(MockLimitV2, IsSeenComingByTheJobsSpeed) {
   EXPECT_EQ(after(1s, 800 * mib), Pressure::none);
   EXPECT_EQ(after(50ms, 950 * mib), Pressure::near_limit);
   EXPECT_EQ(after(12ms, 995 * mib), Pressure::rushing_at_limit);
+}
+
+TEST(MockCgroupV1, HasTheKernelsCachesAsRoomButNotWhatItKeepsForTasks) {
+  constexpr uint64_t kib = 1 << 10;
+  const Scratch root;
+  const fs::path job = root / "memory/job";
+  fs::create_directories(job);
+  write_text(job / "memory.limit_in_bytes", std::to_string(204'800 * kib));
+  write_text(job / "memory.swappiness", "0");
+  write_text(job / "memory.usage_in_bytes", std::to_string(204'000 * kib));
+  const auto pressure_with = [&](uint64_t kernel_kib) {
+    write_text(job / "memory.kmem.usage_in_bytes", std::to_string(kernel_kib * kib));
+    write_text(job / "memory.stat", fmt::format("total_rss {}\n", (204'000 - kernel_kib) * kib));
+    return MemoryGuard("4:memory:/job\n", root.path()).check(Instant(), 1024 * kib);
+  };
+  // So much the kernel has for a small job and its collector when it has dropped every cache.
+  EXPECT_EQ(pressure_with(1080), MemoryGuard::Pressure::at_limit);
+  EXPECT_EQ(pressure_with(100'000), MemoryGuard::Pressure::none);
 }
 
 TEST(MockCgroupV2, WithoutALimitIsNeverChecked) {

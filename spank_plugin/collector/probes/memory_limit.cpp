@@ -59,12 +59,13 @@ uint64_t MemoryLimit::reclaimable_bytes() const {
   const auto bytes_of = [&](std::string_view key) { return field_number(statistics, key); };
   if (!version_1_)
     return bytes_of("active_file ") + bytes_of("inactive_file ") + bytes_of("slab_reclaimable ");
-  // Version 1 has one figure for the kernel's memory. Most of what stays is page tables, a word for each
-  // page.
+  // Version 1 has one figure for the kernel's memory. What stays of it is page tables, a word for each
+  // page, and what the tasks themselves take with their stacks and perf's events.
   constexpr uint64_t bytes_per_byte_of_page_table = 512;
-  const uint64_t page_tables = bytes_of("total_rss ") / bytes_per_byte_of_page_table;
+  constexpr uint64_t bytes_of_tasks = uint64_t{2} << 20;
+  const uint64_t staying = bytes_of("total_rss ") / bytes_per_byte_of_page_table + bytes_of_tasks;
   return bytes_of("total_active_file ") + bytes_of("total_inactive_file ") +
-         excess(number_in(kernel_usage_).value_or(0), page_tables);
+         excess(number_in(kernel_usage_).value_or(0), staying);
 }
 
 uint64_t MemoryLimit::free_swap_bytes() const {
