@@ -17,6 +17,7 @@
 #include "analyzer/diagnose/positions.hpp"
 #include "analyzer/diagnose/remedy.hpp"
 #include "analyzer/diagnose/runtimes.hpp"
+#include "analyzer/diagnose/starved_rank.hpp"
 #include "lib/sys/ahead.hpp"
 #include "lib/sys/ranges.hpp"
 
@@ -196,7 +197,7 @@ class Diagnoser {
     for (RankPosition& rank : positions) {
       if (silent && rank.status == RankStatus::alive) rank.status = RankStatus::silent;
       if (is_starved && rank.status == RankStatus::failed) {
-        result_.memory = memory_curve(read.recording, rank.rank);
+        result_.memory = memory_curve(read.recording, rank, end_.first.front().time_us);
         result_.memory_limit_bytes = file.step.allocated_memory_mib << 20;
         wanted_memory_bytes_ = untouched_bytes(read.recording, rank.process) * positions.size();
       }

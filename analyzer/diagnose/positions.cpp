@@ -198,27 +198,4 @@ std::vector<RankPosition> read_positions(const Recording& recording, const Posit
   return PositionReader(recording, query, stacks).read();
 }
 
-std::vector<MemoryPoint> memory_curve(const Recording& recording, uint32_t rank) {
-  std::vector<MemoryPoint> curve;
-  for (const Timeline& timeline : recording.timelines) {
-    for (size_t i = 0; timeline.rank == rank && i < timeline.buckets.size(); ++i) {
-      const uint64_t rss_kib = timeline.buckets[i].rss_kib;
-      if (rss_kib > 0) curve.push_back({(timeline.first + i + 1) * timeline.bucket_us, rss_kib * 1024});
-    }
-  }
-  // What comes after the peak is the rank's script, or its memory being freed.
-  const auto peak =
-      std::max_element(curve.rbegin(), curve.rend(),
-                       [](const MemoryPoint& a, const MemoryPoint& b) { return a.rss_bytes < b.rss_bytes; });
-  curve.erase(peak.base(), curve.end());
-  return curve;
-}
-
-uint64_t untouched_bytes(const Recording& recording, uint32_t process) {
-  const auto found = std::ranges::find(recording.processes, process, &Process::id);
-  return found == recording.processes.end()
-             ? 0
-             : found->reserved_bytes - std::min(found->reserved_bytes, found->peak_rss_bytes);
-}
-
 }  // namespace jobwake

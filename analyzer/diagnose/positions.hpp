@@ -19,10 +19,4 @@ struct PositionQuery {
 std::vector<RankPosition> read_positions(const Recording& recording, const PositionQuery& query,
                                          StackTable& stacks);
 
-/// A rank's memory over time, up to its peak.
-std::vector<MemoryPoint> memory_curve(const Recording& recording, uint32_t rank);
-
-/// What a process had reserved beyond its peak.
-uint64_t untouched_bytes(const Recording& recording, uint32_t process);
-
 }  // namespace jobwake

@@ -29,7 +29,8 @@ TEST_F(Ended, ByLackOfMemory) {
     EXPECT_THAT(found.culprit_functions(), Contains("leak"));
     ASSERT_GT(found["memory"].size(), 3);
     EXPECT_LT(found["memory"].front()["rss_bytes"], 40 << 20);
-    EXPECT_GT(found["memory"].back()["rss_bytes"], 120 << 20);
+    // The last point is the kernel's figure at the kill, however long ago the last look was.
+    EXPECT_GT(found["memory"].back()["rss_bytes"], 175 << 20) << script << found["memory"];
   }
 }
 

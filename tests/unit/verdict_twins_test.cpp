@@ -157,6 +157,31 @@ TEST_F(MadeStep, IsOutOfMemoryOnlyIfTheKernelCountedAKill) {
   EXPECT_THAT(diagnosis().next_step, HasSubstr("--mem"));
 }
 
+TEST_F(MadeStep, ThatIsOutOfMemoryHasTheKernelsFigureForItsKilledProcess) {
+  constexpr uint64_t mib = 1 << 20;
+  all_are_killed(SIGKILL);
+  Recording& node = nodes_[1];
+  node.exits[0].oom_kills = 1;
+  node.timelines = {
+      {.rank = 1, .bucket_us = 40 * second_us, .buckets = {{.rss_kib = 10 << 10}, {.rss_kib = 100 << 10}}}};
+  const auto curve = [&] {
+    std::vector<std::pair<uint64_t, uint64_t>> points;
+    for (const MemoryPoint& point : diagnosis().memory)
+      points.emplace_back(point.time_us / second_us, point.rss_bytes / mib);
+    return points;
+  };
+  using testing::Pair;
+  node.processes[0].peak_rss_bytes = 100 * mib;
+  EXPECT_THAT(curve(), ElementsAre(Pair(40, 10), Pair(80, 100)));
+  node.processes[0].peak_rss_bytes = 190 * mib;
+  EXPECT_THAT(curve(), ElementsAre(Pair(40, 10), Pair(80, 100), Pair(100, 190)));
+  node.exits[0].usage.peak_rss_bytes = 195 * mib;
+  EXPECT_THAT(curve(), ElementsAre(Pair(40, 10), Pair(80, 100), Pair(100, 195)));
+  // The task's peak is that of an earlier command.
+  node.processes.push_back({.id = 2, .parent = 1, .task = 1, .rank = 1, .peak_rss_bytes = 195 * mib});
+  EXPECT_THAT(curve(), ElementsAre(Pair(40, 10), Pair(80, 100), Pair(100, 190)));
+}
+
 TEST_F(MadeStep, IsOutOfTimeOnlyBySlurmsWord) {
   all_are_killed(SIGTERM);
   nodes_[0].slurm_state = "TIMEOUT";
