@@ -8,6 +8,7 @@
 #include "spank_plugin/collector/kill_reason.hpp"
 #include "spank_plugin/collector/probes/hangs/own_command.hpp"
 #include "spank_plugin/collector/record/publish.hpp"
+#include "spank_plugin/collector/unwind/lost_pages.hpp"
 
 namespace jobwake {
 namespace {
@@ -77,6 +78,7 @@ void collect(Collector& collector, MessageChannel& launcher) {
 }  // namespace
 
 void serve_as_collector(MessageChannel& launcher, RingAllowance allowance) {
+  read_lost_pages_as_zeros();
   const Assignment assignment = receive_assignment(launcher);
   Collector collector(assignment, prepare_store(assignment), std::move(allowance));
   try {

@@ -109,6 +109,23 @@ TEST_F(Apptainer, IsSilentAndSampledWhereTheLibraryCannotFollow) {
   }
 }
 
+/// As Apptainer runs an image file for a user, but without its start, which would give the collector time.
+TEST_F(Apptainer, ACrashHasItsLineThoughTheImagesServerEndsWithIt) {
+  ONLY_AS_ROOT();
+  output("head -c 30M /dev/zero >padding; mkdir mounted; objcopy --add-section .padding=padding " +
+         shell_word(built("programs/crashes").native()) +
+         " image/app/crashes; mksquashfs image/app app.sqfs -quiet; rm -r image");
+  write_text(work() / "job.sh",
+             "squashfuse_ll -f app.sqfs mounted & server=$!\n"
+             "until [ -e mounted/crashes ]; do kill -0 $server || exit 77; sleep 0.1; done\n"
+             "mounted/crashes segv; status=$?\n"
+             "kill -KILL $server; exit $status\n");
+  const Outcome crash = run("jobwake run -- unshare --mount sh job.sh");
+  if (crash.status == 77) GTEST_SKIP() << "cannot mount a FUSE file system";
+  EXPECT_THAT(diagnosis().headline(), testing::ContainsRegex("SIGSEGV .*in segv \\(crashes.cpp:[0-9]+\\)"))
+      << crash.err;
+}
+
 TEST_F(Apptainer, FromAnImageFile) {
   if (!as_a_site()) GTEST_SKIP() << "needs the guest of ./dev test-site";
   add_program("split");

@@ -60,6 +60,15 @@ TEST_F(DebugFiles, FromDebuginfodIfTheUserHasSetItUp) {
   expect_lines("DEBUGINFOD_URLS=file://$PWD/server");
 }
 
+/// `cp` does that to the file that it overwrites. The last samples of each run are unwound only afterwards.
+TEST_F(DebugFiles, ThatAreCutShortAsTheirProgramEndsDoNotEndTheProfile) {
+  write_text(
+      work() / "job.sh",
+      fmt::format("for n in $(seq 12); do cp {0} $n; ./$n 0.1 0; : >$n; done; {0} 0 1", program("split")));
+  EXPECT_THAT(run("jobwake run -- sh job.sh").err, Not(HasSubstr("ends early")));
+  EXPECT_GT(folded().seconds("main;nap"), 0.5);
+}
+
 TEST_F(DebugFiles, SurviveARebuildDuringTheJobAndAreKeptOnce) {
   output("jobwake run -- " + program("names"));
   output("jobwake run -- sh -c './names & sleep 0.3; rm names; cp " + program("split") + " names; wait'");

@@ -61,6 +61,7 @@ Probes make_probes(const ProbeContext& context) {
   probes.push_back(std::make_unique<LoaderProbe>(context));
   probes.push_back(std::make_unique<PerfMapProbe>(context));
   probes.push_back(std::make_unique<LibraryProbe>(context));
+  // It answers before the probe for failures lets a process die.
   probes.push_back(std::make_unique<BinaryProbe>(context));
   probes.push_back(std::make_unique<GpuProbe>(context));
   if (context.settings.on_hang != OnHang::off) {

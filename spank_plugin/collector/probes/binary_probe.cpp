@@ -4,9 +4,15 @@
 
 #include "lib/recording/store.hpp"
 #include "lib/sys/text.hpp"
+#include "spank_plugin/collector/unwind/lost_pages.hpp"
 
 namespace jobwake {
 namespace {
+
+/// Half of what a failing thread waits for.
+constexpr Duration longest_wait_at_failure = 10s;
+constexpr Duration round_interval_in_copy = 50ms;
+constexpr std::string_view file_was_gone = "its file was gone or cut short before it was copied";
 
 /// Without either section it has no lines to lose.
 bool is_worth_keeping(const CodeModule& module) {
@@ -28,6 +34,7 @@ BinaryProbe::BinaryProbe(const ProbeContext& context)
     : store_(context.store),
       max_bytes_(uint64_t{context.settings.max_binary_mib.value_or(0)} << 20),
       recorder_(context.recorder),
+      scheduler_(context.scheduler),
       shelf_(store_, context.settings.max_store_bytes()),
       trim_is_due_(context.settings.max_store_bytes().has_value()) {}
 
@@ -40,7 +47,21 @@ void BinaryProbe::on_module(const std::shared_ptr<CodeModule>& module) {
     recorder_.add_problem(not_kept(base_name(record.path), "it is larger than [store] max_binary_mib"));
   } else {
     noted_.push_back(module);
+    keeps_from_container_ |= record.in_container;
   }
+}
+
+std::optional<std::string> BinaryProbe::copy(const CodeModule& module, const OwnedDirectory& directory) {
+  const std::string_view bytes = module.file()->bytes();
+  if (may_have_lost_pages(bytes)) return std::string(file_was_gone);
+  try {
+    shelf_.add(directory, module.record().build_id, bytes);
+  } catch (const std::system_error& error) {
+    return error.code().value() == EFAULT ? std::string(file_was_gone) : error.what();
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  return std::nullopt;
 }
 
 std::vector<std::string> BinaryProbe::keep(Modules modules, const std::optional<std::string>& trim_for_job) {
@@ -55,11 +76,8 @@ std::vector<std::string> BinaryProbe::keep(Modules modules, const std::optional<
   // One note for each cause, however many libraries a job has.
   std::map<std::string, std::vector<std::string>> names_by_cause;
   for (const auto& module : modules) {
-    try {
-      shelf_.add(*directory, module->record().build_id, module->file()->bytes());
-    } catch (const std::runtime_error& error) {
-      names_by_cause[error.what()].emplace_back(base_name(module->record().path));
-    }
+    if (const std::optional<std::string> cause = copy(*module, *directory))
+      names_by_cause[*cause].emplace_back(base_name(module->record().path));
   }
   std::vector<std::string> problems = shelf_.take_notes();
   for (const auto& [cause, names] : names_by_cause) {
@@ -91,6 +109,16 @@ void BinaryProbe::record_results(Instant deadline) {
     return;  // The user may start no more threads.
   }
   collect(deadline);
+}
+
+void BinaryProbe::answer() {
+  if (!has_fatal_failure_ || !std::exchange(keeps_from_container_, false)) return;
+  const Instant deadline = Clock::now() + longest_wait_at_failure;
+  for (;;) {
+    record_results(Clock::now() + round_interval_in_copy);
+    if (!copying_.valid() || Clock::now() >= deadline) return;
+    scheduler_.run_round(Looks::those_due);
+  }
 }
 
 }  // namespace jobwake
