@@ -105,6 +105,12 @@ void Collector::run_round(Looks looks) {
   if (lost_samples > 0) survey_soon();
 }
 
+void Collector::sample_while_waiting(Instant deadline, const std::function<bool(Instant)>& ends_by) {
+  constexpr Duration round_interval_in_wait = 50ms;
+  while (!ends_by(Clock::now() + round_interval_in_wait) && Clock::now() < deadline)
+    run_round(Looks::those_due);
+}
+
 /// Runs a round for those who wait for a probe, and is false if no one does. They get their answer only once
 /// the evidence is in the spool, since the step may be killed right after.
 bool Collector::answer_bell() {

@@ -38,6 +38,7 @@ class Collector final : private Scheduler {
 
  private:
   void run_round(Looks looks) override;
+  void sample_while_waiting(Instant deadline, const std::function<bool(Instant)>& ends_by) override;
   Instant last_round() const override { return rounds_->last(); }
   std::span<Unwinder> unwinders() override { return rounds_->unwinders(); }
   void survey_soon() override { surveys_->run_soon(); }

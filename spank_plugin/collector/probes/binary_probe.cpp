@@ -11,7 +11,6 @@ namespace {
 
 /// Half of what a failing thread waits for.
 constexpr Duration longest_wait_at_failure = 10s;
-constexpr Duration round_interval_in_copy = 50ms;
 constexpr std::string_view file_was_gone = "its file was gone or cut short before it was copied";
 
 /// Without either section it has no lines to lose.
@@ -113,12 +112,10 @@ void BinaryProbe::record_results(Instant deadline) {
 
 void BinaryProbe::answer() {
   if (!has_fatal_failure_ || !std::exchange(keeps_from_container_, false)) return;
-  const Instant deadline = Clock::now() + longest_wait_at_failure;
-  for (;;) {
-    record_results(Clock::now() + round_interval_in_copy);
-    if (!copying_.valid() || Clock::now() >= deadline) return;
-    scheduler_.run_round(Looks::those_due);
-  }
+  scheduler_.sample_while_waiting(Clock::now() + longest_wait_at_failure, [this](Instant until) {
+    record_results(until);
+    return !copying_.valid();
+  });
 }
 
 }  // namespace jobwake

@@ -5,8 +5,6 @@ namespace {
 
 /// `jobwake diagnose` and a failing rank wait a little longer.
 constexpr Duration longest_wait_for_inspection = 900ms;
-/// Sampling goes on during that wait.
-constexpr Duration round_interval_in_wait = 50ms;
 /// When many ranks fail together, the first has seen the queues as they were.
 constexpr Duration pause_after_failure = 5s;
 
@@ -29,11 +27,10 @@ void InspectionProbe::inspect_now() {
   inspections_.start_all(Clock::now());
   // Another node may have the step killed meanwhile.
   if (inspections_.under_way()) scheduler_.save(Clock::now());
-  for (;;) {
-    inspections_.collect(Clock::now() + round_interval_in_wait);
-    if (!inspections_.under_way() || Clock::now() >= deadline) return;
-    scheduler_.run_round(Looks::those_due);
-  }
+  scheduler_.sample_while_waiting(deadline, [this](Instant until) {
+    inspections_.collect(until);
+    return !inspections_.under_way();
+  });
 }
 
 }  // namespace jobwake

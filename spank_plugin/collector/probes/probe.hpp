@@ -2,6 +2,7 @@
 // collector calls each hook on all probes in the order of all_probes.cpp.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -23,6 +24,8 @@ enum class Looks { those_due, all };
 class Scheduler {
  public:
   virtual void run_round(Looks looks) = 0;
+  /// Waits for a probe's own work, and samples meanwhile. `ends_by` waits until the given time at most.
+  virtual void sample_while_waiting(Instant deadline, const std::function<bool(Instant)>& ends_by) = 0;
   virtual Instant last_round() const = 0;
   /// One for each worker. They are idle while a hook runs.
   virtual std::span<Unwinder> unwinders() = 0;
