@@ -190,7 +190,7 @@ TEST_F(Cubins, OfOtherFilesAreNoneOrAnError) {
 
 TEST_F(Cubins, OfAmdAreFoundInDebiansRocrand) {
   const std::string library = "/usr/lib/x86_64-linux-gnu/librocrand.so.1";
-  NEEDS_FILE(library, "Debian's librocrand1, which ./dev test --full installs");
+  NEEDS_FILE(library, "Debian's librocrand1");
   const Json all = listing("--kernels --extract out " + library);
   EXPECT_THAT(values_of(all["cubins"], "arch"),
               testing::IsSupersetOf({"gfx803", "gfx90a:xnack-", "gfx1030"}));
