@@ -325,6 +325,26 @@ TEST(ALoop, WhosePassesKeepTheirPaceIsNotSlowingDown) {
               ElementsAre("slowing_down"));
 }
 
+/// Of two ranks. The share of the wait rises, as it also does when other jobs take ever more of the CPUs.
+std::vector<std::string_view> ids_with_rising_wait(uint64_t least_of_a_rank_s, uint64_t idle_s) {
+  MadeProfile made(2);
+  const uint32_t wait = made.add_call(made.main, "sem_wait", Activity::other_blocking);
+  made.profile.nodes[wait].total_us.min = least_of_a_rank_s * MadeProfile::second_us;
+  made.profile.spots[wait].other_us = 2 * least_of_a_rank_s * MadeProfile::second_us;
+  made.profile.spots[wait].idle_us = idle_s * MadeProfile::second_us;
+  for (int i = 0; i < 10; ++i) {
+    made.costs().epochs.push_back(
+        {{{wait, seconds_us(10 * rising_share(i))}, {made.solve, seconds_us(10 - 10 * rising_share(i))}}});
+  }
+  return ids_found_in(made.with(made.solve, 0));
+}
+
+TEST(ALoop, HasAWaitOfAllRanksButNotThatOfAManagerOrAParent) {
+  EXPECT_THAT(ids_with_rising_wait(50, 0), ElementsAre("slowing_down"));
+  EXPECT_THAT(ids_with_rising_wait(0, 0), IsEmpty());
+  EXPECT_THAT(ids_with_rising_wait(1, 100), IsEmpty());
+}
+
 TEST(ALoop, OfOneFunctionIsSlowingDownByItsCollectiveCallsAndAProgramOfManyIsNot) {
   for (const double share : {0.95, 0.5}) {
     MadeProfile made(1);

@@ -21,12 +21,29 @@ using Series = std::vector<double>;
 
 double total_of(const Series& series) { return std::accumulate(series.begin(), series.end(), 0.0); }
 
+/// That is no work of a pass. A manager or a parent waits while its workers run, under the same caller, so
+/// its share would rise whenever they get less of the CPUs.
+bool waits_for_others(const Profile& profile, const Spot& spot) {
+  const CallNode& node = profile.nodes[spot.node];
+  switch (node.activity) {
+    case Activity::mpi:
+    case Activity::openmp_wait: return true;
+    case Activity::other_blocking:
+    case Activity::pipe:
+    case Activity::socket: return node.total_us.min == 0 || spot.idle_us > spot.other_us;
+    default: return false;
+  }
+}
+
 class LoopCourse {
  public:
   LoopCourse(const StepView& step, std::span<const StepEpoch> epochs)
       : step_(step), epochs_(epochs), all_us_(epochs.size()) {
     for (size_t i = 0; i < epochs.size(); ++i) {
-      for (const auto& [spot, time_us] : epochs[i].time_us) add(step.profile.spots[spot].node, i, time_us);
+      for (const auto& [id, time_us] : epochs[i].time_us) {
+        const Spot& spot = step.profile.spots[id];
+        if (!waits_for_others(step.profile, spot)) add(spot.node, i, time_us);
+      }
     }
   }
 
@@ -70,10 +87,8 @@ class LoopCourse {
   double all_us() const { return total_of(all_us_); }
 
  private:
-  /// A wait for other ranks or threads is no work of a pass.
   void add(uint32_t node, size_t epoch, double time_us) {
     const std::vector<CallNode>& nodes = step_.profile.nodes;
-    if (nodes[node].activity == Activity::mpi || nodes[node].activity == Activity::openmp_wait) return;
     all_us_[epoch] += time_us;
     for (uint32_t part = node, loop = node; loop != root_node; part = loop, loop = nodes[loop].parent) {
       Series& series = parts_by_loop_[loop][part];
