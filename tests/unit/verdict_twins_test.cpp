@@ -98,6 +98,21 @@ TEST_F(MadeStep, KeepsItsHangIfAKilledRanksHelperThreadIsSeenAfterItsMainOneHasG
   EXPECT_EQ(diagnosis().culprits.at(0).threads.at(0).tid, 1);
 }
 
+TEST_F(MadeStep, IsCancelledUnlessSlurmMayHaveAnsweredTheKillOfOneRankAndKeepsItsHangEitherWay) {
+  stands(0, in_barrier, 70 * second_us);
+  stands(1, on_lock, 70 * second_us);
+  all_are_killed(SIGKILL);
+  nodes_[1].exits[0].held_back = true;
+  TaskExit& on_first_node = nodes_[0].exits[0];
+  on_first_node.slurm_state = "CANCELLED";
+  for (const bool follows : {false, true}) {
+    on_first_node.time_us = end_us + (follows ? 2 * exit_head_start_us : exit_head_start_us / 4);
+    EXPECT_EQ(verdict(), follows ? Verdict::failed : Verdict::cancelled);
+    EXPECT_TRUE(diagnosis().hang);
+    EXPECT_EQ(diagnosis().culprits.at(0).rank, 1);
+  }
+}
+
 TEST_F(MadeStep, HasFailedUnlessItsScriptPassesOnACrash) {
   exits(0, 0);
   exits(1, 127);
