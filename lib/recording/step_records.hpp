@@ -182,6 +182,8 @@ struct TaskExit {
   std::string slurm_state;
   bool held_back = false;  ///< Slurm learned of it only after `exit_head_start_us`.
   FinalUsage usage;        ///< Without its CPU time.
+  /// How long before this exit slurmstepd had logged that it ends the step; zero if its log does not tell.
+  uint64_t slurm_state_age_us = 0;
 
   static void fields(auto& self, auto&& field) {
     field(1, self.task);
@@ -191,6 +193,7 @@ struct TaskExit {
     field(5, self.slurm_state);
     field(6, self.held_back);
     field(7, self.usage);
+    field(8, self.slurm_state_age_us);
   }
 };
 

@@ -5,6 +5,7 @@
 #include "config/options.hpp"
 #include "config/policy.hpp"
 #include "config/settings_file.hpp"
+#include "lib/sys/clock.hpp"
 #include "lib/sys/standard_streams.hpp"
 #include "lib/sys/text.hpp"
 #include "spank_plugin/slurm/job_label.hpp"
@@ -67,14 +68,15 @@ void InStepd::prepare_task(spank_t spank) const {
 
 TaskExit InStepd::exit_of(uint32_t task, int wait_status) {
   const bool is_last = supervisor_->exit_count() + 1 == local_tasks_;
-  const JobState state = log_ && (wait_status != 0 || is_last) ? log_->state() : JobState::unknown;
+  const LoggedState logged = log_ && (wait_status != 0 || is_last) ? log_->state() : LoggedState();
   // srun -K and MPI have the other tasks killed as soon as Slurm learns of this one.
   const bool may_be_lone_kill =
-      wait_status == SIGKILL && !state.is_imposed() && supervisor_->step().task_count > 1;
+      wait_status == SIGKILL && !logged.state.is_imposed() && supervisor_->step().task_count > 1;
   return {.task = task,
           .wait_status = static_cast<uint32_t>(wait_status),
-          .slurm_state = state.word(),
-          .held_back = may_be_lone_kill && !std::exchange(has_held_back_, true)};
+          .slurm_state = logged.state.word(),
+          .held_back = may_be_lone_kill && !std::exchange(has_held_back_, true),
+          .slurm_state_age_us = logged.since_unix_us ? elapsed(*logged.since_unix_us, unix_now_us()) : 0};
 }
 
 void InStepd::on_task_exit(spank_t spank) {

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "lib/slurm/log_time.hpp"
 #include "lib/sys/file.hpp"
 #include "lib/sys/text.hpp"
 
@@ -27,8 +28,8 @@ StepdLog::StepdLog(uint32_t job_id, const std::string& step)
   start_bytes_ = status.st_size;
 }
 
-JobState StepdLog::state() const {
-  if (descriptor_ < 0) return JobState::unknown;
+LoggedState StepdLog::state() const {
+  if (descriptor_ < 0) return {};
   std::string text;
   try {
     const fs::path path = fmt::format("/proc/self/fd/{}", descriptor_);
@@ -39,12 +40,14 @@ JobState StepdLog::state() const {
         std::max(size < start_bytes_ ? 0 : start_bytes_, size - std::min(size, most_read_bytes));
     text = read_part(file.fd, from, size - from, path);
   } catch (const std::runtime_error&) {
-    return JobState::unknown;
+    return {};
   }
   // A component of a heterogeneous step has its number after a plus.
-  const size_t start = std::min(text.find(heading_ + " ON "), text.find(heading_ + "+"));
-  if (start == std::string::npos) return JobState::running;
-  return JobState::announced(std::string_view(text).substr(start, text.find('\n', start) - start));
+  const size_t heading = std::min(text.find(heading_ + " ON "), text.find(heading_ + "+"));
+  if (heading == std::string::npos) return {JobState::running};
+  const size_t start = text.rfind('\n', heading) + 1;
+  const std::string line = text.substr(start, text.find('\n', heading) - start);
+  return {JobState::announced(line), logged_unix_us(line)};
 }
 
 }  // namespace jobwake

@@ -3,18 +3,24 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "lib/slurm/job_state.hpp"
 
 namespace jobwake {
 
+struct LoggedState {
+  /// `running` if it has not begun to end the step; `unknown` if the log is no file, as with syslog.
+  JobState state;
+  std::optional<uint64_t> since_unix_us;
+};
+
 class StepdLog {
  public:
   StepdLog(uint32_t job_id, const std::string& step);
 
-  /// `running` if it has not begun to end the step; `unknown` if the log is no file, as with syslog.
-  JobState state() const;
+  LoggedState state() const;
 
  private:
   std::string heading_;

@@ -21,6 +21,7 @@
 #include "lib/gpu_code/find.hpp"
 #include "lib/recording/framing.hpp"
 #include "lib/slurm/job_state.hpp"
+#include "lib/slurm/log_time.hpp"
 #include "lib/sys/error.hpp"
 #include "lib/sys/path_patterns.hpp"
 #include "lib/sys/ranges.hpp"
@@ -140,6 +141,7 @@ void line(std::string_view bytes) {
   const std::optional<PerfMapLine> mapped = parse_perf_map_line(bytes);
   expect(!mapped || mapped->range.start <= mapped->range.end, "a function ends before it starts");
   JobState::announced(bytes);
+  logged_unix_us(std::string(bytes));
   JobState::listed(bytes, bytes);
 
   const auto record = std::as_bytes(std::span(bytes));

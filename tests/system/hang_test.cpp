@@ -24,13 +24,9 @@ TEST_P(Hang, OnABlockedRankIsFoundLiveAndAfterSigkill) {
   std::string collectors;
   for (const pid_t pid : collector_pids()) collectors += " " + std::to_string(pid);
   output("kill -KILL" + collectors + "; scancel 1.0");
-  const std::string closing_lines = job.wait().err;
+  EXPECT_THAT(job.wait().err, HasSubstr("was cancelled while hung"));
   const Diagnosed dead = diagnosis("1");
-  // Emulated nodes can get the signal so far apart that it looks like the kill of one rank.
-  const bool is_in_doubt = as_a_site() && dead["verdict"] == "failed";
-  EXPECT_EQ(dead["verdict"], is_in_doubt ? "failed" : "cancelled");
-  EXPECT_THAT(closing_lines, HasSubstr(is_in_doubt ? "by SIGKILL, from Slurm or another, while hung"
-                                                   : "was cancelled while hung"));
+  EXPECT_EQ(dead["verdict"], "cancelled");
   dead.expect_culprit(2, "mishaps.c", line("stuck"));
   EXPECT_THAT(
       dead.headline(),

@@ -104,6 +104,20 @@ TEST_F(Teardown, ThatReachesNodesSecondsApartKeepsTheCulprit) {
   }
 }
 
+TEST_F(Teardown, WhoseFirstRankDiesSecondsLateIsACancelEvenWithoutCollectors) {
+  Started job(in_context("srun -N2 --profile-calls sh -c 'echo $$ >pid.$SLURM_PROCID; exec " +
+                         heavy("work", 10) + "'"));
+  ASSERT_TRUE(eventually([&] { return lines_of(job.out()).size() == 2; }));
+  // Slurm cannot reap a rank before its tracer has.
+  const Started tracer(in_context("echo $$ >tracer; exec strace -e trace=none -p $(cat pid.0)"));
+  ASSERT_TRUE(eventually([&] { return tracer.err().find("attached") != std::string::npos; })) << tracer.err();
+  for (const pid_t pid : collector_pids()) output(fmt::format("kill -KILL {}", pid));
+  output("kill -STOP $(cat tracer); scancel 1.0; sleep 3; kill -CONT $(cat tracer)");
+  job.wait();
+  const Diagnosed found = diagnosis("1");
+  EXPECT_EQ(found["verdict"], "cancelled") << found.headline();
+}
+
 TEST_F(Teardown, AfterOneWorkingRankWasKilledIsThatRanksFailure) {
   Started job(in_context("srun -N2 --profile-calls sh -c 'echo $$ >pid.$SLURM_PROCID; exec " +
                          heavy("work", 10) + "'"));

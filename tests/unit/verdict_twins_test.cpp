@@ -8,6 +8,8 @@
 #include "analyzer/diagnose/diagnose.hpp"
 #include "lib/recording/writer.hpp"
 #include "lib/slurm/job_state.hpp"
+#include "lib/slurm/log_time.hpp"
+#include "lib/sys/clock.hpp"
 #include "tests/support/shell.hpp"
 
 namespace jobwake::test {
@@ -111,6 +113,35 @@ TEST_F(MadeStep, IsCancelledUnlessSlurmMayHaveAnsweredTheKillOfOneRankAndKeepsIt
     EXPECT_TRUE(diagnosis().hang);
     EXPECT_EQ(diagnosis().culprits.at(0).rank, 1);
   }
+}
+
+TEST_F(MadeStep, IsCancelledIfSlurmLoggedThatAsItsFirstRankDiedHoweverLateTheOthersDo) {
+  const uint64_t first_death_us = end_us - 5 * second_us;
+  is_killed(1, SIGKILL, first_death_us);
+  nodes_[1].exits[0].held_back = true;
+  is_killed(0, SIGKILL);
+  TaskExit& on_first_node = nodes_[0].exits[0];
+  on_first_node.slurm_state = "CANCELLED";
+  const auto verdict_if_logged_at = [&](uint64_t time_us) {
+    on_first_node.slurm_state_age_us = end_us - time_us;
+    return verdict();
+  };
+  EXPECT_EQ(verdict_if_logged_at(first_death_us - second_us / 10), Verdict::cancelled);
+  // In answer to that death, and for a signal that all had outlived.
+  EXPECT_EQ(verdict_if_logged_at(first_death_us + exit_head_start_us), Verdict::failed);
+  EXPECT_EQ(verdict_if_logged_at(first_death_us - 60 * second_us), Verdict::failed);
+}
+
+TEST(LogTime, IsReadOnlyWithItsMilliseconds) {
+  const uint64_t unix_s = 1'790'000'000;
+  const tm parts = local_parts(unix_s);
+  std::array<char, 32> stamp{};
+  ASSERT_GT(std::strftime(stamp.data(), stamp.size(), "[%Y-%m-%dT%H:%M:%S", &parts), 0);
+  const std::string start = stamp.data();
+  EXPECT_EQ(logged_unix_us(start + ".078] [7.0] error: *** STEP 7.0"), unix_s * 1'000'000 + 78'000);
+  EXPECT_EQ(logged_unix_us(start + ".078+01:00] [7.0] error: *** STEP 7.0"), unix_s * 1'000'000 + 78'000);
+  EXPECT_EQ(logged_unix_us(start + "] [7.0] error: *** STEP 7.0"), std::nullopt);
+  EXPECT_EQ(logged_unix_us("[Sep 21 14:13:20] [7.0] error: *** STEP 7.0"), std::nullopt);
 }
 
 TEST_F(MadeStep, HasFailedUnlessItsScriptPassesOnACrash) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "lib/sys/clock.hpp"
+
 namespace jobwake {
 namespace {
 
@@ -18,8 +20,15 @@ bool was_ended_unlogged(const NodeRecording& file) {
          });
 }
 
+/// However long the task of `end` then took to die. A much older line is of a signal that the step outlived.
+bool was_logged_with(const RankEnd& kill, const RankEnd& end, const CommonClock& clock) {
+  if (end.exit->slurm_state_age_us == 0) return false;
+  const int64_t logged_us = clock.common(*end.file, elapsed(end.exit->slurm_state_age_us, end.exit->time_us));
+  return logged_us > kill.common_us - teardown_spread_us && logged_us < kill.common_us + same_wave_us;
+}
+
 /// What slurmstepd had logged when the first tasks died. Only the step's first node has that.
-JobState logged_state(const RankEnd& kill, std::span<const RankEnd> ends) {
+JobState logged_state(const RankEnd& kill, std::span<const RankEnd> ends, const CommonClock& clock) {
   for (const RankEnd& end : ends) {
     if (!end.exit || !end.is_kill()) continue;
     if (was_ended_unlogged(*end.file)) return end.file->slurm_state;
@@ -27,6 +36,7 @@ JobState logged_state(const RankEnd& kill, std::span<const RankEnd> ends) {
     const bool is_script = end.file->step.id == "batch";
     if (state == JobState::running && is_script) return state;
     if (state != JobState::unknown && end.common_us < kill.common_us + same_wave_us) return state;
+    if (was_logged_with(kill, end, clock)) return state;
   }
   return JobState::unknown;
 }
@@ -70,7 +80,7 @@ bool is_alone_in_its_head_start(const RankEnd& kill, const Files& files, const C
 
 Killer killer_of(const RankEnd& kill, std::span<const RankEnd> ends, const Files& files,
                  const CommonClock& clock, bool ended_by_slurm) {
-  const JobState logged = logged_state(kill, ends);
+  const JobState logged = logged_state(kill, ends, clock);
   if (logged == JobState::running && (kill.code == SIGKILL || kill.code == SIGTERM)) return Killer::another;
   // Ranks that ignore a SIGTERM outlive it too.
   if (kill.code != SIGKILL || logged.is_imposed()) return Killer::slurm;
