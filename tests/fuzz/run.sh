@@ -39,7 +39,8 @@ except OSError: {}[1]' 2>words/python || true
   cp "$source/tests/demo.sh" "$source/tests/guest.sh" script
   for file in "$source"/share/{causes,frames}/*.toml; do split -l 24 "$file" "rules/${file##*/}"; done
   for text in _ZNSt6vectorIiSaIiEE9push_backERKi _RNvNtCs1234_4core3fmt5write _ZN4core3fmt5write17h0123456789abcdefE \
-    _X4parkFv___1 __weather_MOD_winds '7f0010 2c void Spin.main()' '*** STEP 1.0 ON n1 CANCELLED AT 1 DUE TO TIME LIMIT ***'; do
+    _X4parkFv___1 __weather_MOD_winds '7f0010 2c void Spin.main()' \
+    '[2026-12-31T23:59:59.123] *** STEP 1.0 ON n1 CANCELLED AT 1 DUE TO TIME LIMIT ***'; do
     printf %s "$text" >"$(mktemp -p line)"
   done
   gcc -c -O2 -o object/unplaced.o "$source/tests/programs/python_callee.c"
