@@ -1,5 +1,6 @@
 // Jobs that are ended from outside: by a limit, by scancel or by the loss of a node.
 
+#include "lib/sys/text.hpp"
 #include "tests/support/mishap.hpp"
 #include "tests/support/unstarted.hpp"
 
@@ -29,8 +30,12 @@ TEST_F(Ended, ByLackOfMemory) {
     EXPECT_THAT(found.culprit_functions(), Contains("leak"));
     ASSERT_GT(found["memory"].size(), 3);
     EXPECT_LT(found["memory"].front()["rss_bytes"], 40 << 20);
-    // The last point is the kernel's figure at the kill, however long ago the last look was.
-    EXPECT_GT(found["memory"].back()["rss_bytes"], 175 << 20) << script << found["memory"];
+    // The last point is the kernel's figure at the kill, however long ago the last look was. With
+    // contain_spank the plugin is not the task's parent, and cannot have that.
+    const Json least_bytes =
+        environment_value("CONTAIN_SPANK").empty() ? Json(175 << 20) : found["memory"].front()["rss_bytes"];
+    EXPECT_GT(found["memory"].back()["rss_bytes"], least_bytes) << script << found["memory"];
+    EXPECT_THAT(found.headline(), HasSubstr("MiB or more of the step's 200.0 MiB"));
   }
 }
 
